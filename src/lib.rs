@@ -1,0 +1,1 @@
+//! Offers an agent only the entries that a request needs.
