@@ -1,1 +1,74 @@
-//! Offers an agent only the entries that a request needs.
+//! Offers an AI agent only the skills, tools and memories that a request needs.
+//!
+//! A [`Router`] keeps a keyword index of a registry. For each request it serves a shortlist, or the full listing when it
+//! cannot tell, and logs what that cost. The sources stay the truth: an index that is missing, damaged or stale is
+//! repaired or bypassed, never trusted.
+//!
+//! ```
+//! use skillroute::{Kind, Outcome, Router, Source};
+//!
+//! # let scratch = tempfile::tempdir()?;
+//! # let (index_folder, skills) = (scratch.path().join("index"), scratch.path().join("skills.yaml"));
+//! # std::fs::write(&skills, "tide-report: Write the harbour tide report\nimage-resize: Resize photos\n")?;
+//! let router = Router::new(index_folder, Kind::Skill, [Source::new(skills)]);
+//!
+//! let answer = router.route("do today's tide report")?;
+//! assert_eq!(answer.outcome, Outcome::Hit);
+//! println!("{}", answer.text); // Hand this to the model in place of the whole registry.
+//!
+//! let skill = router.load(&answer.candidates[0].id, None)?;
+//! assert!(skill.text.contains("harbour"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Features
+//!
+//! - `model` (default): [`Router::with_model`] can run a sentence encoder while building.
+//! - `mcp` (default): the command can serve the Model Context Protocol.
+
+// Each module uses only those above it.
+mod limits;
+
+mod entry;
+mod error;
+mod progress;
+
+mod files;
+
+mod settings;
+mod text;
+
+mod expand;
+mod source;
+
+mod index;
+
+mod route;
+
+mod state;
+
+mod router;
+
+mod eval;
+mod stats;
+
+mod context;
+mod learn;
+mod memory;
+
+mod host;
+#[cfg(feature = "mcp")]
+mod mcp;
+
+mod cli;
+
+#[doc(hidden)]
+pub use cli::run_command_line;
+pub use entry::{Kind, UnknownKind};
+pub use error::{Error, Result};
+pub use route::{Answer, Candidate, Cost, Outcome, Reason, Via};
+pub use router::{BuildReport, Listed, Loaded, Repair, Request, Router};
+pub use settings::Settings;
+pub use source::Source;
+pub use source::tool::ToolFormat;
+pub use state::default_index_folder;

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `skillroute` command.
+
+fn main() -> std::process::ExitCode {
+    skillroute::run_command_line()
+}

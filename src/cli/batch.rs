@@ -1,0 +1,70 @@
+//! `--batch`: `{"id", "query"}` lines in, one JSON answer a line out, in order.
+
+use std::io::BufRead;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::output;
+use crate::files::data;
+use crate::{files, limits};
+
+/// Bounds the memory that answers holding the full listing take.
+const LINES_AT_ONCE: usize = 64;
+
+#[derive(Serialize)]
+struct Reply<T> {
+    id: Value,
+    #[serde(flatten)]
+    answer: T,
+}
+
+/// A line that cannot be answered gets `{"id", "error"}`, so that the output stays in step; the command then fails.
+pub(super) fn run<T: Serialize>(input: &Path, answer: impl Fn(&str) -> crate::Result<T> + Sync) -> Result<()> {
+    let mut first_problem = None;
+    let mut reply_to = |lines: &[(usize, &str)]| {
+        let replies: Vec<_> = lines.par_iter().map(|&(number, line)| reply(number, line, &answer)).collect();
+        let mut text = String::new();
+        for (json, problem) in replies {
+            text.extend([json.as_str(), "\n"]);
+            first_problem = first_problem.take().or(problem);
+        }
+        output::print(&text)
+    };
+    if input == Path::new("-") {
+        // Line by line, so that another program can wait for each answer.
+        for (index, line) in std::io::stdin().lock().split(b'\n').enumerate() {
+            let line = String::from_utf8_lossy(&line?).into_owned();
+            reply_to(&data::value_lines(&line).map(|(_, line)| (index + 1, line)).collect::<Vec<_>>())?;
+        }
+    } else {
+        let text = files::read_text(input, limits::LINES_FILE_BYTES)?;
+        output::warn(text.caveat.map(|caveat| format!("{}: {caveat}", input.display())));
+        data::value_lines(&text.content).collect::<Vec<_>>().chunks(LINES_AT_ONCE).try_for_each(&mut reply_to)?;
+    }
+    match first_problem {
+        Some(problem) => bail!("{}: {problem}", input.display()),
+        None => Ok(()),
+    }
+}
+
+fn reply<T: Serialize>(
+    number: usize,
+    line: &str,
+    answer: impl Fn(&str) -> crate::Result<T>,
+) -> (String, Option<String>) {
+    let request = data::parse_json(line).map_err(|syntax| syntax.problem);
+    let id = request.as_ref().ok().and_then(|request| request.get("id")).cloned().unwrap_or_default();
+    let answered = request.and_then(|request| {
+        let query = request.get("query").and_then(Value::as_str).ok_or("has no `query` text; add one")?;
+        let answer = answer(query).map_err(|error| error.to_string())?;
+        serde_json::to_string(&Reply { id: id.clone(), answer }).map_err(|error| error.to_string())
+    });
+    match answered.map_err(|problem| format!("line {number}: {problem}")) {
+        Ok(json) => (json, None),
+        Err(problem) => (json!({"id": id, "error": problem}).to_string(), Some(problem)),
+    }
+}

@@ -1,0 +1,187 @@
+//! `skillroute build`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use super::common::{Global, existing};
+use super::output::{self, ProgressLine, grouped};
+use crate::entry::Kind;
+use crate::error::{Action, Note};
+use crate::router::Router;
+use crate::source::{self, Reading, Source};
+use crate::state::remembered::{self, Recipe};
+use crate::{files, host};
+
+/// Index skills, tools and memories, and remember where they are
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillroute build ~/.agents/skills tools.json --memory ~/notes")]
+pub(super) struct Args {
+    /// A tree of SKILL.md files, a registry file, tool JSON or JSON Lines [default: the remembered or discovered ones]
+    #[arg(value_name = "SOURCE")]
+    sources: Vec<PathBuf>,
+    /// A folder of notes, or a file of memories; repeatable
+    #[arg(long, value_name = "PATH")]
+    memory: Vec<PathBuf>,
+    /// Add each entry's nearest words, by a sentence encoder from Hugging Face or a folder
+    #[arg(long, value_name = "NAME|DIR")]
+    model: Option<String>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// One kind's sources, each with what it holds of that kind.
+#[derive(Default)]
+struct Plan {
+    recipe: Recipe,
+    readings: Vec<Reading>,
+}
+
+#[derive(Default, Serialize)]
+struct Report {
+    indexes: Vec<Built>,
+    notes: Vec<Note>,
+}
+
+#[derive(Serialize)]
+struct Built {
+    kind: Kind,
+    entries: usize,
+    manual: usize,
+    path: PathBuf,
+    index_bytes: usize,
+    full_bytes: u64,
+    full_tokens_cl100k: u64,
+    full_tokens: u64,
+    estimated: bool,
+}
+
+pub(super) fn run(args: Args, global: &Global) -> Result<()> {
+    let folder = global.folder()?;
+    global.settings()?;
+    let given = args.sources.iter().map(Source::new).chain(args.memory.iter().map(Source::memory));
+    let given: Vec<Source> = given.map(existing).collect::<Result<_>>()?;
+    files::create_private_folder(&folder)?;
+    let mut report = Report::default();
+    let plans =
+        if given.is_empty() { remembered_plans(&folder, &mut report)? } else { plans_for(given, &folder, &mut report) };
+    if plans.is_empty() {
+        output::warn(&report.notes);
+        bail!("found nothing to index; pass a folder of SKILL.md files, a registry file or tool JSON");
+    }
+    for (kind, plan) in plans {
+        let mut router = global.equip(Router::new(&folder, kind, []))?;
+        router.recipe = plan.recipe;
+        if let Some(model) = &args.model {
+            router = router.with_model(model);
+        }
+        let built = build(&router, plan.readings, &mut report.notes);
+        report.indexes.push(built.inspect_err(|_| output::warn(&report.notes))?);
+    }
+    if args.json { output::print_json(&report) } else { print(&report) }
+}
+
+fn remembered_plans(folder: &Path, report: &mut Report) -> Result<BTreeMap<Kind, Plan>> {
+    let recipes = remembered::recipes(folder)?;
+    if recipes.is_empty() {
+        return Ok(plans_for(host::discover_everything(&std::env::current_dir()?), folder, report));
+    }
+    let plan =
+        |recipe: Recipe| Plan { readings: recipe.sources.iter().map(|s| source::read(s, folder)).collect(), recipe };
+    Ok(recipes.into_iter().map(|(kind, recipe)| (kind, plan(recipe))).collect())
+}
+
+/// Reads each source once, and hands it to every kind that it holds.
+fn plans_for(sources: Vec<Source>, folder: &Path, report: &mut Report) -> BTreeMap<Kind, Plan> {
+    let mut plans: BTreeMap<Kind, Plan> = BTreeMap::new();
+    for source in sources {
+        let mut reading = source::read(&source, folder);
+        report.notes.append(&mut reading.notes);
+        let mut by_kind: BTreeMap<Kind, Vec<_>> = BTreeMap::new();
+        std::mem::take(&mut reading.entries)
+            .into_iter()
+            .for_each(|entry| by_kind.entry(entry.kind).or_default().push(entry));
+        if by_kind.is_empty() && (source.memory || source.path.is_dir()) {
+            // An empty folder is remembered, since entries may be added to it.
+            by_kind.insert(if source.memory { Kind::Memory } else { Kind::Skill }, Vec::new());
+            if !source.optional && source.path.is_dir() {
+                report.notes.push(Note::skipped(&source.path, "holds no entries yet; any added later will be found"));
+            }
+        }
+        for (kind, entries) in by_kind {
+            let plan = plans.entry(kind).or_default();
+            if !plan.recipe.sources.contains(&source) {
+                plan.recipe.sources.push(source.clone());
+                plan.readings.push(Reading { entries, ..reading.clone() });
+            }
+        }
+    }
+    plans
+}
+
+fn build(router: &Router, readings: Vec<Reading>, notes: &mut Vec<Note>) -> Result<Built> {
+    let mut registry = source::combine(router.kind, &router.recipe.sources, readings, &router.settings.exclude)?;
+    notes.append(&mut registry.notes);
+    output::warn(&registry.vanished);
+    if registry.entries.is_empty() && !registry.vanished.is_empty() {
+        bail!("no source of {} can be read, so nothing was built; restore one, or name another", router.kind.plural());
+    }
+    let progress = ProgressLine::new();
+    let index = router.build_from(&registry, &|step| progress.show(step))?;
+    if let Some(before) = remembered::remember(&router.folder, router.kind, router.recipe.clone())?
+        && before.sources != router.recipe.sources
+    {
+        let _ = std::fs::remove_file(Router::new(&router.folder, router.kind, before.sources).index_path());
+    }
+    let totals = index.meta().totals;
+    let built = Built {
+        kind: router.kind,
+        entries: index.entry_count(),
+        manual: index.entry_count() - totals.listed as usize,
+        path: router.index_path(),
+        index_bytes: index.file_bytes().len(),
+        full_bytes: totals.full.bytes,
+        full_tokens_cl100k: totals.full.cl100k,
+        full_tokens: totals.full.o200k,
+        estimated: totals.full.estimated,
+    };
+    // The process is about to end, and freeing every string one by one is a tenth of a large build.
+    std::mem::forget(registry);
+    Ok(built)
+}
+
+fn print(report: &Report) -> Result<()> {
+    let is_fault = |note: &&Note| !matches!(note.action, Action::Merged | Action::Excluded);
+    output::warn(report.notes.iter().filter(is_fault));
+    report.notes.iter().filter(|note| !is_fault(note)).for_each(|note| output::tell(format_args!("note: {note}")));
+    let mut text = String::new();
+    for built in &report.indexes {
+        text += &format!(
+            "indexed {}{}: sending {} costs {} bytes, {}{} tokens (cl100k: {}); the index is {} bytes\n",
+            built.kind.counted(built.entries),
+            if built.manual > 0 { format!(" ({} manual-only)", built.manual) } else { String::new() },
+            if built.kind == Kind::Tool { "every schema" } else { "the full listing" },
+            grouped(built.full_bytes),
+            if built.estimated { "about " } else { "" },
+            grouped(built.full_tokens),
+            grouped(built.full_tokens_cl100k),
+            grouped(built.index_bytes),
+        );
+    }
+    let labels = [
+        (Action::Merged, "merged as exact copies"),
+        (Action::Renamed, "given qualified ids"),
+        (Action::Excluded, "excluded"),
+        (Action::Lenient, "read leniently"),
+        (Action::Skipped, "skipped"),
+    ];
+    let counted = labels.iter().filter_map(|(action, label)| {
+        let count = report.notes.iter().filter(|note| note.action == *action).count();
+        (count > 0).then(|| format!("{} {label}", grouped(count)))
+    });
+    let summary = counted.collect::<Vec<_>>().join(", ");
+    output::print(&if summary.is_empty() { text } else { format!("{text}{summary}\n") })
+}

@@ -1,0 +1,113 @@
+//! The flags that several commands share, and the router that they describe.
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+
+use crate::entry::Kind;
+use crate::router::Router;
+use crate::settings::Settings;
+use crate::source::Source;
+use crate::text::shell_word;
+use crate::{files, limits, state};
+
+/// The command worked and its answer is no, which exits with 1.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(super) struct Refusal(pub String);
+
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Global options")]
+pub(super) struct Global {
+    /// Folder of the indexes, ledger and skillroute.toml [default: a per-user folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub index: Option<PathBuf>,
+    /// Settings to use in place of the index folder's skillroute.toml
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+impl Global {
+    pub fn folder(&self) -> Result<PathBuf> {
+        let folder = self.index.clone().or_else(state::default_index_folder);
+        let folder = Source::new(folder.context("no home folder is set; pass --index DIR")?).path;
+        if folder.is_file() {
+            bail!("{} is a file; --index takes a folder", folder.display());
+        }
+        Ok(folder)
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        Ok(match &self.config {
+            Some(file) => Settings::from_file(file)?,
+            None => Settings::from_index_folder(self.folder()?)?,
+        })
+    }
+
+    /// Gives a router the settings, and this executable for rebuilding in the background.
+    pub fn equip(&self, router: Router) -> Result<Router> {
+        let mut router = router.with_settings(self.settings()?);
+        router.program = std::env::current_exe().ok();
+        if let Some(file) = &self.config {
+            router.extra_flags += &format!(" --config {}", shell_word(&Source::new(file).path.to_string_lossy()));
+        }
+        Ok(router)
+    }
+}
+
+/// Which registry a command is about.
+#[derive(clap::Args, Clone, Default)]
+pub(super) struct Target {
+    /// skill, tool or memory
+    #[arg(long, default_value_t, value_name = "KIND")]
+    pub kind: Kind,
+    /// Read this source, with no earlier build; repeatable. Logs only with --index
+    #[arg(long, value_name = "SOURCE")]
+    pub from: Vec<PathBuf>,
+}
+
+impl Target {
+    pub fn router(&self, global: &Global) -> Result<Router> {
+        let folder = global.folder()?;
+        if self.from.is_empty() {
+            return global.equip(Router::remembered(&folder, self.kind)?);
+        }
+        let source =
+            |path: &PathBuf| existing(if self.kind == Kind::Memory { Source::memory(path) } else { Source::new(path) });
+        let sources: Vec<Source> = self.from.iter().map(source).collect::<Result<_>>()?;
+        let flags =
+            sources.iter().map(|source| format!(" --from {}", shell_word(&source.path.to_string_lossy()))).collect();
+        let mut router = Router::new(folder, self.kind, sources).with_ledger(global.index.is_some());
+        (router.transient, router.extra_flags) = (true, flags);
+        global.equip(router)
+    }
+}
+
+/// A source typed just now that does not exist is a slip of the finger, not a folder that has vanished.
+pub(super) fn existing(source: Source) -> Result<Source> {
+    if source.path.to_str().is_none() {
+        bail!("{}: the path is not UTF-8; rename it", source.path.display());
+    }
+    std::fs::metadata(&source.path).map_err(|cause| crate::Error::read(&source.path, cause))?;
+    Ok(source)
+}
+
+/// The words of a query as one text; a lone `-` reads it from standard input.
+pub(super) fn query_from(words: &[OsString]) -> Result<String> {
+    if words == ["-"] {
+        return read_stdin(limits::DATA_FILE_BYTES);
+    }
+    Ok(words.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" "))
+}
+
+/// Standard input as text, cut at `limit` bytes.
+pub(super) fn read_stdin(limit: u64) -> Result<String> {
+    let mut bytes = Vec::new();
+    std::io::stdin()
+        .take(limit)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| anyhow::anyhow!("cannot read standard input: {cause}"))?;
+    files::decode(bytes).map(|text| text.content).map_err(|problem| anyhow::anyhow!("standard input {problem}"))
+}

@@ -1,0 +1,13 @@
+//! `skillroute install`.
+
+use super::common::Global;
+
+#[derive(clap::Args)]
+#[command(hide = true)]
+pub(super) struct Args {}
+
+pub(super) fn run(_args: Args, _global: &Global) -> anyhow::Result<()> {
+    anyhow::bail!("`install` is not available in this version")
+}
+
+pub(super) use {Args as UninstallArgs, run as uninstall};

@@ -1,0 +1,129 @@
+//! The command line: one file for each command. `docs/commands.md` is its manual.
+
+mod audit;
+mod batch;
+mod build;
+mod calibrate;
+mod capsule;
+mod common;
+mod eval;
+mod history;
+mod hook;
+mod install;
+mod learn;
+mod list;
+mod load;
+mod memory;
+mod output;
+mod route;
+mod search;
+mod serve;
+mod skills;
+mod stats;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::error::Error;
+use crate::router::background;
+use common::{Global, Refusal};
+
+const EXIT_CODES: &str = "\
+Example:
+  skillroute route \"resize these photos\" --from ~/.agents/skills
+
+Exit codes:
+  0  an answer, be it a hit, a miss or a fallback; `hook` always exits 0
+  1  the answer is no: an unknown id, a failed gate or check, a refused promotion
+  2  wrong usage, or a file that cannot be used";
+
+/// Offers an AI agent only the skills, tools and memories that a request needs
+#[derive(Parser)]
+#[command(name = "skillroute", version, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(flatten)]
+    global: Global,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Build(build::Args),
+    Route(route::Args),
+    Search(search::Args),
+    List(list::Args),
+    Load(load::Args),
+    Eval(eval::Args),
+    Stats(stats::Args),
+    Install(install::Args),
+    Uninstall(install::UninstallArgs),
+    Hook(hook::Args),
+    Skills(skills::Args),
+    Serve(serve::Args),
+    Memory(memory::Args),
+    Learn(learn::Args),
+    Audit(audit::Args),
+    Capsule(capsule::Args),
+    History(history::Args),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  skillroute completions zsh > ~/.zfunc/_skillroute")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+    #[command(name = background::SUBCOMMAND, hide = true)]
+    Background {
+        job: PathBuf,
+    },
+}
+
+/// The whole of the `skillroute` executable. It is not part of the library's API.
+pub fn run_command_line() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && hook::is_called() => return hook::survive_usage_error(&error),
+        Err(error) => error.exit(),
+    };
+    match run(cli.command, &cli.global) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::tell(format_args!("skillroute: {error}"));
+            let is_no = matches!(error.downcast_ref(), Some(Error::UnknownId { .. } | Error::Excluded { .. }));
+            ExitCode::from(if is_no || error.is::<Refusal>() { 1 } else { 2 })
+        }
+    }
+}
+
+fn run(command: Command, global: &Global) -> anyhow::Result<()> {
+    match command {
+        Command::Build(args) => build::run(args, global),
+        Command::Route(args) => route::run(args, global),
+        Command::Search(args) => search::run(args, global),
+        Command::List(args) => list::run(args, global),
+        Command::Load(args) => load::run(args, global),
+        Command::Eval(args) => eval::run(args, global),
+        Command::Stats(args) => stats::run(args, global),
+        Command::Install(args) => install::run(args, global),
+        Command::Uninstall(args) => install::uninstall(args, global),
+        Command::Hook(args) => hook::run(args, global),
+        Command::Skills(args) => skills::run(args, global),
+        Command::Serve(args) => serve::run(args, global),
+        Command::Memory(args) => memory::run(args, global),
+        Command::Learn(args) => learn::run(args, global),
+        Command::Audit(args) => audit::run(args, global),
+        Command::Capsule(args) => capsule::run(args, global),
+        Command::History(args) => history::run(args, global),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "skillroute", &mut script);
+            output::print(&String::from_utf8_lossy(&script))
+        }
+        Command::Background { job } => {
+            background::run_job(&job);
+            Ok(())
+        }
+    }
+}

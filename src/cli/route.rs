@@ -1,0 +1,84 @@
+//! `skillroute route`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::common::{Global, Target, query_from};
+use super::{batch, output};
+use crate::entry::Kind;
+use crate::router::{Repair, Request};
+use crate::source::tool::ToolFormat;
+
+/// Serve a shortlist for a request, or the full listing when nothing clearly fits
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillroute route \"resize these photos\" --conversation chat-1")]
+pub(super) struct Args {
+    /// The request; `-` reads it from standard input
+    #[arg(required_unless_present_any = ["batch", "startup", "phase", "all"])]
+    query: Vec<OsString>,
+    #[command(flatten)]
+    target: Target,
+    /// Only name what this conversation was already offered
+    #[arg(long, value_name = "ID")]
+    conversation: Option<String>,
+    /// Add the entries of a phase from the settings
+    #[arg(long, value_name = "NAME")]
+    phase: Option<String>,
+    /// The project that the request is made in; other projects' memories are left out
+    #[arg(long, value_name = "PROJECT")]
+    scope: Option<String>,
+    /// Before any request: the pinned entries and the compact listing
+    #[arg(long, conflicts_with_all = ["query", "phase", "all", "format"])]
+    startup: bool,
+    /// Serve the full listing, and log it as a requested fallback
+    #[arg(long)]
+    all: bool,
+    /// With --kind tool: print a tools array ready to send
+    #[arg(long, value_name = "API")]
+    format: Option<Format>,
+    /// Fall back rather than rebuild a missing, damaged or stale index
+    #[arg(long)]
+    no_repair: bool,
+    /// Answer each {"id","query"} line of this file, or of standard input for `-`; not logged
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["query", "conversation", "startup", "format", "no_repair"])]
+    batch: Option<PathBuf>,
+    /// Print the outcome, candidates, text and cost as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Openai,
+    Anthropic,
+    Mcp,
+}
+
+pub(super) fn run(args: Args, global: &Global) -> Result<()> {
+    let router = args.target.router(global)?.with_repair(if args.no_repair { Repair::Never } else { Repair::Quick });
+    let query = query_from(&args.query)?;
+    let request = Request {
+        query: &query,
+        conversation: args.conversation.as_deref().filter(|id| !id.is_empty()),
+        phase: args.phase.as_deref(),
+        scope: args.scope.as_deref(),
+        everything: args.all,
+    };
+    if let Some(input) = &args.batch {
+        let (index, health) = router.sound_index()?;
+        output::warn(health.warnings);
+        return batch::run(input, |query| router.route_on(&index, Request { query, ..request }));
+    }
+    let answer = match args.format {
+        Some(_) if router.kind != Kind::Tool => bail!("--format prints tool definitions; add --kind tool"),
+        Some(Format::Openai) => router.route_tools(request, ToolFormat::OpenAi)?,
+        Some(Format::Anthropic) => router.route_tools(request, ToolFormat::Anthropic)?,
+        Some(Format::Mcp) => router.route_tools(request, ToolFormat::Mcp)?,
+        None if args.startup => router.startup(request.conversation)?,
+        None => router.route(request)?,
+    };
+    output::warn(&answer.warnings);
+    if args.json { output::print_json(&answer) } else { output::print(&answer.text) }
+}

@@ -1,0 +1,68 @@
+//! `skillroute search`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::common::{Global, Target, query_from};
+use super::{batch, output};
+use crate::route::{self, Candidate, Offer};
+
+/// Show the bare ranking, with no cut, fallback, shadow or ledger
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillroute search \"tide report\" --top 5")]
+pub(super) struct Args {
+    /// The request; `-` reads it from standard input
+    #[arg(required_unless_present = "batch")]
+    query: Vec<OsString>,
+    #[command(flatten)]
+    target: Target,
+    /// How many entries to show
+    #[arg(long, default_value_t = 10, value_name = "N")]
+    top: usize,
+    /// Answer each {"id","query"} line of this file, or of standard input for `-`
+    #[arg(long, value_name = "FILE", conflicts_with = "query")]
+    batch: Option<PathBuf>,
+    /// Print the candidates as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Found {
+    candidates: Vec<Candidate>,
+}
+
+impl From<Vec<Offer>> for Found {
+    fn from(offers: Vec<Offer>) -> Self {
+        Found { candidates: offers.into_iter().map(|offer| offer.candidate).collect() }
+    }
+}
+
+pub(super) fn run(args: Args, global: &Global) -> Result<()> {
+    let router = args.target.router(global)?;
+    if let Some(input) = &args.batch {
+        let (index, health) = router.sound_index()?;
+        output::warn(health.warnings);
+        return batch::run(input, |query| {
+            route::search(&index, query, args.top).map(Found::from).map_err(|_| router.damaged())
+        });
+    }
+    let query = query_from(&args.query)?;
+    let (offers, health) = router.insist(|index| route::search(index, &query, args.top))?;
+    output::warn(health.warnings);
+    if args.json {
+        return output::print_json(&Found::from(offers));
+    }
+    if offers.is_empty() {
+        output::tell(format_args!("no {} shares a word with the query", router.kind));
+    }
+    let row = |Offer { candidate, record }: &Offer| {
+        let start = crate::text::start_of(&record.description, 70);
+        let ellipsis = if start.len() < record.description.len() { "…" } else { "" };
+        format!("{:7.2}  {}  [{}]  {start}{ellipsis}\n", candidate.score, candidate.id, candidate.matched.join(" "))
+    };
+    output::print(&offers.iter().map(row).collect::<String>())
+}

@@ -1,0 +1,103 @@
+//! `skillroute stats`.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use anyhow::Result;
+
+use super::common::Global;
+use super::output::{self, grouped};
+use crate::entry::Kind;
+use crate::state::requests;
+use crate::stats::{Stats, Tally};
+use crate::text;
+
+const IDS_SHOWN: usize = 8;
+
+/// Show what real requests cost and saved, from the ledger
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillroute stats --json")]
+pub(super) struct Args {
+    /// Count only skill, tool or memory requests [default: all]
+    #[arg(long, value_name = "KIND")]
+    kind: Option<Kind>,
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(args: Args, global: &Global) -> Result<()> {
+    let folder = global.folder()?;
+    let mut log = requests::read(&folder)?;
+    if let Some(kind) = args.kind {
+        log.requests.retain(|request| request.route.kind == kind);
+        log.unjoined.retain(|load| load.kind == kind);
+    }
+    let stats = Stats::of(&log);
+    output::warn(
+        (stats.skipped_lines > 0).then(|| format!("skipped {} torn or unknown ledger lines", stats.skipped_lines)),
+    );
+    if args.json {
+        output::print_json(&stats)
+    } else if log.requests.is_empty() && stats.loads == 0 {
+        output::print(&format!("No requests are logged in {} yet.\n", folder.display()))
+    } else {
+        output::print(&describe(&stats))
+    }
+}
+
+fn percent(share: Option<f64>) -> String {
+    share.map_or_else(|| "-".to_owned(), |share| format!("{:.1}%", 100.0 * share))
+}
+
+fn describe(stats: &Stats) -> String {
+    let mut text = format!("{:<12}{:>9}{:>8}{:>16}{:>16}\n", "", "requests", "rate", "tokens charged", "without us");
+    let mut row = |name: &str, tally: Tally, rate: Option<f64>| {
+        let (charged, full) = (grouped(tally.charged.tokens), grouped(tally.full.tokens));
+        let _ = writeln!(text, "{name:<12}{:>9}{:>8}{charged:>16}{full:>16}", grouped(tally.requests), percent(rate));
+    };
+    row("hits", stats.cost.hits, stats.hit_rate);
+    row("misses", stats.cost.misses, stats.miss_rate);
+    row("fallbacks", stats.cost.fallbacks, stats.fallback_rate);
+    if stats.cost.startup.bytes > 0 {
+        row("start-up", Tally { charged: stats.cost.startup, ..Tally::default() }, None);
+    }
+    row("all", stats.cost.total, None);
+    text.push('\n');
+
+    let mut line = |name: &str, value: String| text.push_str(&format!("{name:<24}{value}\n"));
+    let saving = stats.net_saving;
+    line(
+        "net saving",
+        format!(
+            "{} tokens ({}), {} bytes",
+            grouped(saving.tokens),
+            percent(stats.net_saving_rate),
+            grouped(saving.bytes)
+        ),
+    );
+    line("break-even hit rate", percent(stats.break_even_hit_rate));
+    line("omissions", format!("{}{}", stats.omissions, most_frequent(&stats.omitted)));
+    line("loads", format!("{}, of {} tokens", stats.loads, grouped(stats.loaded.tokens)));
+    line(
+        "offered, never loaded",
+        format!("{}{}", stats.offered_never_loaded.len(), most_frequent(&stats.offered_never_loaded)),
+    );
+    let reasons = stats.fallback_reasons.iter().map(|(reason, &count)| (reason.to_string(), count)).collect();
+    line("fallbacks", format!("{}{}", stats.fallbacks, most_frequent(&reasons)));
+    line("repairs", stats.repairs.to_string());
+    line("median time", format!("{:.1} ms", stats.median_micros.unwrap_or(0) as f64 / 1e3));
+    let estimates = if stats.estimated { ", some of them estimates" } else { "" };
+    text + &format!(
+        "\nTokens are o200k{estimates}. With prompt caching, the money saved is smaller than the tokens saved.\n"
+    )
+}
+
+/// " (a ×3, b ×1, …)", or nothing.
+fn most_frequent(counts: &BTreeMap<String, usize>) -> String {
+    let mut sorted: Vec<_> = counts.iter().collect();
+    sorted.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+    let shown = sorted.iter().take(IDS_SHOWN).map(|(id, count)| format!("{} ×{count}", text::one_line(id)));
+    let all: Vec<String> = shown.chain((counts.len() > IDS_SHOWN).then(|| "…".to_owned())).collect();
+    if all.is_empty() { String::new() } else { format!(" ({})", all.join(", ")) }
+}

@@ -1,0 +1,1 @@
+//! What else fills the prompt?

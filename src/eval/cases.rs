@@ -1,0 +1,133 @@
+//! Labelled cases, from JSON Lines, JSON, YAML or CSV.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::csv_cases;
+use crate::error::{Error, Result};
+use crate::files::data::{self, Object, Syntax, as_list, field, same_key, text_field};
+use crate::{files, limits, text};
+
+/// A request, and the entries that it needs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Case {
+    /// As given, or else the case's number.
+    pub id: String,
+    pub query: String,
+    /// Empty: nothing is needed.
+    pub required: Vec<String>,
+    pub forbidden: Vec<String>,
+    /// Makes that group's entries the registry.
+    pub group: Option<String>,
+    /// All of its fields, for the labels that only some commands read.
+    pub fields: Object,
+    /// 0 where the format's parser does not tell.
+    line: usize,
+}
+
+impl Case {
+    pub fn list(&self, name: &str) -> Vec<String> {
+        list_in(&self.fields, name)
+    }
+}
+
+fn list_in(fields: &Object, name: &str) -> Vec<String> {
+    let mut items = field(fields, &[name]).map(as_list).unwrap_or_default();
+    let mut seen = std::collections::HashSet::new();
+    items.retain(|item| seen.insert(item.clone()));
+    items
+}
+
+pub(crate) struct CaseFile {
+    pub path: PathBuf,
+    pub cases: Vec<Case>,
+    /// Set when the encoding had to be guessed.
+    pub caveat: Option<String>,
+    text: String,
+}
+
+impl CaseFile {
+    pub fn read(path: &Path) -> Result<CaseFile> {
+        let files::Text { content: text, caveat } = files::read_text(path, limits::DATA_FILE_BYTES)?;
+        let invalid = |Syntax { line, problem }| Error::invalid(path, Some(line).filter(|&line| line > 0), problem);
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        let rows = rows(&text, &extension).map_err(invalid)?;
+        let case = |(at, (line, row))| {
+            let place = if line == 0 { format!("case {} ", at + 1) } else { "the case ".to_owned() };
+            to_case(at, line, row).map_err(|problem| invalid(Syntax { line, problem: place + problem }))
+        };
+        let cases: Vec<Case> = rows.into_iter().enumerate().map(case).collect::<Result<_>>()?;
+        if cases.is_empty() {
+            return Err(Error::invalid(path, None, "holds no cases; each needs a `query` and a `required` list"));
+        }
+        let caveat = caveat.map(|caveat| format!("{}: {caveat}", path.display()));
+        Ok(CaseFile { path: path.to_owned(), cases, caveat, text })
+    }
+
+    /// An error about `word` in a case, with the line on which it stands.
+    pub fn error_at(&self, case: &Case, word: &str, problem: String) -> Error {
+        let in_id = |c: char| c.is_alphanumeric() || "-_/".contains(c);
+        let has_word = |line: &str| {
+            line.match_indices(word)
+                .any(|(at, _)| !line[..at].ends_with(in_id) && !line[at + word.len()..].starts_with(in_id))
+        };
+        let lines = || self.text.lines().enumerate();
+        let opening = text::start_of(case.query.lines().next().unwrap_or_default(), 24);
+        let start = lines().find(|(_, line)| line.contains(opening)).map_or(0, |(at, _)| at);
+        let nearest = lines()
+            .filter(|(_, line)| has_word(line))
+            .min_by_key(|(at, line)| (line.contains("query"), at.abs_diff(start)));
+        let line = Some(case.line).filter(|&line| line > 0).or(nearest.map(|(at, _)| at + 1));
+        Error::invalid(&self.path, line, problem)
+    }
+}
+
+fn rows(text: &str, extension: &str) -> Result<Vec<(usize, Value)>, Syntax> {
+    let by_line = || {
+        let parse = |(line, text)| data::parse_json(text).map(|row| (line, row)).map_err(|e| Syntax { line, ..e });
+        data::value_lines(text).map(parse).collect()
+    };
+    let looks_like_json = text.trim_start().starts_with(['{', '[']);
+    match extension {
+        "yaml" | "yml" => Ok(data::parse_yaml(text)?.into_iter().flat_map(unwrapped).collect()),
+        "csv" | "tsv" => csv_cases::rows(text),
+        _ if !looks_like_json && !extension.contains("json") => csv_cases::rows(text),
+        _ if data::is_json_lines(text) || text.trim().is_empty() => by_line(),
+        _ if data::value_lines(text).count() == 1 && extension == "jsonl" && !text.trim_start().starts_with('[') => {
+            by_line()
+        }
+        _ => data::parse_json(text).map(unwrapped),
+    }
+}
+
+/// The cases in a list, in `{"cases": […]}`, or a single one.
+fn unwrapped(value: Value) -> Vec<(usize, Value)> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::Array(rows) => rows.into_iter().filter(|row| !row.is_null()).map(|row| (0, row)).collect(),
+        Value::Object(object) => match field(&object, &["cases"]) {
+            Some(cases) => unwrapped(cases.clone()),
+            None => vec![(0, object.into())],
+        },
+        other => vec![(0, other)],
+    }
+}
+
+fn to_case(at: usize, line: usize, row: Value) -> Result<Case, &'static str> {
+    let Value::Object(fields) = row else { return Err("is not an object with `query` and `required`") };
+    let query = text_field(&fields, &["query"]).ok_or("has no `query`; add one")?;
+    // A misspelt key must not pass for "nothing is needed".
+    if !fields.keys().any(|key| same_key(key, "required")) {
+        return Err("has no `required`; list the ids that it needs, or leave the list empty if it needs none");
+    }
+    Ok(Case {
+        id: text_field(&fields, &["id"]).unwrap_or_else(|| (at + 1).to_string()),
+        query,
+        required: list_in(&fields, "required"),
+        forbidden: list_in(&fields, "forbidden"),
+        group: text_field(&fields, &["group"]),
+        fields,
+        line,
+    })
+}

@@ -1,0 +1,7 @@
+//! Is the routing good? Recall and load on labelled cases.
+
+pub(crate) mod cases;
+mod csv_cases;
+pub(crate) mod interval;
+pub(crate) mod report;
+pub(crate) mod run;

@@ -1,0 +1,10 @@
+//! Reading files as people really save them, and writing files so that a crash leaves the old or the new one.
+
+pub(crate) mod data;
+mod lock;
+mod read;
+mod write;
+
+pub(crate) use lock::Lock;
+pub(crate) use read::{Text, decode, open_regular, read_bytes, read_text};
+pub(crate) use write::{Durability, create_private_folder, private_file, remove_abandoned, write_atomically};

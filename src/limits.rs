@@ -1,0 +1,18 @@
+//! The stated limits. `docs/inputs.md` lists them for users.
+
+/// One `SKILL.md`, note or settings file. The largest of 11,785 public skills is 294 kB.
+pub(crate) const DOCUMENT_BYTES: u64 = 8 << 20;
+/// A JSON Lines file.
+pub(crate) const LINES_FILE_BYTES: u64 = 1 << 30;
+/// A registry or case file that has to be parsed in one piece.
+pub(crate) const DATA_FILE_BYTES: u64 = 128 << 20;
+pub(crate) const FOLDER_DEPTH: usize = 32;
+/// Folders under one source.
+pub(crate) const FOLDERS: usize = 500_000;
+/// Entries of one kind.
+pub(crate) const ENTRIES: usize = 1_000_000;
+pub(crate) const ID_CHARS: usize = 256;
+/// A longer description is cut in listings; `load` still returns all of it.
+pub(crate) const SUMMARY_CHARS: usize = 8_000;
+/// A longer query keeps its start and its end.
+pub(crate) const QUERY_BYTES: usize = 32 << 10;

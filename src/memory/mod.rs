@@ -1,0 +1,1 @@
+//! May memory go live?

@@ -1,0 +1,13 @@
+//! Which entries, or the full listing, and at what cost. Pure: no clock, environment or I/O.
+
+mod answer;
+mod choose;
+pub(crate) mod compact;
+pub(crate) mod cut;
+mod named;
+pub(crate) mod rank;
+pub(crate) mod render;
+
+pub use answer::{Answer, Candidate, Cost, Outcome, Reason, Via};
+pub(crate) use choose::{Choice, Offer, Wish, choose, choose_without_index, pinned, search};
+pub(crate) use named::bounded;

@@ -1,0 +1,71 @@
+//! One item of a JSON, JSON Lines or YAML registry.
+
+use std::fmt::Write;
+
+use serde_json::Value;
+
+use super::{memory, skill, tool};
+use crate::entry::{Entry, Kind};
+use crate::files::data::{Object, as_text, field, same_key, text_field};
+
+const BODY_FIELDS: [&str; 4] = ["body", "content", "instructions", "text"];
+pub(super) const POINTER_FIELDS: [&str; 3] = ["path", "file", "location"];
+
+/// The entry, and the file that it points to. `usual` is the kind of an item that does not show its own.
+pub(super) fn to_entry(item: &Object, usual: Kind) -> Result<(Entry, Option<String>), String> {
+    let kind = match text_field(item, &["kind"]) {
+        Some(kind) => kind.parse::<Kind>().map_err(|error| error.to_string())?,
+        None if tool::looks_like_tool(item) => Kind::Tool,
+        None => usual,
+    };
+    let fields = if kind == Kind::Tool { tool::unwrapped(item) } else { item };
+    let name = text_field(fields, &["name", "title"]);
+    let id = text_field(item, &["id"]).or_else(|| name.clone()).ok_or("has no `id` or `name`; add one")?;
+    let mut entry = Entry {
+        name: name.unwrap_or_else(|| if kind == Kind::Memory { String::new() } else { id.clone() }),
+        id,
+        kind,
+        description: text_field(fields, &["description", "summary"]).unwrap_or_default(),
+        keywords: skill::keywords(fields),
+        body: text_field(fields, &BODY_FIELDS).unwrap_or_default(),
+        group: text_field(item, &["group", "category"]),
+        manual: skill::is_manual(fields),
+        ..Entry::default()
+    };
+    match kind {
+        Kind::Tool => {
+            tool::schema_of(fields).inspect(|schema| tool::schema_text(schema, &mut entry.body));
+            let annotations = field(fields, &["annotations"]).and_then(Value::as_object);
+            entry.keywords.extend([Some(fields), annotations].iter().flatten().find_map(|f| text_field(f, &["title"])));
+            entry.whole = serde_json::to_string(item).unwrap_or_default();
+        }
+        Kind::Memory => {
+            entry.facts = memory::facts(item);
+            entry.whole = as_document(item, &entry.body);
+        }
+        Kind::Skill => {
+            entry.whole = as_document(item, &entry.body);
+            if entry.description.is_empty() {
+                entry.description = skill::first_paragraph(&entry.body);
+            }
+        }
+    }
+    let pointer = text_field(item, &POINTER_FIELDS).filter(|_| kind == Kind::Skill && entry.body.is_empty());
+    Ok((entry, pointer))
+}
+
+/// The whole item as an agent reads it best: its fields as frontmatter, then the body unescaped.
+fn as_document(item: &Object, body: &str) -> String {
+    let mut document = String::from("---\n");
+    for (key, value) in item {
+        let is_body = BODY_FIELDS.iter().any(|name| same_key(key, name)) && as_text(value) == body;
+        if !is_body {
+            let _ = writeln!(document, "{}: {value}", crate::text::one_line(key));
+        }
+    }
+    document.push_str("---\n");
+    if !body.is_empty() {
+        document.extend([body, "\n"]);
+    }
+    document
+}

@@ -1,0 +1,128 @@
+//! Which entries these files hold, and whether they have changed.
+//!
+//! Reading never fails as a whole because of one file: what cannot be used becomes a [`Note`].
+
+pub(crate) mod dialect;
+pub(crate) mod frontmatter;
+mod ids;
+mod item;
+mod markdown;
+pub(crate) mod memory;
+mod registry_file;
+mod skill;
+pub(crate) mod tool;
+mod walk;
+mod watch;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::entry::{Entry, Kind, Origin};
+use crate::error::{Error, Note, Result};
+use crate::{files, limits};
+use dialect::Dialect;
+pub(crate) use ids::{Registry, combine};
+pub(crate) use watch::{Watch, stamp_of};
+
+/// A folder or file that holds entries. When two sources hold the same name, the earlier one keeps the plain id.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    pub(crate) path: PathBuf,
+    #[serde(default)]
+    pub(crate) memory: bool,
+    /// Whose rules decide what counts as a skill here.
+    #[serde(default)]
+    pub(crate) dialect: Dialect,
+    /// Put before every id, such as `server/` or `plugin:`.
+    #[serde(default)]
+    pub(crate) prefix: Option<String>,
+    /// A place where entries may appear, and whose absence is normal.
+    #[serde(default)]
+    pub(crate) optional: bool,
+}
+
+impl Source {
+    /// A tree of `SKILL.md` files, a registry file, tool JSON or JSON Lines.
+    pub fn new(path: impl AsRef<Path>) -> Source {
+        let path = path.as_ref();
+        // Links stay unresolved, so that re-pointing one is a change of content rather than a vanished source.
+        let path = std::path::absolute(path).map_or_else(|_| path.to_owned(), |path| path.components().collect());
+        Source { path, memory: false, dialect: Dialect::default(), prefix: None, optional: false }
+    }
+
+    /// A folder of notes, a bullet list, or another file of memories.
+    pub fn memory(path: impl AsRef<Path>) -> Source {
+        Source { memory: true, ..Source::new(path) }
+    }
+}
+
+/// What one source held at one moment.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reading {
+    /// Of any kind, with ids that may still clash.
+    pub entries: Vec<Entry>,
+    pub notes: Vec<Note>,
+    pub watch: Watch,
+    /// Why the source itself, which should be there, could not be read.
+    pub vanished: Option<String>,
+}
+
+/// Entries and notes from one file.
+#[derive(Default)]
+pub(crate) struct Parsed {
+    pub entries: Vec<Entry>,
+    pub notes: Vec<Note>,
+    /// Other files that the entries were read from, stamped before they were read.
+    pub pointed_to: Vec<(PathBuf, u64)>,
+}
+
+/// Reads a source. `own_folder` is the index folder, whose changes must not make a source around it look stale.
+pub(crate) fn read(source: &Source, own_folder: &Path) -> Reading {
+    let found = walk::walk(source, own_folder);
+    let mut reading = Reading { notes: found.notes, watch: found.watch, vanished: found.vanished, entries: Vec::new() };
+    let parsed: Vec<Parsed> = found.files.par_iter().map(|path| read_file(source, path)).collect();
+    for file in parsed {
+        reading.entries.extend(file.entries);
+        reading.notes.extend(file.notes);
+        file.pointed_to.iter().for_each(|(path, stamp)| reading.watch.add_outside(path, *stamp));
+    }
+    reading
+}
+
+/// Reads all the sources and settles the ids of one kind.
+pub(crate) fn read_all(kind: Kind, sources: &[Source], exclude: &[String], own_folder: &Path) -> Result<Registry> {
+    combine(kind, sources, sources.iter().map(|source| read(source, own_folder)).collect(), exclude)
+}
+
+fn read_file(source: &Source, path: &Path) -> Parsed {
+    let parsed = if source.memory && !registry_file::is_data_file(path) {
+        memory::read(source, path)
+    } else if skill::is_skill_file(path) || source.dialect != Dialect::Generic {
+        skill::read(source, path)
+    } else {
+        registry_file::read(source, path)
+    };
+    parsed.unwrap_or_else(|error| Parsed { notes: vec![Note::from_error(path, error)], ..Parsed::default() })
+}
+
+/// The whole text of each entry, as its source holds it now. A file with several of them is parsed once.
+pub(crate) fn read_wholes(sources: &[Source], origins: &[Origin]) -> Result<Vec<String>> {
+    let mut parsed: HashMap<&Path, HashMap<u32, String>> = HashMap::new();
+    let mut wholes = Vec::with_capacity(origins.len());
+    for origin in origins {
+        let Some((item, source)) = origin.item.zip(sources.get(origin.source)) else {
+            wholes.push(files::read_text(&origin.path, limits::DOCUMENT_BYTES)?.content);
+            continue;
+        };
+        let items = parsed.entry(&origin.path).or_insert_with(|| {
+            let entries = read_file(source, &origin.path).entries.into_iter();
+            entries.filter_map(|entry| Some((entry.origin.item?.number, entry.whole))).collect()
+        });
+        let changed = || Error::invalid(&origin.path, None, "changed while it was being read; try again");
+        wholes.push(items.get(&item.number).ok_or_else(changed)?.clone());
+    }
+    Ok(wholes)
+}

@@ -1,0 +1,27 @@
+//! What must last, kept in the index folder: the remembered sources, the ledger, conversations and learned pairs.
+
+pub(crate) mod conversation;
+pub(crate) mod host_turn;
+pub(crate) mod learned;
+pub(crate) mod ledger;
+pub(crate) mod remembered;
+pub(crate) mod requests;
+pub(crate) mod shadow;
+pub(crate) mod stored;
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+/// The per-user index folder: under `XDG_DATA_HOME` or `~/.local/share`, or `LOCALAPPDATA` on Windows.
+///
+/// `None` when the environment names no home.
+pub fn default_index_folder() -> Option<PathBuf> {
+    let variable = if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_DATA_HOME" };
+    let data = std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_absolute());
+    Some(data.or_else(|| Some(std::env::home_dir()?.join(".local/share")))?.join("skillroute"))
+}
+
+/// Milliseconds since 1970, UTC.
+pub(crate) fn now_ms() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64)
+}
