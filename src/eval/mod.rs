@@ -1,5 +1,6 @@
 //! Is the routing good? Recall and load on labelled cases.
 
+pub(crate) mod calibrate;
 pub(crate) mod cases;
 mod csv_cases;
 pub(crate) mod interval;
