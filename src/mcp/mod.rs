@@ -1,1 +1,167 @@
-//! The Model Context Protocol.
+//! `skillroute serve`: an MCP server on stdio, and a gateway to other MCP servers. The only module that names rmcp.
+//!
+//! `bridge` speaks to the host and shows it the `menu`. It finds entries through `registries`, and tools through the
+//! `gateway`, which has one `upstream` for each server in the `config`. Each keeps a `catalog` of what `policy` allows.
+
+mod arguments;
+mod bridge;
+mod catalog;
+mod config;
+mod gateway;
+mod menu;
+mod policy;
+mod registries;
+mod skill_file;
+mod tool_index;
+mod upstream;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rmcp::ServiceExt;
+use rmcp::service::ServerInitializeError;
+use tokio_util::sync::CancellationToken;
+
+use crate::settings::Settings;
+use crate::{Error, files, text};
+use bridge::Bridge;
+use config::Servers;
+use gateway::Gateway;
+use policy::Policy;
+use registries::Registries;
+use tool_index::ToolIndex;
+pub(crate) use tool_index::index_tools;
+use upstream::{Limits, Shared};
+
+/// Marks the servers files that this process's ancestors are serving.
+const SERVING_VARIABLE: &str = "SKILLROUTE_SERVING";
+/// Checking arguments recurses through a schema's references.
+const WORKER_STACK_BYTES: usize = 16 << 20;
+
+/// What to serve.
+pub(crate) struct Options {
+    pub folder: PathBuf,
+    pub settings: Settings,
+    /// The only source of commands to run.
+    pub servers: Option<PathBuf>,
+    /// These add to the settings, for the gateway's tools alone.
+    pub pin: Vec<String>,
+    pub deny: Vec<String>,
+    pub read_only: bool,
+    /// Ask every server for its tools, whatever is cached.
+    pub refresh: bool,
+}
+
+/// Why `serve` could not start.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ServeError {
+    #[error(transparent)]
+    File(#[from] Error),
+    #[error("{} names the gateway itself as a server; remove that entry, or mark it \"disabled\"", .0.display())]
+    Loop(PathBuf),
+    #[error("cannot start serving: {0}")]
+    System(#[from] io::Error),
+    #[error("the client did not open an MCP session: {0}")]
+    Session(String),
+}
+
+/// Serves on stdin and stdout until the client leaves or a signal arrives, then ends every server that it started.
+pub(crate) fn serve(options: Options) -> Result<(), ServeError> {
+    let Options { folder, settings, servers: servers_file, pin, deny, read_only, refresh } = options;
+    let servers = servers_file.as_deref().map(|path| Servers::read(path, &|name| std::env::var(name).ok()));
+    let Servers { list, secrets } = servers.transpose()?.unwrap_or_default();
+    let own = &settings.gateway;
+    let shared = Shared {
+        policy: Policy {
+            deny: [deny, settings.exclude.clone()].concat(),
+            pin: [pin, settings.pin.clone()].concat(),
+            read_only: read_only || own.read_only,
+        },
+        secrets,
+        limits: Limits { wait: own.wait, start: own.start_timeout, call: own.call_timeout },
+        marker: (SERVING_VARIABLE.to_owned(), servers_file.as_deref().map(lineage).transpose()?.unwrap_or_default()),
+        shutdown: CancellationToken::new(),
+    };
+    // Where the index folder takes no files, the tools are cached for this run alone.
+    let cache_folder = folder.join("gateway");
+    let is_writable =
+        || files::create_private_folder(&cache_folder).is_ok() && tempfile::tempfile_in(&cache_folder).is_ok();
+    let stand_in = (!list.is_empty() && !is_writable()).then(tempfile::tempdir).transpose()?;
+    let cache_folder = stand_in.as_ref().map_or(cache_folder.as_path(), |folder| folder.path());
+
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    let runtime = runtime.enable_all().thread_stack_size(WORKER_STACK_BYTES).build()?;
+    let outcome = runtime.block_on(async {
+        let interrupted = interruption()?;
+        let gateway = Arc::new(Gateway::start(list, cache_folder, refresh, shared));
+        let tools = servers_file.is_some().then(|| ToolIndex::new(&folder, &settings));
+        let bridge = Bridge::new(Arc::clone(&gateway), Registries::new(&folder, &settings), tools);
+        let outcome = tokio::select! {
+            outcome = converse(bridge) => outcome,
+            () = interrupted => Ok(()),
+        };
+        gateway.stop().await;
+        outcome
+    });
+    // A read of stdin cannot be interrupted, so it must not be waited for.
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn converse(bridge: Bridge) -> Result<(), ServeError> {
+    match bridge.serve(rmcp::transport::stdio_pipes()).await {
+        Ok(session) => session.waiting().await.map(drop).map_err(|error| io::Error::other(error).into()),
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(ServeError::Session(shorten(&error.to_string(), 300))),
+    }
+}
+
+#[cfg(unix)]
+fn interruption() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn interruption() -> io::Result<impl Future<Output = ()>> {
+    Ok(async {
+        if tokio::signal::ctrl_c().await.is_err() {
+            std::future::pending().await
+        }
+    })
+}
+
+/// The value of [`SERVING_VARIABLE`] for our children. A host's own file, passed as it is, names the gateway among its
+/// servers, and each copy would start another.
+fn lineage(servers_file: &Path) -> Result<String, ServeError> {
+    let path = servers_file.canonicalize().unwrap_or_else(|_| servers_file.to_owned());
+    let mark = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(path.as_os_str().as_encoded_bytes()));
+    let above = std::env::var(SERVING_VARIABLE).unwrap_or_default();
+    if above.contains(&mark) { Err(ServeError::Loop(path)) } else { Ok(format!("{above}{mark};")) }
+}
+
+/// Tells the operator. Hosts keep a server's stderr as its log.
+fn warn(message: &str) {
+    let _ = writeln!(io::stderr(), "warning: {}", text::one_line(message));
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// At most `bytes` of the text, and a mark if there was more.
+fn shorten(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]) }
+}
+
+/// The name in characters that every file system and model API accepts.
+fn portable(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}

@@ -1,1 +1,8 @@
-//! mcp
+//! `serve`, driven over its standard streams, with `mock_server.py` behind it.
+
+mod bridge;
+mod client;
+mod gateway;
+mod http;
+mod policy;
+mod trouble;

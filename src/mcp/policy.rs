@@ -1,0 +1,84 @@
+//! Which tools the gateway offers. A tool that is withheld is neither listed nor callable.
+
+use serde::{Deserialize, Serialize};
+
+use super::config::Server;
+use crate::settings::matches_pattern;
+
+/// The user's rules for all servers. A pattern names an id, a server or a tool, and `*` in it stands for any text.
+#[derive(Debug, Default)]
+pub(super) struct Policy {
+    pub deny: Vec<String>,
+    pub pin: Vec<String>,
+    /// Offer only the tools that their servers mark `readOnlyHint`.
+    pub read_only: bool,
+}
+
+/// Why a tool is not offered.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Withheld {
+    #[error("it is denied by the user's settings")]
+    Denied,
+    #[error("it is denied by its server's filter in the servers file")]
+    Filtered,
+    #[error("the gateway is in read-only mode, and the tool is not marked read-only")]
+    MayWrite,
+}
+
+impl Policy {
+    pub(super) fn denies_server(&self, server: &str) -> bool {
+        self.deny.iter().any(|pattern| {
+            pattern == server || pattern.strip_suffix("/*").is_some_and(|owner| matches_pattern(owner, server))
+        })
+    }
+
+    /// What can be said from a tool's name alone, without starting its server.
+    pub(super) fn withholds_by_name(&self, server: &Server, tool: &str) -> Option<Withheld> {
+        // Gemini CLI lets a filter carry a signature, as in `read_file(path)`.
+        let named = |filter: &String| {
+            matches_pattern(filter, tool) || filter.split_once('(').is_some_and(|(name, _)| name == tool)
+        };
+        if any_names(&self.deny, &server.name, tool) {
+            Some(Withheld::Denied)
+        } else if server.exclude.iter().any(named)
+            || server.include.as_ref().is_some_and(|only| !only.iter().any(named))
+        {
+            Some(Withheld::Filtered)
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn withholds(&self, server: &Server, tool: &str, marked_read_only: bool) -> Option<Withheld> {
+        self.withholds_by_name(server, tool).or((self.read_only && !marked_read_only).then_some(Withheld::MayWrite))
+    }
+
+    pub(super) fn pins(&self, server: &str, tool: &str) -> bool {
+        any_names(&self.pin, server, tool)
+    }
+
+    /// Whether a pin could name one of this server's tools.
+    pub(super) fn may_pin_from(&self, server: &str) -> bool {
+        self.pin.iter().any(|pattern| pattern.split_once('/').is_none_or(|(owner, _)| matches_pattern(owner, server)))
+    }
+}
+
+fn any_names(patterns: &[String], server: &str, tool: &str) -> bool {
+    let id = format!("{server}/{tool}");
+    patterns.iter().any(|pattern| matches_pattern(pattern, &id) || pattern == server || matches_pattern(pattern, tool))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_names_an_id_a_server_or_a_tool() {
+        let names = |pattern: &str| any_names(&[pattern.to_owned()], "barn", "count_sheep");
+        assert!(
+            ["barn/count_sheep", "barn", "barn/*", "count_sheep", "*/count_*", "c*t*p", "*"].into_iter().all(names)
+        );
+        assert!(!["bar", "mill/*", "count", "barn/count", "count_sheep*p", ""].into_iter().any(names));
+    }
+}

@@ -1,0 +1,53 @@
+//! Reads a file from a skill's folder, and from nowhere else.
+
+use std::path::{Component, Path};
+
+use crate::{files, limits};
+
+const LISTED_NAMES: usize = 200;
+
+/// The text of `file`, or the names in it if it is a folder. `file` comes from a model, so it may be anything.
+pub(super) fn read(folder: &Path, file: &str) -> Result<String, String> {
+    let outside =
+        || format!("`{file}` is outside the skill's folder. Give a path within it, such as `references/api.md`.");
+    // Skills written on Windows name their files with backslashes.
+    let written = if cfg!(windows) { file.to_owned() } else { file.replace('\\', "/") };
+    let relative = Path::new(&written).strip_prefix(folder).unwrap_or(Path::new(&written));
+    // Checked before the file system is, so that the answer does not tell what exists outside.
+    if !relative.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+        return Err(outside());
+    }
+    let root = folder.canonicalize().map_err(|error| format!("The skill's folder cannot be read: {error}."))?;
+    let path = root.join(relative).canonicalize().map_err(|_| {
+        format!("The skill has no file `{file}`. Its folder holds: {}", names_in(&root).replace('\n', ", "))
+    })?;
+    // A link may lead out.
+    let within = path.strip_prefix(&root).map_err(|_| outside())?;
+    if within.iter().any(|name| is_private(&name.to_string_lossy())) {
+        return Err(format!("`{file}` is not served: such files hold credentials, not instructions."));
+    }
+    if path.is_dir() {
+        return Ok(names_in(&path));
+    }
+    files::read_text(&path, limits::DOCUMENT_BYTES).map(|text| text.content).map_err(|error| error.to_string())
+}
+
+fn is_private(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let is_template = [".example", ".sample", ".template"].iter().any(|ending| name.ends_with(ending));
+    name == ".git" || name == ".env" || name.starts_with(".env.") && !is_template
+}
+
+fn names_in(folder: &Path) -> String {
+    let items = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let name = |item: std::fs::DirEntry| {
+        let name = item.file_name().to_string_lossy().into_owned();
+        (!is_private(&name)).then(|| if item.path().is_dir() { name + "/" } else { name })
+    };
+    let mut names: Vec<String> = items.filter_map(name).collect();
+    names.sort();
+    if names.len() > LISTED_NAMES {
+        names.splice(LISTED_NAMES.., [format!("and {} more", names.len() - LISTED_NAMES)]);
+    }
+    names.join("\n")
+}

@@ -1,0 +1,99 @@
+//! Servers behind streamable HTTP, on loopback.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use super::client::{Farm, MOCK, PYTHON, TOKEN, says};
+use super::gateway::assert_progress_and_cancellation_pass_through;
+use crate::sandbox::eventually;
+
+struct Site {
+    process: Child,
+    port: String,
+}
+
+impl Site {
+    fn start(farm: &Farm, name: &str, flags: &[&str]) -> Site {
+        let mut command = Command::new(&*PYTHON);
+        command.args([MOCK, "--http", "--token", TOKEN, "--log"]).arg(farm.path(format!("{name}.log"))).args(flags);
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let port = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Site { process, port }
+    }
+
+    fn url(&self, path: &str) -> String {
+        format!("http://127.0.0.1:{}{path}", self.port)
+    }
+
+    fn entry(&self, path: &str) -> Value {
+        json!({"httpUrl": self.url(path), "headers": {"Authorization": "Bearer ${BARN_TOKEN}"}})
+    }
+}
+
+impl Drop for Site {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+#[test]
+fn tools_are_found_called_and_refreshed_in_both_lifecycles() {
+    for flags in [&["--page-size", "3"][..], &["--stateless"]] {
+        let farm = Farm::new();
+        let site = Site::start(&farm, "barn", flags);
+        let mut client = farm.serve(json!({"barn": site.entry("/mcp")}));
+        says(&client.search("count sheep"), &["barn/count_sheep"], &["failed"]);
+        says(&client.call("barn/count_sheep", json!({"field": "north"})), &["north"], &[]);
+        eventually("the new tool is found", || {
+            client.call("barn/grow", json!({}));
+            client.search("dinner bell").contains("barn/ring_bell")
+        });
+        says(&farm.stored(), &[], &[TOKEN]);
+    }
+}
+
+#[test]
+fn progress_and_cancellation_pass_through() {
+    let farm = Farm::new();
+    let site = Site::start(&farm, "barn", &[]);
+    assert_progress_and_cancellation_pass_through(&farm, &mut farm.serve(json!({"barn": site.entry("/mcp")})));
+}
+
+#[test]
+fn each_refusal_is_named_without_its_secrets() {
+    let farm = Farm::new();
+    let elsewhere = Site::start(&farm, "elsewhere", &[]);
+    let site = Site::start(&farm, "barn", &["--moved-to", &elsewhere.url("/mcp")]);
+    let mut client = farm.serve(json!({
+        "barn": site.entry("/mcp"),
+        "anonymous": {"url": site.url("/mcp")},
+        "expired": site.entry("/status/401"),
+        "forbidden": site.entry("/status/403?key=key-in-the-address"),
+        "broken": site.entry("/status/503"),
+        "moved": site.entry("/moved"),
+    }));
+    for (server, status) in
+        [("anonymous", "401"), ("expired", "401"), ("forbidden", "403"), ("broken", "503"), ("moved", "307")]
+    {
+        let message = client.call_fails(&format!("{server}/open_gate"), json!({}));
+        says(&message, &[&format!("`{server}`"), &format!("HTTP {status}")], &[TOKEN, "key-in-the-address"]);
+    }
+    client.call("barn/open_gate", json!({}));
+    assert!(farm.events("elsewhere", "call").is_empty());
+}
+
+#[test]
+fn a_call_is_not_replayed_when_the_session_ends_or_the_server_dies() {
+    let farm = Farm::new();
+    let site = Site::start(&farm, "barn", &[]);
+    let mut client = farm.serve(json!({"barn": site.entry("/mcp")}));
+    client.call("barn/open_gate", json!({"forget_session": true}));
+    says(&client.call_fails("barn/grow", json!({})), &["`barn`", "ended the session"], &[]);
+    client.call("barn/open_gate", json!({}));
+    says(&client.call_fails("barn/flood", json!({})), &["`barn`", "flooded"], &[]);
+    says(&client.call_fails("barn/crash", json!({})), &["`barn`", "not repeated"], &[]);
+    assert_eq!(farm.events("barn", "call"), ["call open_gate", "call open_gate", "call flood", "call crash"]);
+}
