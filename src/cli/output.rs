@@ -9,6 +9,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::progress::Progress;
+pub(super) use crate::text::grouped;
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write to standard output: {0}")]
@@ -38,15 +39,6 @@ pub(super) fn tell(message: impl Display) {
 
 pub(super) fn warn(warnings: impl IntoIterator<Item = impl Display>) {
     warnings.into_iter().for_each(|warning| tell(format_args!("warning: {warning}")));
-}
-
-/// "1,234".
-pub(super) fn grouped(number: impl Display) -> String {
-    let mut text = number.to_string();
-    let digits = text.trim_start_matches('-').len();
-    let end = text.len();
-    (3..digits).step_by(3).for_each(|from_end| text.insert(end - from_end, ','));
-    text
 }
 
 /// A line on the terminal that shows how far long work has come, and is wiped when dropped.

@@ -6,5 +6,7 @@ mod read;
 mod write;
 
 pub(crate) use lock::Lock;
-pub(crate) use read::{Text, decode, open_regular, read_bytes, read_text};
-pub(crate) use write::{Durability, create_private_folder, private_file, remove_abandoned, write_atomically};
+pub(crate) use read::{Text, decode, open_regular, read_bytes, read_text, sha256};
+pub(crate) use write::{
+    Durability, create_private_folder, private_file, remove_abandoned, write_atomically, write_named,
+};

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Result};
 
@@ -45,6 +46,11 @@ pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     bytes.try_reserve_exact(length as usize + 1).map_err(|cause| Error::read(path, cause.into()))?;
     file.take(limit + 1).read_to_end(&mut bytes).map_err(|cause| Error::read(path, cause))?;
     if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// As `sha256sum` prints it.
+pub(crate) fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub(crate) fn decode(bytes: Vec<u8>) -> Result<Text, String> {

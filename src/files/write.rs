@@ -40,6 +40,15 @@ pub(crate) fn write_atomically(path: &Path, bytes: &[u8], durability: Durability
     write().map_err(|cause| Error::write(path, cause))
 }
 
+/// Writes a file that the user named, creating its folder. Its mode, and any link to it, stay as they are.
+pub(crate) fn write_named(path: &Path, text: &str) -> Result<()> {
+    let write = || {
+        fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
+        fs::write(path, text)
+    };
+    write().map_err(|cause| Error::write(path, cause))
+}
+
 pub(crate) fn create_private_folder(folder: &Path) -> Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]

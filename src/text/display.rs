@@ -57,6 +57,15 @@ pub(crate) fn start_of(text: &str, chars: usize) -> &str {
     text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
 }
 
+/// "1,234".
+pub(crate) fn grouped(number: impl std::fmt::Display) -> String {
+    let mut text = number.to_string();
+    let digits = text.trim_start_matches('-').len();
+    let end = text.len();
+    (3..digits).step_by(3).for_each(|from_end| text.insert(end - from_end, ','));
+    text
+}
+
 /// One argument of a command that an agent may paste into a shell.
 pub(crate) fn shell_word(word: &str) -> String {
     let word: String = word.chars().filter(|c| !c.is_control()).collect();
