@@ -83,7 +83,8 @@ impl CaseFile {
     }
 }
 
-fn rows(text: &str, extension: &str) -> Result<Vec<(usize, Value)>, Syntax> {
+/// The rows of a file in any of these formats, each with its line, or 0 where the parser does not tell.
+pub(crate) fn rows(text: &str, extension: &str) -> Result<Vec<(usize, Value)>, Syntax> {
     let by_line = || {
         let parse = |(line, text)| data::parse_json(text).map(|row| (line, row)).map_err(|e| Syntax { line, ..e });
         data::value_lines(text).map(parse).collect()
