@@ -1,0 +1,57 @@
+//! Self-contained pages: no script, no outside resource, and every text escaped by the one template.
+
+mod plot;
+mod stats;
+
+use std::path::Path;
+
+use askama::Template;
+
+use crate::error::{Error, Result};
+use crate::files;
+use plot::Plot;
+pub(crate) use stats::write_stats;
+
+#[derive(Template)]
+#[template(path = "page.html", config = "src/context/html/askama.toml")]
+struct Page {
+    title: &'static str,
+    subject: String,
+    /// Each is a value and what it measures.
+    headlines: Vec<(String, String)>,
+    sections: Vec<Section>,
+}
+
+struct Section {
+    title: String,
+    note: String,
+    content: Content,
+}
+
+enum Content {
+    Plot(Plot),
+    Table(Table),
+}
+
+struct Table {
+    /// Each title, and whether its column holds numbers.
+    columns: Vec<(&'static str, bool)>,
+    rows: Vec<Vec<String>>,
+}
+
+impl Section {
+    fn new(title: impl Into<String>, note: impl Into<String>, content: Content) -> Section {
+        Section { title: title.into(), note: note.into(), content }
+    }
+}
+
+impl Page {
+    fn write(&self, path: &Path) -> Result<()> {
+        let html = self.render().map_err(|cause| Error::write(path, cause.into_io_error()))?;
+        files::write_named(path, &html)
+    }
+}
+
+fn percent(share: Option<f64>) -> String {
+    share.map_or_else(|| "–".to_owned(), |share| format!("{:.1}%", 100.0 * share))
+}
