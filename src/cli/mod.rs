@@ -18,6 +18,7 @@ mod output;
 mod route;
 mod search;
 mod serve;
+mod site;
 mod skills;
 mod stats;
 

@@ -75,7 +75,7 @@ impl Router {
     }
 
     /// The index in use or on disk, if it matches the sources and settings.
-    pub(super) fn current(&self) -> Result<Arc<Index>, Unusable> {
+    pub(crate) fn current(&self) -> Result<Arc<Index>, Unusable> {
         let is_final = |index: &Arc<Index>| !index.meta().provenance.expansion_pending;
         let cached = self.cached.lock().unwrap_or_else(PoisonError::into_inner).clone();
         if let Some(index) = cached.filter(|index| is_final(index) && self.check(index).is_ok()) {
