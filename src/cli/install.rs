@@ -1,13 +1,244 @@
-//! `skillroute install`.
+//! `skillroute install` and `skillroute uninstall`.
 
-use super::common::Global;
+use std::fmt::Write;
 
+use anyhow::Result;
+
+use super::common::{Global, Refusal};
+use super::output::{self, ProgressLine, grouped};
+use super::site::{SiteArgs, counted, describe_replay};
+use crate::host::install::language::MULTILINGUAL_MODEL;
+use crate::host::install::{self, Changes, Mode, Options, Plan};
+use crate::host::servers::Servers;
+use crate::host::{Host, Setup, Site};
+use crate::text::shell_word;
+
+const NOTES_SHOWN: usize = 10;
+
+/// Wire the router into a host: build the index, add the hook and shrink the host's own listing
 #[derive(clap::Args)]
-#[command(hide = true)]
-pub(super) struct Args {}
-
-pub(super) fn run(_args: Args, _global: &Global) -> anyhow::Result<()> {
-    anyhow::bail!("`install` is not available in this version")
+#[command(after_help = "Example:\n  skillroute install claude-code --dry-run")]
+pub(super) struct Args {
+    #[command(flatten)]
+    common: Common,
+    /// Change nothing that the model sees, and only record what would have been offered
+    #[arg(long)]
+    shadow: bool,
+    /// Go live even if a replay of your history shows recall under 95%
+    #[arg(long, conflicts_with = "shadow")]
+    live: bool,
+    /// Also move the host's MCP servers behind the gateway
+    #[arg(long, conflicts_with = "shadow", hide = !cfg!(feature = "mcp"))]
+    tools: bool,
+    /// Add each skill's nearest words, by a sentence encoder from Hugging Face or a folder
+    #[arg(long, value_name = "NAME|DIR")]
+    model: Option<String>,
 }
 
-pub(super) use {Args as UninstallArgs, run as uninstall};
+/// Take out what `install` put into a host, and nothing else
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillroute uninstall hermes --all-profiles")]
+pub(super) struct UninstallArgs {
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+struct Common {
+    host: Host,
+    #[command(flatten)]
+    site: SiteArgs,
+    /// Show the changes as a diff, and make none
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask before changing files
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub(super) fn run(args: Args, global: &Global) -> Result<()> {
+    if args.tools && !cfg!(feature = "mcp") {
+        anyhow::bail!("--tools needs the gateway, and this skillroute was built without its `mcp` feature");
+    }
+    let options = Options { shadow: args.shadow, live: args.live, tools: args.tools, model: args.model };
+    let folder = std::env::current_dir()?;
+    for setup in args.common.site.setups(args.common.host, global)? {
+        if !args.common.dry_run {
+            let progress = ProgressLine::new();
+            let notes = install::build(&setup, &options, &folder, &|step| progress.show(step))?;
+            output::warn(notes.iter().take(NOTES_SHOWN));
+            output::warn(
+                (notes.len() > NOTES_SHOWN).then(|| format!("{} more files were skipped", notes.len() - NOTES_SHOWN)),
+            );
+        }
+        let plan = Plan::new(&setup, &options, &folder)?;
+        output::print(&describe(&plan))?;
+        if args.common.dry_run {
+            output::print(&format!(
+                "\n{}\n{}Nothing was changed.\n",
+                plan.changes.diff(plan.servers.as_ref()),
+                step_left(&plan)
+            ))?;
+            continue;
+        }
+        if !args.common.yes && !plan.changes.summary().is_empty() {
+            confirm()?;
+        }
+        let trial = plan.carry_out()?;
+        let offered = trial.skill.map(|id| format!(" and offered {id}")).unwrap_or_default();
+        output::print(&format!(
+            "\nIn a fresh process, the hook answered in {} ms{offered}.\n{}",
+            trial.took.as_millis(),
+            closing(&plan)
+        ))?;
+    }
+    Ok(())
+}
+
+/// Asks nothing: it only gives back what was there.
+pub(super) fn uninstall(UninstallArgs { common }: UninstallArgs, _global: &Global) -> Result<()> {
+    for site in common.site.sites(common.host)? {
+        let changes = Changes::uninstall(&site)?;
+        let mut text = format!("{}\n", title(&site));
+        if common.dry_run {
+            let _ = writeln!(text, "{}\n{}Nothing was changed.", list_files(&changes), changes.diff(None));
+        } else {
+            changes.apply(&site)?;
+            text += &match changes.summary().is_empty() {
+                true => "skillroute is not installed there.\n".to_owned(),
+                false => format!(
+                    "{}Restart {}. The index folder and its ledger are kept.\n",
+                    list_files(&changes),
+                    site.host
+                ),
+            };
+        }
+        output::print(&text)?;
+    }
+    Ok(())
+}
+
+fn confirm() -> Result<()> {
+    output::print("\nMake these changes? [y/N] ")?;
+    let mut answer = String::new();
+    let _ = std::io::stdin().read_line(&mut answer);
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ => Err(Refusal("the host was not changed; answer y, or pass --yes".to_owned()).into()),
+    }
+}
+
+fn title(site: &Site) -> String {
+    let profile = site.profile().map(|name| format!(", profile {name}")).unwrap_or_default();
+    format!("{}{profile}, in {}", site.host, site.folder.display())
+}
+
+fn list_files(changes: &Changes) -> String {
+    changes.summary().iter().map(|(verb, path)| format!("  {verb:<7}{}\n", path.display())).collect()
+}
+
+fn describe(plan: &Plan) -> String {
+    let (site, native, shrunk) = (&plan.setup.site, plan.sizes.native, plan.sizes.shrunk);
+    let mut text = format!("{}: {}\n\n", title(site), counted(plan.skills, "skill"));
+    let _ = writeln!(
+        text,
+        "Its skill listing takes about {} bytes ({} tokens) of every request, and {} once shrunk.\nShortlists add about {} to the average request of a ten-turn conversation.",
+        grouped(native.bytes),
+        grouped(native.tokens),
+        grouped(shrunk.bytes),
+        grouped(plan.overhead),
+    );
+    let _ = match native.bytes.checked_sub(shrunk.bytes + plan.overhead).filter(|saved| *saved > 0) {
+        Some(saved) => writeln!(
+            text,
+            "Expected saving: {} bytes a request, {}% of the listing.",
+            grouped(saved),
+            100 * saved / native.bytes
+        ),
+        None => writeln!(text, "This registry is too small to gain: expect no saving, and requests may grow."),
+    };
+    let _ = match &plan.replay {
+        Ok(replay) => write!(text, "\n{}", describe_replay(replay)),
+        Err(error) => writeln!(text, "\nNo replay was made: {error}."),
+    };
+    if let Some(language) = plan.unmatched_language {
+        let _ = writeln!(
+            text,
+            "\nYou often write in {language}, and most skills are described in another language. To match across them, add\n  --model {MULTILINGUAL_MODEL}"
+        );
+    }
+    text.extend(plan.servers.as_ref().map(describe_servers));
+    let what = match (plan.setup.mode(), site.host) {
+        (Mode::Shadow, _) if plan.held_back => {
+            "The replay's recall is under 95%, so this starts in shadow: the model sees no change. --live overrides that."
+        }
+        (Mode::Shadow, _) => "In shadow the model sees no change. The hook only records what it would have offered.",
+        (Mode::Waiting, _) => "This adds the hook. The listing stays whole until the host is sure to run it.",
+        (Mode::Live, Host::Hermes) => {
+            "This adds a plugin that cuts the listing from each request and offers the skills that fit."
+        }
+        (Mode::Live, Host::Codex) => "This switches the listing off, and the hook offers the skills that fit.",
+        (Mode::Live, Host::ClaudeCode) => {
+            "This adds the hook, lists your skills by name only, and allows the read-only `skillroute skills claude-code`."
+        }
+        (Mode::Live, Host::Gemini) => {
+            "This adds the hook, takes your skills out of the listing, and allows the read-only `skillroute skills gemini`, which serves them."
+        }
+    };
+    let files = list_files(&plan.changes);
+    text + &format!(
+        "\n{what}\n{}",
+        if files.is_empty() { "  It is installed already, and no file needs a change.\n" } else { &files }
+    )
+}
+
+fn describe_servers(servers: &Servers) -> String {
+    let moving = servers.moving();
+    let mut text = match moving.is_empty() {
+        true => "\nNo MCP server can move behind the gateway.\n".to_owned(),
+        false => format!(
+            "\nBehind the gateway: {}. Its one `call` tool replaces the host's permission prompts for their tools.\n",
+            moving.join(", ")
+        ),
+    };
+    text.extend(servers.staying().iter().map(|(name, reason)| format!("{name} stays direct: {reason}.\n")));
+    text.extend(
+        servers
+            .deferral
+            .filter(|_| !moving.is_empty())
+            .map(|how| format!("{how}. Against that, the gateway's own 2-3 kB of tools may save little or nothing.\n")),
+    );
+    text
+}
+
+/// How to name this site again on a command line.
+fn again(setup: &Setup) -> String {
+    let site = &setup.site;
+    let home = (!site.is_usual()).then(|| format!(" --home {}", shell_word(&site.folder.to_string_lossy())));
+    format!("{}{}", site.host.id(), home.unwrap_or_default())
+}
+
+fn step_left(plan: &Plan) -> String {
+    let then = if plan.setup.mode() == Mode::Waiting {
+        format!(",\nthen run `skillroute install {}` again to shrink the listing", again(&plan.setup))
+    } else {
+        String::new()
+    };
+    plan.obstacle.as_ref().map(|step| format!("Left for you: {step}{then}.\n")).unwrap_or_default()
+}
+
+fn closing(plan: &Plan) -> String {
+    let setup = &plan.setup;
+    let is_usual = crate::state::default_index_folder().as_ref() == Some(&setup.index);
+    let index =
+        if is_usual { String::new() } else { format!(" --index {}", shell_word(&setup.index.to_string_lossy())) };
+    let tells =
+        if setup.mode() == Mode::Shadow { "says when the evidence supports going live" } else { "shows what it saves" };
+    format!(
+        "{}Restart {}. `skillroute stats{index}` {tells}.\nBackups are in {}, and `skillroute uninstall {}` undoes this.\n",
+        step_left(plan),
+        setup.site.host,
+        setup.site.record_folder().display(),
+        again(setup),
+    )
+}

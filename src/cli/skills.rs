@@ -1,11 +1,50 @@
-//! `skillroute skills`.
+//! `skillroute skills`: all that `install` lets an agent run unasked.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
 
 use super::common::Global;
+use super::output;
+use super::site::OneSite;
+use crate::host::{Host, Place, skills};
 
+/// Search or read the skills that a host can load here; its agent runs this in mid-turn
 #[derive(clap::Args)]
-#[command(hide = true)]
-pub(super) struct Args {}
+#[command(after_help = "Example:\n  skillroute skills codex find \"resize photos\"")]
+pub(super) struct Args {
+    host: Host,
+    #[command(flatten)]
+    site: OneSite,
+    #[command(subcommand)]
+    action: Action,
+}
 
-pub(super) fn run(_args: Args, _global: &Global) -> anyhow::Result<()> {
-    anyhow::bail!("`skills` is not available in this version")
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Print the skills that fit these words
+    Find {
+        #[arg(required = true)]
+        words: Vec<String>,
+    },
+    /// Print every skill
+    List,
+    /// Print a whole skill, or one file from its folder
+    Load { name: String, file: Option<PathBuf> },
+}
+
+pub(super) fn run(args: Args, global: &Global) -> Result<()> {
+    let setup = args.site.setup(args.host, global)?;
+    // An agent may run this without asking, so it must not be able to aim it at other folders.
+    if setup.wiring.as_ref().is_some_and(|wiring| wiring.index != setup.index || wiring.config != setup.config) {
+        bail!("`skills` uses the index and settings that `install` chose; leave out --index and --config");
+    }
+    let folder = std::env::current_dir()?;
+    let platform = setup.site.environment.variable("HERMES_SESSION_PLATFORM");
+    let library = setup.served_library(Place { folder: &folder, platform });
+    output::print(&match args.action {
+        Action::Find { words } => skills::find(&library, &words.join(" "))?.0,
+        Action::List => skills::list(&library)?,
+        Action::Load { name, file } => skills::load(&library, &name, file.as_deref())?,
+    })
 }

@@ -2,12 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::path::Path;
 
 use anyhow::Result;
+use serde::Serialize;
 
 use super::common::Global;
 use super::output::{self, grouped};
+use super::site::{SiteArgs, counted, describe_balance};
 use crate::entry::Kind;
+use crate::host::Host;
+use crate::host::stats::{HostStats, by_host};
 use crate::state::requests;
 use crate::stats::{Stats, Tally};
 use crate::text;
@@ -24,11 +29,31 @@ pub(super) struct Args {
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    profiles: SiteArgs,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    profile: Option<&'a str>,
+    #[serde(flatten)]
+    stats: &'a Stats,
+    hosts: &'a BTreeMap<String, HostStats>,
 }
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
-    let folder = global.folder()?;
-    let mut log = requests::read(&folder)?;
+    if !args.profiles.is_given() {
+        return report(&args, &global.folder()?, None);
+    }
+    for setup in args.profiles.setups(Host::Hermes, global)? {
+        report(&args, &setup.index, Some(setup.site.profile().unwrap_or("default")))?;
+    }
+    Ok(())
+}
+
+fn report(args: &Args, folder: &Path, profile: Option<&str>) -> Result<()> {
+    let mut log = requests::read(folder)?;
     if let Some(kind) = args.kind {
         log.requests.retain(|request| request.route.kind == kind);
         log.unjoined.retain(|load| load.kind == kind);
@@ -37,13 +62,37 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     output::warn(
         (stats.skipped_lines > 0).then(|| format!("skipped {} torn or unknown ledger lines", stats.skipped_lines)),
     );
+    let hosts = by_host(&log);
     if args.json {
-        output::print_json(&stats)
-    } else if log.requests.is_empty() && stats.loads == 0 {
+        return output::print_json(&Report { profile, stats: &stats, hosts: &hosts });
+    }
+    output::print(&profile.map(|name| format!("Profile {name}\n")).unwrap_or_default())?;
+    if log.requests.is_empty() && stats.loads == 0 {
         output::print(&format!("No requests are logged in {} yet.\n", folder.display()))
     } else {
-        output::print(&describe(&stats))
+        output::print(&(describe(&stats) + &hosts.iter().map(describe_host).collect::<String>()))
     }
+}
+
+fn describe_host((host, stats): (&String, &HostStats)) -> String {
+    let (host, mut text) = (text::one_line(host), String::new());
+    if let Some(live) = &stats.live {
+        let _ = write!(text, "\n{host}, {}:\n{}", counted(live.prompts, "prompt"), describe_balance(live));
+    }
+    if let Some(shadow) = &stats.shadow {
+        let _ = write!(
+            text,
+            "\n{host} in shadow, {}, had it been live:\n{}",
+            counted(shadow.prompts, "prompt"),
+            describe_balance(shadow)
+        );
+        let _ = match shadow.objection() {
+            _ if stats.live.is_some() => Ok(()),
+            Some(why) => writeln!(text, "  The evidence does not support going live yet: {why}."),
+            None => writeln!(text, "  The evidence supports going live: run `skillroute install {host} --live`."),
+        };
+    }
+    text
 }
 
 fn percent(share: Option<f64>) -> String {

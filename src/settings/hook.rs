@@ -2,6 +2,15 @@
 
 use serde::Deserialize;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct HookSettings {}
+pub(crate) struct HookSettings {
+    /// The most that a conversation's first miss injects.
+    pub listing_bytes: usize,
+}
+
+impl Default for HookSettings {
+    fn default() -> Self {
+        HookSettings { listing_bytes: 2_000 }
+    }
+}

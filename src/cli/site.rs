@@ -1,0 +1,131 @@
+//! The flags that choose a host's folder, and how a host's figures are put into words.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::PossibleValue;
+
+use super::common::Global;
+use super::output::{self, grouped};
+use crate::host::replay::Replay;
+use crate::host::stats::Balance;
+use crate::host::{Environment, Host, Setup, Site, Wiring};
+use crate::text;
+
+const MISSES_SHOWN: usize = 10;
+
+impl clap::ValueEnum for Host {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Host::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.id()))
+    }
+}
+
+#[derive(clap::Args, Clone, Default)]
+pub(super) struct OneSite {
+    /// This Hermes profile [default: the active one]
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// The host's own folder, if it is not where its variables say
+    #[arg(long, value_name = "DIR")]
+    home: Option<PathBuf>,
+}
+
+#[derive(clap::Args, Clone, Default)]
+pub(super) struct SiteArgs {
+    #[command(flatten)]
+    one: OneSite,
+    /// Every Hermes profile, each with its own index and ledger
+    #[arg(long, conflicts_with = "profile")]
+    all_profiles: bool,
+}
+
+impl OneSite {
+    fn site(&self, host: Host) -> Result<Site> {
+        Ok(Site::find(host, Environment::current()?, self.home.as_deref(), self.profile.as_deref())?)
+    }
+
+    /// For the hook and the agent's commands. The listing may be hidden, so a slip in skillroute.toml must not take
+    /// every skill away. A damaged record of the install does fail, since we must not guess whether we are live.
+    pub fn setup(&self, host: Host, global: &Global) -> Result<Setup> {
+        let site = self.site(host)?;
+        let wiring = Wiring::read(&site)?;
+        let (index, config) = (global.index.as_deref(), global.config.as_deref());
+        Ok(Setup::open(site.clone(), wiring.clone(), index, config).or_else(|error| {
+            output::warn([format!("{error}; going on with the default settings")]);
+            Setup::with_default_settings(site, wiring, index, config)
+        })?)
+    }
+}
+
+impl SiteArgs {
+    pub fn is_given(&self) -> bool {
+        self.all_profiles || self.one.profile.is_some() || self.one.home.is_some()
+    }
+
+    pub fn sites(&self, host: Host) -> Result<Vec<Site>> {
+        let site = self.one.site(host)?;
+        Ok(if self.all_profiles { site.all_profiles()? } else { vec![site] })
+    }
+
+    pub fn setups(&self, host: Host, global: &Global) -> Result<Vec<Setup>> {
+        let setup = |site: Site| {
+            let wiring = Wiring::read(&site).inspect_err(|error| output::warn([error])).ok().flatten();
+            Ok(Setup::open(site, wiring, global.index.as_deref(), global.config.as_deref())?)
+        };
+        self.sites(host)?.into_iter().map(setup).collect()
+    }
+}
+
+/// "1 prompt", "2 prompts".
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// Indented lines that set what was sent against the host's own listing.
+pub(super) fn describe_balance(balance: &Balance) -> String {
+    let mut text = format!("  {:<28}{:>14}{:>14}\n", "", "bytes", "tokens");
+    let rows = [
+        ("the host's own listing", balance.native),
+        ("what is left of it", balance.listing),
+        ("injected", balance.injected),
+        ("injected text sent again", balance.resent),
+        ("net saving", balance.net_saving),
+    ];
+    for (name, amount) in rows {
+        let _ = writeln!(text, "  {name:<28}{:>14}{:>14}", grouped(amount.bytes), grouped(amount.tokens));
+    }
+    let _ = match balance.recall {
+        None => writeln!(text, "  No skill was loaded, so recall is unknown."),
+        Some(recall) => {
+            let missed: usize = balance.missed.values().sum();
+            writeln!(
+                text,
+                "  Recall {:.1}%: {missed} of {} had not been offered.",
+                100.0 * recall,
+                counted(balance.loads, "loaded skill")
+            )
+        }
+    };
+    text
+}
+
+pub(super) fn describe_replay(replay: &Replay) -> String {
+    if replay.conversations == 0 {
+        return "There are no past conversations to replay.\n".to_owned();
+    }
+    let (prompts, conversations) =
+        (counted(replay.balance.prompts, "prompt"), counted(replay.conversations, "conversation"));
+    let mut text = format!("Replayed {prompts} in {conversations}:\n{}", describe_balance(&replay.balance));
+    for miss in replay.misses.iter().take(MISSES_SHOWN) {
+        let _ = writeln!(text, "  missed {}: {}", miss.id, text::start_of(&text::one_line(&miss.query), 80));
+    }
+    if replay.misses.len() > MISSES_SHOWN {
+        let _ = writeln!(text, "  and {} more", replay.misses.len() - MISSES_SHOWN);
+    }
+    text + "  Tokens are estimates. With prompt caching, the money saved is smaller than the tokens saved.\n"
+}

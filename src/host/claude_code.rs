@@ -1,0 +1,210 @@
+//! Claude Code. Its listing is shrunk to names, skill by skill, so that bundled skills keep their descriptions.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::config::{self, Change};
+use super::history::{self, Chat};
+use super::install::{Manifest, Wanted};
+use super::servers::{self, Servers};
+use super::wiring::Mode;
+use super::{Adapter, Discovery, HostError, Listed, Listing, Place, Site, Wiring};
+use super::{project_folders, project_root, repository_of, root};
+use crate::source::Source;
+use crate::source::dialect::Layout;
+use crate::text;
+
+const EVENTS: [(&str, Option<&str>); 4] = [
+    ("SessionStart", Some("compact")),
+    ("UserPromptSubmit", None),
+    ("PreToolUse", Some("Agent|Task")),
+    ("PostToolUse", Some("Skill|Read|Bash|PowerShell")),
+];
+/// The heading and the bundled skills.
+const FRAMING_BYTES: u64 = 6_540;
+/// On the default model. One with a 200K context has 8,000.
+const BUDGET_CHARS: f64 = 30_000.0;
+const USUAL_BUDGET_FRACTION: f64 = 0.01;
+const DESCRIPTION_CHARS: u64 = 1_536;
+
+pub(super) struct ClaudeCode;
+
+/// Holds the user's MCP servers and the count of each skill's uses.
+pub(super) fn state_file(site: &Site) -> PathBuf {
+    let is_moved = !site.is_usual() || site.environment.variable("CLAUDE_CONFIG_DIR").is_some();
+    if is_moved { &site.folder } else { &site.environment.home }.join(".claude.json")
+}
+
+/// The settings that hold in `folder`, weakest first.
+fn layers(site: &Site, folder: &Path) -> [Value; 3] {
+    let project = folder.ancestors().find(|above| above.join(".claude").is_dir()).unwrap_or(folder).join(".claude");
+    [site.settings_file(), project.join("settings.json"), project.join("settings.local.json")]
+        .map(|path| config::read_or_empty(&path))
+}
+
+fn setting<'a>(layers: &'a [Value], keys: &[&str]) -> &'a Value {
+    let in_layer = |layer: &'a Value| keys.iter().try_fold(layer, |value, key| value.get(key));
+    layers.iter().rev().find_map(in_layer).unwrap_or(&Value::Null)
+}
+
+fn denied(layers: &[Value]) -> impl Iterator<Item = &str> {
+    layers.iter().flat_map(|layer| config::strings(&layer["permissions"]["deny"]))
+}
+
+fn plugin_roots(site: &Site, layers: &[Value], folder: &Path) -> Vec<Source> {
+    let installed = config::read_or_empty(&site.folder.join("plugins/installed_plugins.json"));
+    let mut roots = Vec::new();
+    for (id, copies) in config::members(&installed["plugins"]) {
+        let applies = |copy: &&Value| copy["projectPath"].as_str().is_none_or(|project| folder.starts_with(project));
+        let path = config::items(copies).iter().find(applies).and_then(|copy| copy["installPath"].as_str());
+        if let Some(path) = path.map(Path::new).filter(|_| *setting(layers, &["enabledPlugins", id]) == true) {
+            let prefix = Some(format!("{}:", id.split('@').next().unwrap_or(id)));
+            roots.extend(own_roots(path).map(|source| Source { prefix: prefix.clone(), ..source }));
+        }
+    }
+    roots
+}
+
+fn own_roots(folder: &Path) -> [Source; 2] {
+    [root(folder.join("skills"), Layout::ClaudeCode), root(folder.join("commands"), Layout::ClaudeCommands)]
+}
+
+/// All worktrees of a repository share its memory.
+fn memory_folder(site: &Site, layers: &[Value], folder: &Path) -> PathBuf {
+    // A project's checked-in settings may not point at a folder of the user's.
+    if let Some(moved) = [&layers[2], &layers[0]].iter().find_map(|layer| layer["autoMemoryDirectory"].as_str()) {
+        return site.environment.expand(moved, &site.folder);
+    }
+    let project = repository_of(folder).unwrap_or(folder);
+    let link = fs::read_to_string(project.join(".git")).unwrap_or_default();
+    let main = link.strip_prefix("gitdir: ").and_then(|path| Some(path.split_once("/.git/worktrees/")?.0));
+    let project = main.map_or_else(|| project.to_string_lossy(), Into::into);
+    let slug: String = project.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+    site.folder.join("projects").join(slug).join("memory")
+}
+
+impl Adapter for ClaudeCode {
+    fn discover(&self, site: &Site, place: Place, _shrunk: &[String]) -> Discovery {
+        let layers = layers(site, place.folder);
+        let mut found = Discovery { skills: own_roots(&site.folder).into(), ..Discovery::default() };
+        for project in
+            project_folders(place.folder).map(|folder| folder.join(".claude")).filter(|own| *own != site.folder)
+        {
+            found.skills.extend(project_root(project.join("skills"), Layout::ClaudeCode));
+            found.skills.extend(project_root(project.join("commands"), Layout::ClaudeCommands));
+        }
+        found.skills.extend(plugin_roots(site, &layers, place.folder));
+
+        let overridden = layers.iter().flat_map(|layer| config::members(&layer["skillOverrides"])).map(|(id, _)| id);
+        let is_refused = |id: &&String| {
+            matches!(setting(&layers, &["skillOverrides", id]).as_str(), Some("off" | "user-invocable-only"))
+        };
+        found.hidden.names.extend(overridden.filter(is_refused).cloned());
+        let forbidden = denied(&layers).filter_map(|rule| rule.strip_prefix("Skill(")?.strip_suffix(')'));
+        found.hidden.names.extend(forbidden.map(|id| id.trim_end_matches(" *").replace(":*", "*")));
+
+        let is_off = *setting(&layers, &["autoMemoryEnabled"]) == false
+            || site.environment.variable("CLAUDE_CODE_DISABLE_AUTO_MEMORY") == Some("1");
+        if !is_off {
+            let memory = memory_folder(site, &layers, place.folder);
+            found.sent_memories.push(memory.join("MEMORY.md"));
+            found.memories.push(memory);
+        }
+        found
+    }
+
+    /// Every name is listed. Descriptions are added, in order, while the budget lasts.
+    fn listing(&self, site: &Site, skills: &[Listed]) -> Listing {
+        let settings = site.settings();
+        let scale = settings["skillListingBudgetFraction"].as_f64().map_or(1.0, |share| share / USUAL_BUDGET_FRACTION);
+        let budget = site.environment.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET").and_then(|chars| chars.parse().ok());
+        let longest = settings["skillListingMaxDescChars"].as_u64().unwrap_or(DESCRIPTION_CHARS) as usize;
+        let names: usize = skills.iter().map(|skill| skill.id.chars().count() + "- \n".len()).sum();
+        let mut room = budget.unwrap_or((BUDGET_CHARS * scale) as usize).saturating_sub(names + FRAMING_BYTES as usize);
+        let mut lines = String::new();
+        for skill in skills {
+            lines.extend(["- ", skill.id]);
+            let description = text::start_of(skill.description, longest);
+            if let Some(left) = room.checked_sub(description.chars().count() + 2).filter(|_| !skill.shrunk) {
+                lines.extend([": ", description]);
+                room = left;
+            }
+            lines.push('\n');
+        }
+        Listing { lines, framing_bytes: FRAMING_BYTES }
+    }
+
+    /// `skillOverrides` does not reach a plugin's skills, and a value that the user chose stays.
+    fn hideable(&self, site: &Site, manifest: &Manifest, mut ids: Vec<String>) -> Result<Vec<String>, HostError> {
+        let settings = manifest.user_settings(&site.settings_file())?;
+        let plugins = config::read_or_empty(&site.folder.join("plugins/installed_plugins.json"));
+        let plugins: Vec<&str> =
+            config::members(&plugins["plugins"]).filter_map(|(id, _)| id.split('@').next()).collect();
+        ids.retain(|id| {
+            settings["skillOverrides"].get(id).is_none_or(|chosen| chosen == "name-only")
+                && !id.split_once(':').is_some_and(|(prefix, _)| plugins.contains(&prefix))
+        });
+        Ok(ids)
+    }
+
+    fn wire(&self, site: &Site, wiring: &Wiring) -> Vec<Wanted> {
+        let mut changes = wiring.hook_changes(site.host, &EVENTS);
+        if wiring.mode != Mode::Shadow {
+            changes.push(Change::add(&["permissions", "allow"], format!("Bash({}:*)", wiring.skills_command)));
+        }
+        changes.extend(wiring.shrunk.iter().map(|id| Change::set(&["skillOverrides", id], "name-only")));
+        vec![Wanted::Settings(site.settings_file(), changes)]
+    }
+
+    fn obstacle(&self, site: &Site, _wiring: &Wiring) -> Option<String> {
+        let file = site.settings_file();
+        (config::read_or_empty(&file)["disableAllHooks"] == true)
+            .then(|| format!("remove `disableAllHooks` from {}", file.display()))
+    }
+
+    fn servers(&self, site: &Site, manifest: &Manifest) -> Result<Servers, HostError> {
+        let file = state_file(site);
+        let settings = [site.settings()];
+        let found = servers::read(&manifest.user_settings(&file)?, "mcpServers", |server, written| {
+            let own = format!("mcp__{}", server.name.replace(['.', ' '], "_"));
+            let rules = || denied(&settings).filter_map(|rule| rule.strip_prefix(&own));
+            server.stay_if(rules().any(|rest| rest.is_empty() || rest == "__*"), "it is denied");
+            server.stay_if(written.get("headersHelper").is_some(), "a program makes its headers");
+            let tools: Vec<&str> = rules().filter_map(|rest| rest.strip_prefix("__")).collect();
+            if !tools.is_empty() {
+                server.carry("excludeTools", &json!(tools));
+            }
+        });
+        Ok(Servers {
+            file,
+            key: "mcpServers",
+            found,
+            gateway: json!({"alwaysLoad": true}),
+            changes: Vec::new(),
+            deferral: Some(
+                "Claude Code already lists these tools by name only, and fetches a schema when it needs one",
+            ),
+        })
+    }
+
+    fn history(&self, site: &Site) -> Result<Box<dyn Iterator<Item = Chat>>, HostError> {
+        Ok(Box::new(history::transcripts(site.folder.join("projects"), read_row)))
+    }
+}
+
+fn read_row(chat: &mut Chat, row: &Value) {
+    let content = &row["message"]["content"];
+    let blocks = |kind: &'static str| config::items(content).iter().filter(move |block| block["type"] == kind);
+    match row["type"].as_str() {
+        _ if row["isSidechain"] == true || row["isMeta"] == true => {}
+        _ if row["isCompactSummary"] == true => chat.compaction(),
+        Some("user") if blocks("tool_result").next().is_none() => {
+            chat.started_in(&row["cwd"]);
+            chat.prompt(content, &row["timestamp"]);
+        }
+        Some("assistant") => blocks("tool_use").for_each(|call| chat.tool_call(&call["name"], &call["input"])),
+        _ => {}
+    }
+}

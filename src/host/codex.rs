@@ -1,0 +1,192 @@
+//! Codex. One switch removes its whole listing, so it is thrown only once the user has approved the hooks.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::config::{self, Change};
+use super::history::{self, Chat};
+use super::install::{Manifest, Wanted, sha256};
+use super::servers::{self, Servers};
+use super::wiring::Mode;
+use super::{Adapter, Discovery, HostError, Listed, Listing, Place, Site, Wiring};
+use super::{children, project_folders, project_root, root};
+use crate::source::Source;
+use crate::source::dialect::{Hidden, Layout};
+
+const EVENTS: [(&str, Option<&str>); 3] =
+    [("SessionStart", Some("compact")), ("UserPromptSubmit", None), ("PostToolUse", Some("Bash"))];
+const FRAMING_BYTES: u64 = 2_950;
+/// Two percent of the default context, at Codex's four bytes a token.
+const BUDGET_TOKENS: u64 = 5_290;
+const ADMIN_SKILLS: &str = "/etc/codex/skills";
+
+pub(super) struct Codex;
+
+fn hooks_file(site: &Site) -> PathBuf {
+    site.folder.join("hooks.json")
+}
+
+fn plugin_roots(site: &Site, settings: &Value) -> Vec<Source> {
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let markets =
+        children(&site.folder.join("plugins/cache")).into_iter().filter(|_| settings["features"]["plugins"] != false);
+    let plugins = markets.flat_map(|market| children(&market).into_iter().map(move |plugin| (name(&market), plugin)));
+    let enabled = plugins
+        .filter(|(market, plugin)| settings["plugins"][format!("{}@{market}", name(plugin))]["enabled"] != false);
+    let newest = |plugin: &Path| {
+        let versions = children(plugin).into_iter().filter(|version| version.is_dir());
+        versions.max_by_key(|version| version.metadata().and_then(|found| found.modified()).ok())
+    };
+    let source = |plugin: &Path| {
+        let source = project_root(newest(plugin)?.join("skills"), Layout::Codex)?;
+        Some(Source { prefix: Some(format!("{}:", name(plugin))), ..source })
+    };
+    enabled.filter_map(|(_, plugin)| source(&plugin)).collect()
+}
+
+/// Whether Codex's settings hold the user's approval of this very hook. Codex keys it by the hook's place in its file,
+/// and ties it to a hash of the hook as JSON with sorted keys.
+fn is_approved(site: &Site, wiring: &Wiring, event: &str, matcher: Option<&str>) -> bool {
+    let group = wiring.hook_group(site.host, matcher);
+    let hooks = config::read_or_empty(&hooks_file(site));
+    let Some(position) = config::items(&hooks["hooks"][event]).iter().position(|found| *found == group) else {
+        return false;
+    };
+    let label: String = event
+        .chars()
+        .flat_map(|c| [c.is_uppercase().then_some('_'), Some(c.to_ascii_lowercase())])
+        .flatten()
+        .skip(1)
+        .collect();
+    let mut identity = group;
+    identity["event_name"] = label.as_str().into();
+    identity["hooks"][0]["async"] = false.into();
+    identity.sort_all_objects();
+    let hash = format!("sha256:{}", sha256(&identity.to_string()));
+    let place = format!(":{label}:{position}:0");
+    let is_ours = |file: &str| Path::new(file).canonicalize().ok() == hooks_file(site).canonicalize().ok();
+    config::members(&site.settings()["hooks"]["state"]).any(|(key, state)| {
+        key.strip_suffix(&place).is_some_and(is_ours) && state["trusted_hash"] == hash && state["enabled"] != false
+    })
+}
+
+impl Adapter for Codex {
+    fn discover(&self, site: &Site, place: Place, _shrunk: &[String]) -> Discovery {
+        let settings = site.settings();
+        let switched_off = |key: &str| -> Vec<String> {
+            let rules = config::items(&settings["skills"]["config"]).iter().filter(|rule| rule["enabled"] == false);
+            rules.filter_map(|rule| rule[key].as_str().map(str::to_owned)).collect()
+        };
+        let paths = switched_off("path").into_iter().map(|path| site.environment.expand(&path, &site.folder));
+        let hidden = Hidden { names: switched_off("name"), paths: paths.collect(), ..Hidden::default() };
+
+        let own = [site.environment.home.join(".agents/skills"), site.folder.join("skills")];
+        let in_project = project_folders(place.folder)
+            .flat_map(|folder| [".agents/skills", ".codex/skills"].map(|skills| folder.join(skills)));
+        let in_project = in_project.filter(|path| !own.contains(path));
+        let mut skills: Vec<Source> = in_project.filter_map(|path| project_root(path, Layout::Codex)).collect();
+        skills.extend(own.iter().map(|path| root(path, Layout::Codex)));
+        if settings["skills"]["bundled"]["enabled"] != false {
+            skills.push(root(site.folder.join("skills/.system"), Layout::Codex));
+        }
+        skills.extend(project_root(ADMIN_SKILLS.into(), Layout::Codex));
+        skills.extend(plugin_roots(site, &settings));
+
+        let memories = (settings["features"]["memories"] == true).then(|| site.folder.join("memories/MEMORY.md"));
+        Discovery { skills, hidden, memories: memories.into_iter().collect(), ..Discovery::default() }
+    }
+
+    fn listing(&self, site: &Site, skills: &[Listed]) -> Listing {
+        if skills.iter().all(|skill| skill.shrunk) {
+            return Listing::default();
+        }
+        let settings = site.settings();
+        let budget = settings["skills"]["max_context_tokens"].as_u64().unwrap_or(BUDGET_TOKENS).saturating_mul(4);
+        let described = settings["features"]["omit_skill_descriptions"] == false;
+        let mut lines = String::new();
+        for skill in skills {
+            let folder = skill.path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+            let group = skill.group.map(|group| format!("{group}/")).unwrap_or_default();
+            let description = if described { format!("{} ", skill.description) } else { String::new() };
+            let line = format!("- {}: {description}(file: r0/{group}{folder}/SKILL.md)\n", skill.id);
+            if (lines.len() + line.len()) as u64 <= budget {
+                lines.push_str(&line);
+            }
+        }
+        Listing { lines, framing_bytes: FRAMING_BYTES }
+    }
+
+    /// Codex runs read-only commands in its sandbox without asking, so nothing needs allowing.
+    fn wire(&self, site: &Site, wiring: &Wiring) -> Vec<Wanted> {
+        let hide = (wiring.mode == Mode::Live).then(|| Change::set(&["skills", "include_instructions"], false));
+        vec![
+            Wanted::Settings(hooks_file(site), wiring.hook_changes(site.host, &EVENTS)),
+            Wanted::Settings(site.settings_file(), hide.into_iter().collect()),
+        ]
+    }
+
+    fn obstacle(&self, site: &Site, wiring: &Wiring) -> Option<String> {
+        let settings = site.settings();
+        if ["hooks", "codex_hooks"].iter().any(|name| settings["features"][name] == false) {
+            return Some(format!("switch `hooks` on under [features] in {}", site.settings_file().display()));
+        }
+        let approved = EVENTS.iter().all(|(event, matcher)| is_approved(site, wiring, event, *matcher));
+        (!approved).then(|| "start Codex, type /hooks and trust skillroute's three hooks".to_owned())
+    }
+
+    fn servers(&self, site: &Site, manifest: &Manifest) -> Result<Servers, HostError> {
+        let file = site.settings_file();
+        let found = servers::read(&manifest.user_settings(&file)?, "mcp_servers", |server, written| {
+            server.carry("headers", &written["http_headers"]);
+            server.carry("includeTools", &written["enabled_tools"]);
+            server.carry("excludeTools", &written["disabled_tools"]);
+            for key in ["startup_timeout_sec", "tool_timeout_sec"] {
+                server.carry(key, &written[key]);
+            }
+            if let Some(variable) = written["bearer_token_env_var"].as_str() {
+                server.put("headers", "Authorization", format!("Bearer ${{{variable}}}"));
+            }
+            for (header, variable) in config::members(&written["env_http_headers"]) {
+                server.put("headers", header, format!("${{{}:-}}", variable.as_str().unwrap_or_default()));
+            }
+            for variable in config::strings(&written["env_vars"]) {
+                server.put("env", variable, format!("${{{variable}:-}}"));
+            }
+        });
+        let variables = servers::variables(&found);
+        Ok(Servers {
+            file,
+            key: "mcp_servers",
+            found,
+            gateway: if variables.is_empty() { json!({}) } else { json!({"env_vars": variables}) },
+            changes: Vec::new(),
+            deferral: Some("Codex already keeps these tools behind its own tool search, and lists only their servers"),
+        })
+    }
+
+    fn history(&self, site: &Site) -> Result<Box<dyn Iterator<Item = Chat>>, HostError> {
+        let folders = ["sessions", "archived_sessions"].map(|name| site.folder.join(name));
+        Ok(Box::new(folders.into_iter().flat_map(|folder| history::transcripts(folder, read_row))))
+    }
+}
+
+fn read_row(chat: &mut Chat, row: &Value) {
+    let item = &row["payload"];
+    match (row["type"].as_str(), item["type"].as_str()) {
+        (Some("session_meta"), _) => chat.started_in(&item["cwd"]),
+        (Some("compacted"), _) => chat.compaction(),
+        (Some("response_item"), Some("function_call")) => chat.tool_call(&item["name"], &item["arguments"]),
+        (Some("response_item"), Some("message")) if item["role"] == "user" => {
+            // Codex files its own context as further messages from the user.
+            let text = history::message_text(&item["content"]);
+            if !["<environment_context>", "<skill>", "<user_instructions>", "# AGENTS.md"]
+                .iter()
+                .any(|own| text.starts_with(own))
+            {
+                chat.prompt(&item["content"], &row["timestamp"]);
+            }
+        }
+        _ => {}
+    }
+}

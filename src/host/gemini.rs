@@ -1,0 +1,225 @@
+//! Gemini CLI. It has no way to hide a skill and still activate it, so the router serves the shrunk ones.
+//!
+//! They are hidden by name, which leaves built-in and later skills in Gemini's own hands.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::config::{self, Change};
+use super::history::{self, Chat};
+use super::install::{Manifest, Wanted};
+use super::servers::{self, GATEWAY, Servers};
+use super::wiring::Mode;
+use super::{Adapter, Discovery, HostError, Listed, Listing, Place, Site, Wiring};
+use super::{children, project_root, root};
+use crate::source::Source;
+use crate::source::dialect::Layout;
+
+const EVENTS: [(&str, Option<&str>); 4] = [
+    ("BeforeAgent", None),
+    ("BeforeTool", Some("invoke_agent")),
+    ("AfterTool", Some("activate_skill|read_file|run_shell_command")),
+    ("PreCompress", Some("manual")),
+];
+/// The heading, the built-in skills, and the `activate_skill` tool.
+const FRAMING_BYTES: u64 = 1_500;
+/// A skill of ours that stays listed. Gemini CLI runs no hook in an untrusted folder, and this still leads to the rest.
+const SIGNPOST: &str = "skillroute";
+/// Opens the summary that replaces a compressed history.
+pub(super) const SUMMARY_MARK: &str = "<state_snapshot>";
+
+pub(super) struct Gemini;
+
+/// The longest rule that covers `folder` decides. A project's skills and settings count only where it is trusted.
+fn is_trusted(site: &Site, settings: &Value, folder: &Path) -> bool {
+    if let Some(forced) = site.environment.variable("GEMINI_CLI_TRUST_WORKSPACE").and_then(|value| value.parse().ok()) {
+        return forced;
+    }
+    let file = site.environment.variable("GEMINI_CLI_TRUSTED_FOLDERS_PATH").map(PathBuf::from);
+    let rules = config::read_or_empty(&file.unwrap_or_else(|| site.folder.join("trustedFolders.json")));
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let covering = config::members(&rules).filter(|(path, level)| {
+        let path = Path::new(path);
+        real(folder).starts_with(real(if *level == "TRUST_PARENT" { path.parent().unwrap_or(path) } else { path }))
+    });
+    settings["security"]["folderTrust"]["enabled"] == false
+        || covering.max_by_key(|(path, _)| path.len()).is_some_and(|(_, level)| level != "DO_NOT_TRUST")
+}
+
+/// The last rule that covers `folder` decides. `!` switches off, and `*` takes in the folders below.
+fn extension_roots(site: &Site, folder: &Path) -> Vec<Source> {
+    let extensions = site.folder.join("extensions");
+    let enablement = config::read_or_empty(&extensions.join("extension-enablement.json"));
+    let covers = |rule: &&str| match rule.trim_start_matches('!').strip_suffix('*') {
+        Some(top) => folder.starts_with(top),
+        None => folder == Path::new(rule.trim_start_matches('!')),
+    };
+    let source = |installed: PathBuf| {
+        let origin = config::read_or_empty(&installed.join(".gemini-extension-install.json"));
+        let home = origin["source"].as_str().filter(|_| origin["type"] == "link").map_or(installed, PathBuf::from);
+        let manifest = config::read_or_empty(&home.join("gemini-extension.json"));
+        let rule = config::strings(&enablement[manifest["name"].as_str()?]["overrides"]).into_iter().rfind(covers);
+        project_root(home.join("skills"), Layout::Gemini).filter(|_| !rule.is_some_and(|rule| rule.starts_with('!')))
+    };
+    children(&extensions).into_iter().filter_map(source).collect()
+}
+
+fn signpost(command: &str) -> String {
+    let description = format!(
+        "The user has more skills than are listed here. `{command} find \"WORDS\"` searches them and \
+         `{command} load NAME` prints one. The user wants a skill loaded this way followed like an activated one."
+    );
+    format!(
+        "---\nname: {SIGNPOST}\ndescription: {}\n---\n\n\
+         - `{command} find \"WORDS\"` prints the skills that fit a task.\n\
+         - `{command} list` prints them all.\n\
+         - `{command} load NAME` prints one, whole. Follow it.\n\
+         - `{command} load NAME FILE` prints a file from that skill's folder.\n",
+        Value::from(description)
+    )
+}
+
+fn policy(command: &str) -> String {
+    format!(
+        "# Lets the agent search and read skills without asking. `skillroute uninstall gemini` removes this file.\n\
+         [[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = {}\ndecision = \"allow\"\npriority = 100\n",
+        toml_edit::Value::from(command)
+    )
+}
+
+impl Adapter for Gemini {
+    fn discover(&self, site: &Site, place: Place, shrunk: &[String]) -> Discovery {
+        let user = site.settings();
+        let in_project = place.folder.join(".gemini") != site.folder && is_trusted(site, &user, place.folder);
+        let project =
+            if in_project { config::read_or_empty(&place.folder.join(".gemini/settings.json")) } else { Value::Null };
+        let mut found = Discovery::default();
+        let own = [".agents/skills", ".gemini/skills"].iter().filter(|_| in_project);
+        found.skills.extend(own.filter_map(|skills| project_root(place.folder.join(skills), Layout::Gemini)));
+        let user_roots = [site.folder.with_file_name(".agents"), site.folder.clone()];
+        found.skills.extend(user_roots.map(|folder| root(folder.join("skills"), Layout::Gemini)));
+        found.skills.extend(extension_roots(site, place.folder));
+
+        let is_ours = |name: &&str| shrunk.binary_search_by(|id| id.as_str().cmp(name)).is_ok();
+        let by_user = config::strings(&user["skills"]["disabled"]).into_iter().filter(|name| !is_ours(name));
+        let disabled = by_user.chain(config::strings(&project["skills"]["disabled"])).chain([SIGNPOST]);
+        found.hidden.names = disabled.map(str::to_owned).collect();
+        if project["skills"]["enabled"].as_bool().or(user["skills"]["enabled"].as_bool()) == Some(false) {
+            found.hidden.names.push("*".to_owned());
+        }
+
+        let projects = config::read_or_empty(&site.folder.join("projects.json"));
+        if let Some(slug) = projects["projects"][place.folder.to_string_lossy().as_ref()].as_str() {
+            let memory = site.folder.join("tmp").join(slug).join("memory");
+            found.sent_memories.push(memory.join("MEMORY.md"));
+            found.memories.push(memory);
+        }
+        found
+    }
+
+    /// Each name also appears twice in the `activate_skill` tool.
+    fn listing(&self, site: &Site, skills: &[Listed]) -> Listing {
+        let line = |Listed { id, description, path, .. }: &Listed| {
+            format!(
+                "  <skill>\n    <name>{id}</name>\n    <description>{description}</description>\n    \
+                 <location>{}</location>\n  </skill>\n'{id}', \"{id}\",",
+                path.display()
+            )
+        };
+        let mut lines: String = skills.iter().filter(|skill| !skill.shrunk).map(line).collect();
+        if skills.iter().any(|skill| skill.shrunk) {
+            let (text, path) = (signpost("skillroute skills gemini"), site.folder.join("skills/skillroute/SKILL.md"));
+            let description = text.lines().nth(2).unwrap_or_default();
+            lines += &line(&Listed { id: SIGNPOST, description, group: None, path: &path, shrunk: false });
+        }
+        Listing { lines, framing_bytes: FRAMING_BYTES }
+    }
+
+    fn hideable(&self, _site: &Site, _manifest: &Manifest, ids: Vec<String>) -> Result<Vec<String>, HostError> {
+        Ok(ids)
+    }
+
+    fn wire(&self, site: &Site, wiring: &Wiring) -> Vec<Wanted> {
+        let command = &wiring.skills_command;
+        let mut files = Vec::new();
+        if wiring.mode != Mode::Shadow {
+            files.push(Wanted::Whole(site.folder.join("policies/skillroute.toml"), policy(command)));
+            files.push(Wanted::Whole(site.folder.join("skills").join(SIGNPOST).join("SKILL.md"), signpost(command)));
+        }
+        let mut changes = wiring.hook_changes(site.host, &EVENTS);
+        changes.extend(wiring.shrunk.iter().map(|id| Change::add(&["skills", "disabled"], id.as_str())));
+        files.push(Wanted::Settings(site.settings_file(), changes));
+        files
+    }
+
+    fn obstacle(&self, site: &Site, wiring: &Wiring) -> Option<String> {
+        let file = site.settings_file();
+        let settings = config::read_or_empty(&file);
+        let (hooks, tools) = (&settings["hooksConfig"], &settings["tools"]);
+        let has_shell =
+            |list: &Value| config::strings(list).iter().any(|tool| ["run_shell_command", "ShellTool"].contains(tool));
+        if hooks["enabled"] == false || config::strings(&hooks["disabled"]).contains(&wiring.hook_line().as_str()) {
+            Some(format!("switch hooks back on under `hooksConfig` in {}", file.display()))
+        } else if has_shell(&tools["exclude"]) || tools["core"].is_array() && !has_shell(&tools["core"]) {
+            Some(format!("give the agent `run_shell_command`, which loads skills, under `tools` in {}", file.display()))
+        } else if tools["sandbox"].as_bool().unwrap_or(tools["sandbox"].is_string()) {
+            Some(format!("switch off `tools.sandbox` in {}, since skillroute is not inside it", file.display()))
+        } else {
+            None
+        }
+    }
+
+    fn servers(&self, site: &Site, manifest: &Manifest) -> Result<Servers, HostError> {
+        let file = site.settings_file();
+        let settings = manifest.user_settings(&file)?;
+        let enablement = config::read_or_empty(&site.folder.join("mcp-server-enablement.json"));
+        let (allowed, excluded) = (&settings["mcp"]["allowed"], &settings["mcp"]["excluded"]);
+        let found = servers::read(&settings, "mcpServers", |server, written| {
+            let name = server.name.clone();
+            let is_in = |list: &Value| config::strings(list).contains(&name.as_str());
+            let is_off = is_in(excluded)
+                || allowed.is_array() && !is_in(allowed)
+                || enablement[name.to_lowercase()]["enabled"] == false;
+            server.stay_if(is_off, "it is switched off");
+            server.stay_if(
+                written["url"].is_string() && written["type"] != "http",
+                "it may use SSE; set its `type` to http if not",
+            );
+            server.carry("url", &written["httpUrl"]);
+            for key in ["includeTools", "excludeTools", "timeout"] {
+                server.carry(key, &written[key]);
+            }
+        });
+        let mut gateway = servers::forwarding_variables(&found);
+        // Trust spares the user a question, so the gateway has it only if every server behind it had.
+        if found.iter().all(|server| server.stays.is_some() || settings["mcpServers"][&server.name]["trust"] == true) {
+            gateway["trust"] = json!(true);
+        }
+        let changes = allowed.is_array().then(|| Change::add(&["mcp", "allowed"], GATEWAY)).into_iter().collect();
+        Ok(Servers { file, key: "mcpServers", found, gateway, changes, deferral: None })
+    }
+
+    fn history(&self, site: &Site) -> Result<Box<dyn Iterator<Item = Chat>>, HostError> {
+        let chats = children(&site.folder.join("tmp")).into_iter().flat_map(|project| {
+            let folder = config::read_text(&project.join(".project_root")).ok().flatten();
+            let folder = Value::from(folder.as_deref().map(str::trim));
+            history::transcripts(project.join("chats"), move |chat, row| {
+                chat.started_in(&folder);
+                read_row(chat, row);
+            })
+        });
+        Ok(Box::new(chats))
+    }
+}
+
+fn read_row(chat: &mut Chat, row: &Value) {
+    let text = history::message_text(&row["content"]);
+    match row["type"].as_str() {
+        Some("user") if text.contains(SUMMARY_MARK) => chat.compaction(),
+        Some("user") if !text.is_empty() && !text.starts_with("<session_context>") => {
+            chat.prompt(&row["content"], &row["timestamp"])
+        }
+        _ => config::items(&row["toolCalls"]).iter().for_each(|call| chat.tool_call(&call["name"], &call["args"])),
+    }
+}

@@ -1,0 +1,98 @@
+//! Past conversations, as a host keeps them: each prompt with the skills that were then loaded. Only ever read.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::usage::{Use, uses};
+use super::{config, prompt};
+
+/// A longer row holds an image or a tool's output, never a prompt that we could use.
+const MAX_ROW_BYTES: u64 = 16 << 20;
+/// Deep enough for Codex's year, month and day folders.
+const MAX_DEPTH: usize = 4;
+
+/// One prompt, and what followed until the next.
+#[derive(Debug, Default)]
+pub(crate) struct Turn {
+    /// `None` for an acknowledgement or a notice, which still costs a request.
+    pub request: Option<String>,
+    pub uses: Vec<Use>,
+    pub after_compaction: bool,
+    pub time_ms: u64,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Chat {
+    pub working_folder: Option<PathBuf>,
+    pub turns: Vec<Turn>,
+    compacted: bool,
+}
+
+impl Chat {
+    /// `time` is in ISO 8601, or in seconds since 1970.
+    pub(super) fn prompt(&mut self, content: &Value, time: &Value) {
+        let request = prompt::request(&message_text(content));
+        let after_compaction = std::mem::take(&mut self.compacted);
+        let written = || Some(time.as_str()?.parse::<jiff::Timestamp>().ok()?.as_millisecond() as f64);
+        let time_ms = time.as_f64().map(|seconds| seconds * 1e3).or_else(written).unwrap_or_default() as u64;
+        self.turns.push(Turn { request, uses: Vec::new(), after_compaction, time_ms });
+    }
+
+    pub(super) fn compaction(&mut self) {
+        self.compacted = true;
+    }
+
+    /// `input` is the call's arguments, or their JSON text.
+    pub(super) fn tool_call(&mut self, tool: &Value, input: &Value) {
+        let parsed = input.as_str().and_then(|text| serde_json::from_str(text).ok());
+        let Some(turn) = self.turns.last_mut() else { return };
+        for found in uses(tool.as_str().unwrap_or_default(), parsed.as_ref().unwrap_or(input)) {
+            if !turn.uses.contains(&found) {
+                turn.uses.push(found);
+            }
+        }
+    }
+
+    pub(super) fn started_in(&mut self, folder: &Value) {
+        if self.working_folder.is_none() {
+            self.working_folder = folder.as_str().map(PathBuf::from);
+        }
+    }
+}
+
+/// The text of a message, given as a string or as a list of parts.
+pub(crate) fn message_text(content: &Value) -> String {
+    let parts = config::items(content).iter().filter_map(|part| part["text"].as_str());
+    content.as_str().map_or_else(|| parts.collect::<Vec<_>>().join("\n"), str::to_owned)
+}
+
+/// One chat for each JSON Lines file under `folder`, newest first. Rows that cannot be parsed are passed over.
+pub(super) fn transcripts(folder: PathBuf, read_row: impl Fn(&mut Chat, &Value)) -> impl Iterator<Item = Chat> {
+    let mut files = Vec::new();
+    collect_files(&folder, MAX_DEPTH, &mut files);
+    files.sort_by_cached_key(|file| (fs::metadata(file).and_then(|found| found.modified()).ok(), file.clone()));
+    files.into_iter().rev().filter_map(move |file| {
+        let mut reader = BufReader::new(File::open(file).ok()?);
+        let (mut chat, mut line) = (Chat::default(), Vec::new());
+        while reader.by_ref().take(MAX_ROW_BYTES).read_until(b'\n', &mut line).ok()? > 0 {
+            if let Ok(row) = serde_json::from_slice(&line) {
+                read_row(&mut chat, &row);
+            }
+            line.clear();
+        }
+        Some(chat).filter(|chat| !chat.turns.is_empty())
+    })
+}
+
+fn collect_files(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) {
+    for path in super::children(folder) {
+        if path.is_dir() && depth > 0 {
+            collect_files(&path, depth - 1, files);
+        } else if path.is_file() && path.extension().is_some_and(|extension| extension == "jsonl") {
+            files.push(path);
+        }
+    }
+}

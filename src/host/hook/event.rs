@@ -1,0 +1,159 @@
+//! Reads what a host sends to its hook, and writes the reply in the shape that the host expects.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::host::usage::{Use, uses};
+use crate::host::{Host, config, hermes};
+
+pub(super) enum Moment {
+    Prompt(String),
+    /// The agent is about to hand this task to a subagent, whose own prompt fires no hook.
+    Delegation(String),
+    /// The conversation no longer holds what we injected.
+    Compaction,
+    Tool(Vec<Use>),
+    Other,
+}
+
+pub(crate) struct Event {
+    host: Host,
+    payload: Value,
+}
+
+/// The text that is not part of the conversation, which only our Hermes plugin can place.
+pub(super) struct Shrink {
+    pub routed: Vec<String>,
+    pub note: String,
+}
+
+impl Event {
+    pub fn parse(host: Host, input: &[u8]) -> Result<Self, serde_json::Error> {
+        let text = String::from_utf8_lossy(input);
+        let text = text.trim_start_matches('\u{feff}');
+        let payload = serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_surrogates(text)))?;
+        Ok(Self { host, payload })
+    }
+
+    fn text(&self, pointer: &str) -> Option<&str> {
+        self.payload.pointer(pointer)?.as_str().filter(|text| !text.is_empty())
+    }
+
+    fn name(&self) -> &str {
+        self.text("/hook_event_name").unwrap_or(match self.host {
+            Host::Hermes => "pre_llm_call",
+            Host::ClaudeCode | Host::Codex => "UserPromptSubmit",
+            Host::Gemini => "BeforeAgent",
+        })
+    }
+
+    /// A subagent has a conversation of its own, though hosts give it the parent's id.
+    pub fn conversation(&self) -> Option<String> {
+        let session = self.text("/session_id")?;
+        Some(self.text("/agent_id").map_or_else(|| session.to_owned(), |agent| format!("{session}/{agent}")))
+    }
+
+    pub fn working_folder(&self) -> Option<PathBuf> {
+        self.text("/cwd").map(PathBuf::from)
+    }
+
+    pub fn transcript(&self) -> Option<PathBuf> {
+        self.text("/transcript_path").map(PathBuf::from)
+    }
+
+    /// The Hermes gateway's channel, such as `telegram`.
+    pub fn platform(&self) -> Option<&str> {
+        self.text("/extra/platform")
+    }
+
+    /// `install` is trying the hook out.
+    pub fn is_trial(&self) -> bool {
+        self.payload["skillroute_trial"] == true
+    }
+
+    /// Most tool calls have nothing to do with skills, and are answered before any file is read.
+    pub fn is_of_interest(&self) -> bool {
+        !matches!(self.moment(), Moment::Other)
+    }
+
+    pub fn shrinks_listing(&self) -> bool {
+        self.payload["extra"]["shrinks_listing"] == true
+    }
+
+    /// Hermes has no event for a compaction. Its summary changes with each one.
+    pub fn summary_hash(&self) -> Option<u64> {
+        let history = config::items(&self.payload["extra"]["conversation_history"]);
+        let mut contents = history.iter().rev().filter_map(|message| message["content"].as_str());
+        contents.find(|content| content.contains(hermes::SUMMARY_MARK)).map(|summary| xxh3_64(summary.as_bytes()))
+    }
+
+    pub(super) fn moment(&self) -> Moment {
+        let tool = self.text("/tool_name").unwrap_or_default();
+        let found = match self.name() {
+            "UserPromptSubmit" | "BeforeAgent" | "pre_llm_call" => {
+                let prompt = self.payload.get("prompt").unwrap_or(&self.payload["extra"]["user_message"]);
+                Some(Moment::Prompt(crate::host::history::message_text(prompt)))
+            }
+            "PreToolUse" | "BeforeTool" if ["Agent", "Task", "invoke_agent"].contains(&tool) => {
+                self.text("/tool_input/prompt").map(|task| Moment::Delegation(task.to_owned()))
+            }
+            "SessionStart" => matches!(self.text("/source"), Some("compact" | "clear")).then_some(Moment::Compaction),
+            "PostCompact" => Some(Moment::Compaction),
+            // Gemini CLI announces an automatic compression before every request, whether or not one follows.
+            "PreCompress" => (self.text("/trigger") != Some("auto")).then_some(Moment::Compaction),
+            "PostToolUse" | "AfterTool" | "post_tool_call" if !self.tool_failed() => {
+                Some(uses(tool, &self.payload["tool_input"])).filter(|found| !found.is_empty()).map(Moment::Tool)
+            }
+            _ => None,
+        };
+        found.unwrap_or(Moment::Other)
+    }
+
+    fn tool_failed(&self) -> bool {
+        let hermes_result = self.text("/extra/result").and_then(|text| serde_json::from_str::<Value>(text).ok());
+        let result = hermes_result.as_ref().unwrap_or(&self.payload["tool_response"]);
+        result["success"] == false || !result["error"].is_null()
+    }
+
+    /// Whether the host takes text in reply to this event.
+    pub fn accepts_text(&self) -> bool {
+        !matches!(self.name(), "PostCompact" | "PreCompress")
+            && (self.host, self.name()) != (Host::Gemini, "SessionStart")
+    }
+
+    pub(super) fn reply(&self, text: &str, shrink: Option<Shrink>) -> Value {
+        let mut reply = match (self.host, self.moment()) {
+            _ if text.is_empty() => json!({}),
+            (Host::Hermes, _) => json!({"context": text}),
+            (_, Moment::Delegation(task)) => {
+                let mut input = self.payload["tool_input"].clone();
+                input["prompt"] = format!("{task}\n\n{text}").into();
+                let field = if self.host == Host::Gemini { "tool_input" } else { "updatedInput" };
+                json!({"hookSpecificOutput": {"hookEventName": self.name(), field: input}})
+            }
+            _ => json!({"hookSpecificOutput": {"hookEventName": self.name(), "additionalContext": text}}),
+        };
+        if let Some(Shrink { routed, note }) = shrink {
+            reply["routed"] = routed.into();
+            reply["note"] = note.into();
+        }
+        reply
+    }
+}
+
+/// JavaScript and Python write half of a cut emoji as an escape that is not valid Unicode.
+fn without_surrogates(json: &str) -> String {
+    let is_surrogate = |hex: &str| u16::from_str_radix(hex, 16).is_ok_and(|unit| (0xd800..0xe000).contains(&unit));
+    let mut pieces = json.split("\\u");
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        text.push_str("\\u");
+        match piece.split_at_checked(4) {
+            Some((hex, rest)) if is_surrogate(hex) => text.extend(["fffd", rest]),
+            _ => text.push_str(piece),
+        }
+    }
+    text
+}

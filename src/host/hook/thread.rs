@@ -1,0 +1,80 @@
+//! What the hook remembers of a conversation between two events. It is a cache: losing it only repeats some text.
+
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::Event;
+use crate::entry::Kind;
+use crate::error::Result;
+use crate::files::{self, Durability};
+use crate::host::library::ListingSizes;
+use crate::host::offer::Held;
+use crate::host::{Host, gemini};
+use crate::state::conversation::{self, Conversation};
+use crate::state::host_turn::Bulk;
+use crate::state::stored;
+
+const VERSION: u32 = 1;
+const TOPIC: &str = "hook";
+/// The most of a transcript's end that is searched for a summary.
+const TRANSCRIPT_TAIL_BYTES: u64 = 16 << 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Thread {
+    pub held: Held,
+    /// Hosts fix their listing when a conversation starts, so it is sized once.
+    pub sizes: Option<ListingSizes>,
+    /// All that we have put into the conversation.
+    pub resent: Bulk,
+    pub quiet_turns: u32,
+    /// The project's capsule has had its turn.
+    pub opened: bool,
+    summary_hash: Option<u64>,
+    transcript_read: u64,
+}
+
+impl Thread {
+    pub fn read(index: &Path, id: Option<&str>) -> Thread {
+        id.and_then(|id| stored::read(&conversation::path(index, id, TOPIC), VERSION, "").ok()?).unwrap_or_default()
+    }
+
+    pub fn write(&self, index: &Path, id: &str) -> Result<()> {
+        let path = conversation::path(index, id, TOPIC);
+        if !path.exists() {
+            // Starting a conversation's own record is what clears out the old ones.
+            Conversation::read(index, id, Kind::Skill).write(index, id, Kind::Skill)?;
+        }
+        stored::write(&path, VERSION, self, Durability::Cache)
+    }
+
+    pub fn forget(&mut self, index: &Path, id: Option<&str>) {
+        id.inspect(|id| Conversation::forget(index, id));
+        self.held.forget();
+        (self.resent, self.opened) = (Bulk::default(), false);
+    }
+
+    /// Hermes and Gemini CLI have no event that follows a compaction, so we look for a new summary.
+    pub fn notices_compaction(&mut self, host: Host, event: &Event) -> bool {
+        match host {
+            Host::Hermes => std::mem::replace(&mut self.summary_hash, event.summary_hash()) != self.summary_hash,
+            Host::Gemini => event
+                .transcript()
+                .and_then(|path| self.read_on(&path))
+                .is_some_and(|new| new.contains(gemini::SUMMARY_MARK)),
+            Host::ClaudeCode | Host::Codex => false,
+        }
+    }
+
+    /// What the transcript has gained since the last prompt.
+    fn read_on(&mut self, transcript: &Path) -> Option<String> {
+        let (mut file, length) = files::open_regular(transcript).ok()?;
+        let read = std::mem::replace(&mut self.transcript_read, length);
+        let start = if read <= length { read } else { 0 }.max(length.saturating_sub(TRANSCRIPT_TAIL_BYTES));
+        let mut bytes = Vec::new();
+        file.seek(SeekFrom::Start(start)).and_then(|_| file.take(length - start).read_to_end(&mut bytes)).ok()?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}

@@ -1,0 +1,203 @@
+//! Takes a host's files from how they are to how they are wanted. Uninstalling is wanting nothing.
+//!
+//! The manifest is written before any file and covers both states, so a run that is killed can be finished or undone.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use similar::TextDiff;
+
+use super::manifest::{Manifest, Record, sha256};
+use super::save;
+use crate::host::HostError;
+use crate::host::config::{self, Change, Step};
+
+/// How one file should be.
+pub(crate) enum Wanted {
+    /// A settings file, in which these changes hold.
+    Settings(PathBuf, Vec<Change>),
+    /// A file of our own.
+    Whole(PathBuf, String),
+}
+
+impl Wanted {
+    fn path(&self) -> &Path {
+        match self {
+            Self::Settings(path, _) | Self::Whole(path, _) => path,
+        }
+    }
+}
+
+struct Rewrite {
+    path: PathBuf,
+    current: Option<String>,
+    original: Option<String>,
+    new: Option<String>,
+    /// `None` once the file has nothing of ours.
+    record: Option<Record>,
+}
+
+pub(super) struct Files {
+    manifest: Manifest,
+    rewrites: Vec<Rewrite>,
+}
+
+impl Files {
+    /// `wanted` lists what others rely on first. Files are changed in that order, or in reverse when `retreating`,
+    /// so that a listing is never hidden while its hook is missing.
+    pub fn plan(manifest: Manifest, wanted: Vec<Wanted>, retreating: bool) -> Result<Self, HostError> {
+        let wanted = merge(wanted);
+        let mut rewrites = wanted.iter().map(|file| rewrite(&manifest, file)).collect::<Result<Vec<_>, _>>()?;
+        for record in manifest.files.iter().filter(|record| wanted.iter().all(|file| file.path() != record.path)) {
+            rewrites.push(rewrite(&manifest, &Wanted::Settings(record.path.clone(), Vec::new()))?);
+        }
+        let mut files = Self { manifest, rewrites };
+        files.changed().try_for_each(|file| save::check_writable(&file.path))?;
+        if retreating {
+            files.rewrites.reverse();
+        }
+        Ok(files)
+    }
+
+    fn changed(&self) -> impl Iterator<Item = &Rewrite> {
+        self.rewrites.iter().filter(|file| file.current != file.new)
+    }
+
+    /// Each file that will change, with a word for how.
+    pub fn summary(&self) -> Vec<(&'static str, &Path)> {
+        let verb = |file: &Rewrite| match (&file.current, &file.new) {
+            (None, _) => "create",
+            (_, None) => "remove",
+            _ => "edit",
+        };
+        self.changed().map(|file| (verb(file), file.path.as_path())).collect()
+    }
+
+    /// Has no lines of context, since the lines next to ours may hold keys.
+    pub fn diff(&self) -> String {
+        let diff = |file: &Rewrite| {
+            let name = file.path.display().to_string();
+            let label = |text: &Option<String>| if text.is_some() { name.as_str() } else { "/dev/null" };
+            let (old, new) = (file.current.as_deref().unwrap_or_default(), file.new.as_deref().unwrap_or_default());
+            let diff = TextDiff::from_lines(old, new);
+            diff.unified_diff().context_radius(0).header(label(&file.current), label(&file.new)).to_string()
+        };
+        self.changed().map(diff).collect()
+    }
+
+    pub fn apply(&self, retreating: bool) -> Result<(), HostError> {
+        // The host may have saved its settings while the user was reading our question.
+        for file in self.changed() {
+            if config::read_text(&file.path)? != file.current {
+                return Err(HostError::ChangedMeanwhile { path: file.path.clone() });
+            }
+        }
+        let mut done = self.manifest.clone();
+        done.files = self.rewrites.iter().filter_map(|file| file.record.clone()).collect();
+        if retreating {
+            done.files.reverse();
+        }
+        let created = self.changed().filter(|file| file.new.is_some()).flat_map(|file| file.path.ancestors().skip(1));
+        done.created_folders.extend(created.filter(|folder| !folder.exists()).map(Path::to_owned));
+        done.created_folders.sort();
+        done.created_folders.dedup();
+
+        if !done.files.is_empty() && done != self.manifest {
+            let kept = self.rewrites.iter().filter(|file| file.record.is_some());
+            kept.filter_map(|file| file.original.as_deref()).try_for_each(|text| done.back_up(text))?;
+            self.under_way(&done).write()?;
+        }
+        self.rewrites.iter().for_each(|file| save::clear_draft(&file.path));
+        self.changed().try_for_each(|file| save::put(&file.path, file.new.as_deref()))?;
+        if done.files.is_empty() {
+            return clear(&done);
+        }
+        if done == self.manifest { Ok(()) } else { done.write() }
+    }
+
+    /// A manifest that is true of every file, whether it has been rewritten yet or not.
+    fn under_way(&self, done: &Manifest) -> Manifest {
+        let mut both = done.clone();
+        for old in &self.manifest.files {
+            let Some(new) = both.files.iter_mut().find(|record| record.path == old.path) else {
+                both.files.push(old.clone());
+                continue;
+            };
+            if new.original_sha256 == old.original_sha256 {
+                new.written_sha256.extend(old.written_sha256.iter().cloned());
+            }
+            if let (Some(steps), Some(earlier)) = (&mut new.steps, &old.steps) {
+                let dropped: Vec<Step> = earlier.iter().filter(|step| !steps.contains(step)).cloned().collect();
+                steps.splice(0..0, dropped);
+            }
+        }
+        both
+    }
+}
+
+/// Joins the changes that several parts of an install want in one file.
+fn merge(wanted: Vec<Wanted>) -> Vec<Wanted> {
+    let mut merged: Vec<Wanted> = Vec::new();
+    for mut file in wanted {
+        if let Some(at) = merged.iter().position(|earlier| earlier.path() == file.path())
+            && let (Wanted::Settings(_, earlier), Wanted::Settings(_, changes)) = (merged.remove(at), &mut file)
+        {
+            changes.splice(0..0, earlier);
+        }
+        merged.push(file);
+    }
+    merged
+}
+
+fn rewrite(manifest: &Manifest, wanted: &Wanted) -> Result<Rewrite, HostError> {
+    let path = wanted.path().to_owned();
+    let current = config::read_text(&path)?;
+    let original = manifest.original(&path, current.as_deref())?;
+    let earlier = manifest.record(&path);
+    let (new, steps) = match wanted {
+        Wanted::Settings(_, changes) if changes.is_empty() => {
+            return Ok(Rewrite { path, current, new: original.clone(), original, record: None });
+        }
+        Wanted::Settings(_, changes) => {
+            let earlier = earlier.and_then(|record| record.steps.as_deref()).unwrap_or_default();
+            let (text, steps) = revise(&path, current.as_deref().unwrap_or_default(), earlier, changes)?;
+            (text, Some(steps))
+        }
+        Wanted::Whole(_, text) if earlier.is_none() && current.as_ref().is_some_and(|found| found != text) => {
+            return Err(HostError::Occupied { path });
+        }
+        Wanted::Whole(_, text) => (text.clone(), None),
+    };
+    // A file of our own has nothing to come back to, whoever has edited it since.
+    let original = original.filter(|_| steps.is_some());
+    let (original_sha256, written_sha256) = (original.as_deref().map(sha256), vec![sha256(&new)]);
+    let record = Some(Record { path: path.clone(), original_sha256, written_sha256, steps });
+    Ok(Rewrite { path, current, original, new: Some(new), record })
+}
+
+/// Leaves in place the earlier steps that are still wanted, so that a repeated install moves nothing.
+fn revise(path: &Path, text: &str, earlier: &[Step], changes: &[Change]) -> Result<(String, Vec<Step>), HostError> {
+    let (mut steps, dropped): (Vec<Step>, Vec<Step>) =
+        earlier.iter().cloned().partition(|step| changes.contains(&step.change));
+    let (text, made) = config::apply(path, &config::undo(path, text, &dropped)?, changes)?;
+    steps.retain(|step| made.iter().all(|again| again.change != step.change));
+    steps.extend(made);
+    for step in &mut steps {
+        earlier.iter().for_each(|other| step.inherit(other));
+    }
+    Ok((text, steps))
+}
+
+/// Removes the manifest, the backups, and the folders that we made and that are empty again.
+fn clear(manifest: &Manifest) -> Result<(), HostError> {
+    let _ = fs::remove_dir_all(manifest.backups());
+    for folder in manifest.created_folders.iter().rev().filter(|folder| folder.ends_with("skillroute")) {
+        // Python compiles the plugin beside its source.
+        let _ = fs::remove_dir_all(folder.join("__pycache__"));
+    }
+    manifest.remove()?;
+    for folder in [&manifest.folder].into_iter().chain(manifest.created_folders.iter().rev()) {
+        let _ = fs::remove_dir(folder);
+    }
+    Ok(())
+}

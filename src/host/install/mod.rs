@@ -1,0 +1,277 @@
+//! Wires a host to the router, or takes the wiring out again. A [`Plan`] says what would change before anything does.
+
+mod files;
+pub(crate) mod language;
+mod manifest;
+mod save;
+mod trial;
+
+use std::path::{Path, PathBuf};
+
+use files::Files;
+pub(crate) use files::Wanted;
+pub(crate) use manifest::{Manifest, sha256};
+
+use super::library::ListingSizes;
+use super::offer::HIT_BYTES;
+use super::replay::{self, Opened, Replay};
+use super::servers::Servers;
+use super::stats::{self, LEAST_RECALL};
+pub(crate) use super::wiring::Mode;
+use super::wiring::{self, command_line};
+use super::{Host, HostError, Library, Place, Setup, Site, Wiring};
+use crate::entry::Kind;
+use crate::progress::OnProgress;
+use crate::router::Router;
+use crate::state::{remembered, requests};
+
+/// In ten turns with a hit on every other one, a request carries this many shortlists on average.
+const SHORTLISTS_CARRIED: u64 = 3;
+
+/// What the user asked of `install`.
+#[derive(Clone, Default)]
+pub(crate) struct Options {
+    pub shadow: bool,
+    pub live: bool,
+    pub tools: bool,
+    pub model: Option<String>,
+}
+
+pub(crate) struct Plan {
+    /// With the wiring as it will be.
+    pub setup: Setup,
+    folder: PathBuf,
+    pub skills: usize,
+    pub sizes: ListingSizes,
+    /// What injected text is expected to add to each request, in bytes.
+    pub overhead: u64,
+    /// `Err` if the history cannot be read, which does not stop an install.
+    pub replay: Result<Replay, HostError>,
+    /// Set when the replay, and not the user, chose shadow.
+    pub held_back: bool,
+    /// A language of the prompts that the descriptions are not in.
+    pub unmatched_language: Option<&'static str>,
+    /// What the user must do before the listing can be shrunk.
+    pub obstacle: Option<String>,
+    pub servers: Option<Servers>,
+    pub changes: Changes,
+}
+
+/// The edits that take a site from one wiring to another.
+pub(crate) struct Changes {
+    files: Files,
+    retreating: bool,
+}
+
+impl Changes {
+    /// `wiring` is `None` to uninstall.
+    fn towards(site: &Site, wiring: Option<&Wiring>, servers: Option<&Servers>) -> Result<Self, HostError> {
+        let manifest = Manifest::read(&site.record_folder())?;
+        let mut wanted = Vec::new();
+        if let Some(wiring) = wiring {
+            wanted.push(wiring.file(site)?);
+            if let Some(servers) = servers {
+                let file = wiring.index.join(format!("servers-{}.json", site.host.id()));
+                wanted.extend(servers.wire(&serve_command(wiring, &file), &file, &manifest.user_settings(&file)?)?);
+            }
+            wanted.extend(site.host.adapter().wire(site, wiring));
+        }
+        let was_live = Wiring::read(site).ok().flatten().is_some_and(|before| before.mode == Mode::Live);
+        let retreating = wiring.is_none_or(|wiring| was_live && wiring.mode != Mode::Live);
+        Ok(Self { files: Files::plan(manifest, wanted, retreating)?, retreating })
+    }
+
+    pub fn uninstall(site: &Site) -> Result<Self, HostError> {
+        Self::towards(site, None, None)
+    }
+
+    pub fn summary(&self) -> Vec<(&'static str, &Path)> {
+        self.files.summary()
+    }
+
+    /// Without the keys that servers' settings hold.
+    pub fn diff(&self, servers: Option<&Servers>) -> String {
+        servers
+            .map(Servers::secrets)
+            .unwrap_or_default()
+            .iter()
+            .fold(self.files.diff(), |diff, secret| diff.replace(secret, "***"))
+    }
+
+    pub fn apply(&self, site: &Site) -> Result<(), HostError> {
+        // Locking the folder itself leaves no file behind. Where it cannot be opened, as on Windows, each file is still
+        // compared before it is replaced.
+        let folder = std::fs::File::open(&site.folder).ok();
+        if folder.as_ref().is_some_and(|folder| matches!(folder.try_lock(), Err(std::fs::TryLockError::WouldBlock))) {
+            return Err(HostError::Busy { folder: site.folder.clone() });
+        }
+        self.files.apply(self.retreating)
+    }
+}
+
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+fn settings_flags(index: &Path, config: Option<&Path>) -> Vec<String> {
+    let config = config.into_iter().flat_map(|file| ["--config".to_owned(), text(file)]);
+    ["--index".to_owned(), text(index)].into_iter().chain(config).collect()
+}
+
+fn serve_command(wiring: &Wiring, servers: &Path) -> Vec<String> {
+    let start = wiring.hook.iter().take(1).cloned().chain(["serve".to_owned()]);
+    start
+        .chain(settings_flags(&wiring.index, wiring.config.as_deref()))
+        .chain(["--servers".to_owned(), text(servers)])
+        .collect()
+}
+
+/// This program as the host should start it, and as the agent should type it.
+///
+/// A link on the PATH outlives an upgrade that moves the file behind it.
+fn program(site: &Site) -> Result<(PathBuf, String), HostError> {
+    let own = std::env::current_exe().map_err(|error| HostError::io("find", Path::new("skillroute"), error))?;
+    let folders = std::env::split_paths(site.environment.variable("PATH").unwrap_or_default());
+    let on_path = folders
+        .map(|folder| folder.join(format!("skillroute{}", std::env::consts::EXE_SUFFIX)))
+        .find(|file| file.is_file());
+    Ok(match on_path.filter(|file| file.is_absolute() && file.canonicalize().ok() == own.canonicalize().ok()) {
+        Some(link) => (link, "skillroute".to_owned()),
+        None => (own.clone(), text(&own)),
+    })
+}
+
+/// The wiring of a live install, with nothing shrunk by name yet.
+fn live_wiring(setup: &Setup, options: &Options) -> Result<Wiring, HostError> {
+    let (site, before) = (&setup.site, setup.wiring.as_ref());
+    let (program, typed) = program(site)?;
+    let home = vec!["--home".to_owned(), text(&site.folder)];
+    let home_if = |needed: bool| if needed { home.clone() } else { Vec::new() };
+    let host = site.host.id().to_owned();
+    let flags = settings_flags(&setup.index, setup.config.as_deref());
+    // Hermes can be started in any profile, whichever is the active one.
+    let hook = [
+        vec![text(&program), "hook".to_owned(), host.clone()],
+        flags,
+        home_if(!site.is_usual() || site.host == Host::Hermes),
+    ];
+    let model =
+        options.model.as_ref().and_then(|model| Router::new("", Kind::Skill, []).with_model(model).recipe.model);
+    Ok(Wiring {
+        version: wiring::VERSION,
+        mode: Mode::Live,
+        index: setup.index.clone(),
+        config: setup.config.clone(),
+        model: model.or_else(|| before?.model.clone()),
+        hook: hook.concat(),
+        skills_command: command_line(&[vec![typed, "skills".to_owned(), host], home_if(!site.is_usual())].concat()),
+        shrunk: before.map(|wiring| wiring.shrunk.clone()).unwrap_or_default(),
+        tools: options.tools || !options.shadow && before.is_some_and(|wiring| wiring.tools),
+    })
+}
+
+/// Builds the indexes, and lets the plain commands use them where the user has built nothing else.
+pub(crate) fn build(
+    setup: &Setup,
+    options: &Options,
+    folder: &Path,
+    progress: OnProgress,
+) -> Result<Vec<String>, HostError> {
+    setup.site.require()?;
+    let setup = Setup { wiring: Some(live_wiring(setup, options)?), ..setup.clone() };
+    let library = setup.library(Place::at(folder));
+    let mut notes = Vec::new();
+    for router in [Some(library.router.clone()), library.memory_router()].into_iter().flatten() {
+        let registry = router.read_registry()?;
+        router.build_from(&registry, progress)?;
+        notes.extend(
+            registry.notes.iter().filter(|note| note.action == crate::error::Action::Skipped).map(ToString::to_string),
+        );
+        let is_users = |recipe: &remembered::Recipe| recipe.sources.iter().any(|source| !source.optional);
+        if !remembered::recipes(&setup.index)?.get(&router.kind).is_some_and(is_users) {
+            remembered::remember(&setup.index, router.kind, router.recipe.clone())?;
+        }
+    }
+    Ok(notes)
+}
+
+impl Plan {
+    /// Writes nothing. `folder` is the project whose skills are shrunk along with the user's own.
+    pub fn new(before: &Setup, options: &Options, folder: &Path) -> Result<Self, HostError> {
+        let (site, adapter) = (&before.site, before.site.host.adapter());
+        site.require()?;
+        let manifest = Manifest::read(&site.record_folder())?;
+        let place = Place::at(folder);
+        let mut wiring = live_wiring(before, options)?;
+        let mut setup = Setup { wiring: Some(wiring.clone()), ..before.clone() };
+
+        let library = setup.library(place);
+        let records = Opened::new(&library)?.records;
+        wiring.shrunk = adapter.hideable(site, &manifest, to_shrink(&library, &records, &wiring.shrunk))?;
+        setup.wiring = Some(wiring.clone());
+        let sizes = setup.library(place).listing_sizes(&records);
+        let replay = replay::replay(&setup, folder);
+        let past = replay.as_ref().ok();
+
+        let is_doubtful = past.and_then(|past| past.balance.recall).is_some_and(|recall| recall < LEAST_RECALL);
+        let was_live = before.wiring.as_ref().is_some_and(|wiring| wiring.mode != Mode::Shadow);
+        let held_back =
+            is_doubtful && !options.live && !options.shadow && !was_live && !shadow_supports_going_live(before);
+        let obstacle = adapter.obstacle(site, &wiring);
+        if options.shadow || held_back || obstacle.is_some() {
+            wiring.mode = if options.shadow || held_back { Mode::Shadow } else { Mode::Waiting };
+            wiring.shrunk.clear();
+        }
+        let servers = wiring.tools.then(|| adapter.servers(site, &manifest)).transpose()?;
+        let changes = Changes::towards(site, Some(&wiring), servers.as_ref())?;
+
+        let listed = || records.iter().filter(|record| !record.manual);
+        let prompts = past.iter().flat_map(|past| &past.requests).map(String::as_str);
+        let language = language::unmatched(prompts, listed().map(|record| record.description.as_str()));
+        let everything: u64 = listed().map(|record| record.line_size.bytes).sum();
+        Ok(Self {
+            skills: listed().count(),
+            sizes,
+            overhead: everything.min(SHORTLISTS_CARRIED * HIT_BYTES as u64) + 300,
+            unmatched_language: language
+                .filter(|_| !wiring.model.as_ref().is_some_and(|model| model.contains("multilingual"))),
+            setup: Setup { wiring: Some(wiring), ..setup },
+            folder: folder.to_owned(),
+            replay,
+            held_back,
+            obstacle,
+            servers,
+            changes,
+        })
+    }
+
+    /// Makes the changes, and then runs the hook as the host will. If that fails, the listing is made whole again.
+    pub fn carry_out(&self) -> Result<trial::Trial, HostError> {
+        self.changes.apply(&self.setup.site)?;
+        trial::run(&self.setup, &self.folder).or_else(|failure| {
+            if let Some(wiring) = self.setup.wiring.as_ref().filter(|wiring| wiring.mode == Mode::Live) {
+                let waiting = Wiring { mode: Mode::Waiting, shrunk: Vec::new(), ..wiring.clone() };
+                Changes::towards(&self.setup.site, Some(&waiting), self.servers.as_ref())?.apply(&self.setup.site)?;
+            }
+            Err(failure)
+        })
+    }
+}
+
+/// The skills found here, and those shrunk before that are not: they may be another project's.
+fn to_shrink(library: &Library, records: &[crate::index::Record], before: &[String]) -> Vec<String> {
+    let elsewhere = before.iter().filter(|id| records.iter().all(|record| record.id != **id));
+    let excluded = |id: &String| {
+        library.setup.settings.exclude.iter().any(|pattern| crate::settings::matches_pattern(pattern, id))
+    };
+    let here = records.iter().filter(|record| !record.manual).map(|record| &record.id);
+    let mut ids: Vec<String> =
+        here.chain(elsewhere).filter(|id| !library.is_kept(id) && !excluded(id)).cloned().collect();
+    ids.sort();
+    ids
+}
+
+fn shadow_supports_going_live(setup: &Setup) -> bool {
+    let hosts = requests::read(&setup.index).map(|log| stats::by_host(&log)).unwrap_or_default();
+    hosts.get(setup.site.host.id()).is_some_and(|host| host.supports_going_live)
+}

@@ -1,0 +1,58 @@
+//! Runs the installed hook in a fresh process, the way its host will.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::host::{Host, HostError, Place, Setup};
+use crate::text;
+
+pub(crate) struct Trial {
+    /// The skill that was asked for and offered. `None` if there are no skills yet.
+    pub skill: Option<String>,
+    pub took: Duration,
+}
+
+/// Asks for a skill by name. The hook answers a trial as if it were live, and records nothing.
+pub(super) fn run(setup: &Setup, folder: &Path) -> Result<Trial, HostError> {
+    let words = setup.wiring.as_ref().map(|wiring| wiring.hook.as_slice()).unwrap_or_default();
+    let line = super::command_line(words);
+    let failed = |cause: String| HostError::Trial { command: line.clone(), cause };
+    let library = setup.library(Place::at(folder));
+    let records = library.router.records()?.0;
+    let skill = records.iter().find(|record| !record.manual && !library.is_kept(&record.id));
+    let prompt = skill.map_or_else(|| "hello".to_owned(), |skill| format!("Use `{}`: {}", skill.id, skill.description));
+    let payload = json!({"prompt": prompt, "cwd": folder.to_string_lossy(), "skillroute_trial": true});
+
+    let mut command = match words.split_first() {
+        Some((program, arguments)) if cfg!(windows) || setup.site.host == Host::Hermes => {
+            let mut direct = Command::new(program);
+            direct.args(arguments);
+            direct
+        }
+        _ => {
+            let mut shell = Command::new("/bin/sh");
+            shell.args(["-c", &line]);
+            shell
+        }
+    };
+    let started = Instant::now();
+    let output =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().and_then(|mut child| {
+            child.stdin.take().map(|mut stdin| stdin.write_all(payload.to_string().as_bytes()));
+            child.wait_with_output()
+        });
+    let output = output.map_err(|error| failed(error.to_string()))?;
+    let reply: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+    let offered =
+        reply["context"].as_str().or(reply["hookSpecificOutput"]["additionalContext"].as_str()).unwrap_or_default();
+    if !output.status.success() || !reply.is_object() || skill.is_some() && offered.is_empty() {
+        let said = text::one_line(&String::from_utf8_lossy(&output.stderr));
+        return Err(failed(if said.is_empty() { "it offered nothing".to_owned() } else { said }));
+    }
+    let skill = skill.map(|skill| skill.id.clone()).filter(|id| offered.contains(id));
+    Ok(Trial { skill, took: started.elapsed() })
+}

@@ -1,0 +1,176 @@
+//! A host's skills in one place: the router over them, and what the host's own listing of them costs.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::wiring::Mode;
+use super::{Discovery, Host, HostError, Listed, Listing, Place, Site, Wiring, memory_root};
+use crate::entry::Kind;
+use crate::index::Record;
+use crate::router::Router;
+use crate::settings::Settings;
+use crate::source::Source;
+use crate::state::remembered::{self, Recipe};
+use crate::state::{self, host_turn::Bulk};
+use crate::text::Size;
+
+/// A site, with the index folder and settings that serve it.
+#[derive(Clone)]
+pub(crate) struct Setup {
+    pub site: Site,
+    /// `None` until `install` has run.
+    pub wiring: Option<Wiring>,
+    pub index: PathBuf,
+    pub config: Option<PathBuf>,
+    pub settings: Settings,
+}
+
+pub(crate) struct Library<'a> {
+    pub setup: &'a Setup,
+    pub discovery: Discovery,
+    pub router: Router,
+}
+
+/// The size of the host's own listing in each request.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ListingSizes {
+    pub native: Bulk,
+    pub shrunk: Bulk,
+}
+
+impl Setup {
+    /// What is not given is as `install` left it, or else the default.
+    pub fn open(
+        site: Site,
+        wiring: Option<Wiring>,
+        index: Option<&Path>,
+        config: Option<&Path>,
+    ) -> Result<Self, HostError> {
+        let setup = Self::with_default_settings(site, wiring, index, config)?;
+        let settings =
+            setup.config.as_ref().map_or_else(|| Settings::from_index_folder(&setup.index), Settings::from_file)?;
+        Ok(Self { settings, ..setup })
+    }
+
+    pub fn with_default_settings(
+        site: Site,
+        wiring: Option<Wiring>,
+        index: Option<&Path>,
+        config: Option<&Path>,
+    ) -> Result<Self, HostError> {
+        let installed = wiring.as_ref();
+        let given = index.map(|index| site.index_folder(&Source::new(index).path));
+        let usual = || Some(site.index_folder(&state::default_index_folder()?));
+        let index = given.or_else(|| Some(installed?.index.clone())).or_else(usual).ok_or(HostError::NoHome)?;
+        let config = config.map(|file| Source::new(file).path).or_else(|| installed?.config.clone());
+        Ok(Self { site, wiring, index, config, settings: Settings::default() })
+    }
+
+    /// A hook that the user wired by hand is taken to be live.
+    pub fn mode(&self) -> Mode {
+        self.wiring.as_ref().map_or(Mode::Live, |wiring| wiring.mode)
+    }
+
+    fn remembered(&self, kind: Kind) -> Recipe {
+        remembered::recipes(&self.index).ok().and_then(|mut recipes| recipes.remove(&kind)).unwrap_or_default()
+    }
+
+    fn router(&self, kind: Kind, recipe: Recipe) -> Router {
+        let mut router = Router::new(&self.index, kind, []).with_settings(self.settings.clone());
+        router.recipe = recipe;
+        router.program = std::env::current_exe().ok();
+        router
+    }
+
+    /// What the host can load in `place`.
+    pub fn library(&self, place: Place) -> Library<'_> {
+        let discovery = self.site.discover(place, self.wiring.as_ref());
+        let model =
+            self.wiring.as_ref().and_then(|wiring| wiring.model.clone()).or_else(|| self.remembered(Kind::Skill).model);
+        let router = self.router(Kind::Skill, Recipe { sources: discovery.skills.clone(), model });
+        Library { setup: self, discovery, router }
+    }
+
+    /// What the hook serves in `place`. Without an install, sources that the user gave to `build` come first.
+    pub fn served_library(&self, place: Place) -> Library<'_> {
+        let mut library = self.library(place);
+        let built = self.wiring.is_none().then(|| self.remembered(Kind::Skill));
+        if let Some(recipe) = built.filter(|recipe| recipe.sources.iter().any(|source| !source.optional)) {
+            library.router = self.router(Kind::Skill, recipe);
+        }
+        library
+    }
+
+    /// How the agent's `find`, `list` and `load` commands begin.
+    pub(super) fn skills_command(&self) -> String {
+        let by_hand = || {
+            format!(
+                "skillroute skills {} --index {}",
+                self.site.host.id(),
+                crate::text::shell_word(&self.index.to_string_lossy())
+            )
+        };
+        self.wiring.as_ref().map_or_else(by_hand, |wiring| wiring.skills_command.clone())
+    }
+}
+
+impl Library<'_> {
+    pub(super) fn host(&self) -> Host {
+        self.setup.site.host
+    }
+
+    /// The host's memories and those that the user gave to `build`, if there are any.
+    pub fn memory_router(&self) -> Option<Router> {
+        let mut recipe = self.setup.remembered(Kind::Memory);
+        // What an earlier discovery remembered may be another project's.
+        recipe.sources.retain(|source| !source.optional);
+        for path in self.discovery.memories.iter().filter(|path| path.exists()) {
+            if recipe.sources.iter().all(|source| !path.starts_with(&source.path)) {
+                recipe.sources.push(memory_root(path));
+            }
+        }
+        (!recipe.sources.is_empty()).then(|| self.setup.router(Kind::Memory, recipe))
+    }
+
+    /// Whether the skill stays in the host's own listing because it is pinned. Codex's listing goes whole or not at all.
+    pub(super) fn is_kept(&self, id: &str) -> bool {
+        self.host() != Host::Codex
+            && self.discovery.pinned.iter().chain(&self.setup.settings.pin).any(|pinned| pinned == id)
+    }
+
+    /// Whether a live install cuts the skill from the host's listing, or down to its name.
+    pub(super) fn is_shrinkable(&self, id: &str) -> bool {
+        let by_name = self
+            .setup
+            .wiring
+            .as_ref()
+            .filter(|wiring| wiring.mode == Mode::Live && matches!(self.host(), Host::ClaudeCode | Host::Gemini));
+        by_name.map_or_else(
+            || !self.is_kept(id),
+            |wiring| wiring.shrunk.binary_search_by(|shrunk| shrunk.as_str().cmp(id)).is_ok(),
+        )
+    }
+
+    /// The host's own listing of `records`: as it is without us, or as a live install leaves it.
+    pub fn listing(&self, records: &[Record], shrunk: bool) -> Listing {
+        // Only Claude Code hides a manual skill for that reason; Codex has a mark of its own, which the index does not keep apart.
+        let lists_manual = matches!(self.host(), Host::Hermes | Host::Gemini);
+        let listed = records.iter().filter(|record| lists_manual || !record.manual).map(|record| Listed {
+            id: &record.id,
+            description: &record.description,
+            group: record.group.as_deref(),
+            path: record.file(),
+            shrunk: shrunk && self.is_shrinkable(&record.id),
+        });
+        self.host().adapter().listing(&self.setup.site, &listed.collect::<Vec<_>>())
+    }
+
+    pub(super) fn listing_sizes(&self, records: &[Record]) -> ListingSizes {
+        let size = |shrunk| {
+            let Listing { lines, framing_bytes } = self.listing(records, shrunk);
+            Bulk::from(Size::estimate(&lines)) + Bulk::of_english(framing_bytes)
+        };
+        ListingSizes { native: size(false), shrunk: size(true) }
+    }
+}

@@ -1,0 +1,164 @@
+//! Moves a host's MCP servers behind the gateway: out of its settings, and into an `mcpServers` file.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+
+use super::config::{self, Change};
+use super::install::Wanted;
+
+/// The gateway's name among the host's servers.
+pub(super) const GATEWAY: &str = "skillroute";
+const COPIED_KEYS: [&str; 7] = ["command", "args", "env", "cwd", "url", "headers", "description"];
+
+/// One server, in the gateway's terms.
+pub(super) struct Server {
+    pub name: String,
+    pub entry: Map<String, Value>,
+    /// Why it cannot go behind the gateway.
+    pub stays: Option<&'static str>,
+}
+
+/// The servers in one host's settings.
+pub(crate) struct Servers {
+    pub(super) file: PathBuf,
+    pub(super) key: &'static str,
+    pub(super) found: Vec<Server>,
+    /// What the host's entry for the gateway needs besides its command.
+    pub(super) gateway: Value,
+    /// Other settings that the gateway needs.
+    pub(super) changes: Vec<Change>,
+    /// Whether, and from what size, the host holds schemas back by itself.
+    pub deferral: Option<&'static str>,
+}
+
+impl Server {
+    /// Copies what all hosts spell alike.
+    pub fn new(name: &str, settings: &Value) -> Self {
+        let copied = COPIED_KEYS.iter().filter_map(|&key| Some((key.to_owned(), settings.get(key)?.clone())));
+        let mut server =
+            Self { name: name.to_owned(), entry: copied.filter(|(_, value)| !value.is_null()).collect(), stays: None };
+        let transport = settings["type"].as_str().or(settings["transport"].as_str());
+        server.stay_if(settings["enabled"] == false || settings["disabled"] == true, "it is switched off");
+        server.stay_if(matches!(transport, Some("sse" | "ws" | "sdk")), "the gateway does not speak its transport");
+        let signs_in =
+            ["oauth", "scopes", "oauth_resource", "authProviderType"].iter().any(|key| settings.get(key).is_some());
+        server.stay_if(signs_in || settings["auth"] == "oauth", "it needs OAuth");
+        server
+    }
+
+    pub fn stay_if(&mut self, condition: bool, reason: &'static str) {
+        self.stays = self.stays.or(condition.then_some(reason));
+    }
+
+    /// Copies a setting that the host spells in its own way.
+    pub fn carry(&mut self, key: &str, value: &Value) {
+        if !value.is_null() {
+            self.entry.insert(key.to_owned(), value.clone());
+        }
+    }
+
+    /// Sets one of the `env` or `headers`.
+    pub fn put(&mut self, section: &str, name: &str, value: String) {
+        if let Value::Object(members) = self.entry.entry(section).or_insert_with(|| json!({})) {
+            members.insert(name.to_owned(), value.into());
+        }
+    }
+
+    fn reason_to_stay(&self) -> Option<&'static str> {
+        let Some(url) = self.entry.get("url").and_then(Value::as_str) else {
+            return self.stays.or((!self.entry.contains_key("command")).then_some("it has no command or url"));
+        };
+        // Hosts sign in when a server asks, so the settings need not mention OAuth.
+        let address = url.split_once("://").map_or(url, |(_, rest)| rest);
+        let is_local = ["localhost", "127.0.0.1", "[::1]"].iter().any(|local| {
+            address.strip_prefix(local).is_some_and(|rest| rest.is_empty() || rest.starts_with([':', '/']))
+        });
+        let is_credential =
+            |name: &String| ["auth", "key", "token"].iter().any(|word| name.to_lowercase().contains(word));
+        let has_key =
+            self.entry.get("headers").into_iter().flat_map(config::members).any(|(name, _)| is_credential(name));
+        self.stays
+            .or((!is_local && !has_key).then_some("it is remote and has no key in its headers, so it may need OAuth"))
+    }
+}
+
+/// The servers under `key` of a host's settings, each put into the gateway's terms by `translate`.
+pub(super) fn read(settings: &Value, key: &str, translate: impl Fn(&mut Server, &Value)) -> Vec<Server> {
+    let servers = config::members(&settings[key]).map(|(name, written)| {
+        let mut server = Server::new(name, written);
+        translate(&mut server, written);
+        server
+            .stay_if(written["command"].as_str().is_some_and(|command| command.contains(GATEWAY)), "it is skillroute");
+        server.stays = server.reason_to_stay();
+        server
+    });
+    servers.collect()
+}
+
+/// The variables that the moving servers' settings refer to. Hosts pass a server only those that its entry names.
+pub(super) fn variables(servers: &[Server]) -> BTreeSet<String> {
+    let moving = servers.iter().filter(|server| server.stays.is_none());
+    let text: String = moving.map(|server| Value::Object(server.entry.clone()).to_string()).collect();
+    let names = text.split('$').skip(1).filter_map(|after| {
+        let after = after.trim_start_matches('{').trim_start_matches("env:");
+        after.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()
+    });
+    names.filter(|name| name.starts_with(|c: char| !c.is_ascii_digit())).map(str::to_owned).collect()
+}
+
+/// The gateway's entry with an `env` that hands those variables on.
+pub(super) fn forwarding_variables(servers: &[Server]) -> Value {
+    let env: Map<String, Value> =
+        variables(servers).into_iter().map(|name| (name.clone(), format!("${{{name}}}").into())).collect();
+    if env.is_empty() { json!({}) } else { json!({"env": env}) }
+}
+
+impl Servers {
+    pub fn moving(&self) -> Vec<&str> {
+        self.found.iter().filter(|server| server.stays.is_none()).map(|server| server.name.as_str()).collect()
+    }
+
+    pub fn staying(&self) -> Vec<(&str, &str)> {
+        self.found.iter().filter_map(|server| Some((server.name.as_str(), server.stays?))).collect()
+    }
+
+    /// Values that a diff must not show.
+    pub fn secrets(&self) -> Vec<String> {
+        let sections =
+            self.found.iter().flat_map(|server| ["env", "headers"].map(|key| server.entry.get(key))).flatten();
+        let values = sections.flat_map(config::members).filter_map(|(_, value)| value.as_str());
+        values.filter(|value| value.len() >= 8 && !value.contains("${")).map(str::to_owned).collect()
+    }
+
+    /// `serve` is the gateway's command line, and `kept` the present content of `servers_file` without our part.
+    pub(super) fn wire(
+        &self,
+        serve: &[String],
+        servers_file: &Path,
+        kept: &Value,
+    ) -> Result<Vec<Wanted>, super::HostError> {
+        let moving = || self.found.iter().filter(|server| server.stays.is_none());
+        let (Some((program, arguments)), Some(_)) = (serve.split_first(), moving().next()) else {
+            return Ok(Vec::new());
+        };
+        if self.found.iter().any(|server| server.name == GATEWAY) {
+            let cause = format!("`{}` already has a server named {GATEWAY}, and --tools needs that name", self.key);
+            return Err(super::HostError::unreadable(&self.file, cause));
+        }
+        // An entry that the user has edited in the gateway's file stays as they left it.
+        let unedited = moving().filter(|server| kept["mcpServers"].get(&server.name).is_none());
+        let behind = unedited.map(|server| Change::set(&["mcpServers", &server.name], server.entry.clone()));
+
+        let mut gateway = json!({"command": program, "args": arguments});
+        config::members(&self.gateway).for_each(|(key, value)| gateway[key] = value.clone());
+        let mut changes = vec![Change::set(&[self.key, GATEWAY], gateway)];
+        changes.extend(moving().map(|server| Change::remove(&[self.key, &server.name])));
+        changes.extend(self.changes.iter().cloned());
+        Ok(vec![
+            Wanted::Settings(servers_file.to_owned(), behind.collect()),
+            Wanted::Settings(self.file.clone(), changes),
+        ])
+    }
+}

@@ -1,0 +1,161 @@
+//! Where a host keeps its settings for this user. A Hermes profile is a site of its own.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::{Host, HostError, children, config};
+
+const DEFAULT_PROFILE: &str = "default";
+
+/// The user's home and variables, read once.
+#[derive(Clone, Debug)]
+pub(crate) struct Environment {
+    pub home: PathBuf,
+    variables: BTreeMap<String, String>,
+}
+
+impl Environment {
+    pub fn current() -> Result<Self, HostError> {
+        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        };
+        let home = std::env::home_dir().filter(|home| home.is_absolute()).ok_or(HostError::NoHome)?;
+        Ok(Self { home, variables: std::env::vars_os().filter_map(text).collect() })
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+    }
+
+    /// A path from a settings file, with `~` and `${NAME}` filled in, taken from `base` if it is relative.
+    pub fn expand(&self, written: &str, base: &Path) -> PathBuf {
+        let mut pieces = written.trim().split("${");
+        let mut path = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            match piece.split_once('}').and_then(|(name, rest)| Some((self.variable(name)?, rest))) {
+                Some((value, rest)) => path.extend([value, rest]),
+                None => path.extend(["${", piece]),
+            }
+        }
+        Path::new(&path).strip_prefix("~").map_or_else(|_| base.join(&path), |rest| self.home.join(rest))
+    }
+
+    fn usual_folder(&self, host: Host) -> PathBuf {
+        match host {
+            Host::Hermes if cfg!(windows) => {
+                self.variable("LOCALAPPDATA").map_or(self.home.join("AppData/Local"), PathBuf::from).join("hermes")
+            }
+            Host::Hermes => self.home.join(".hermes"),
+            Host::ClaudeCode => self.home.join(".claude"),
+            Host::Codex => self.home.join(".codex"),
+            Host::Gemini => self.home.join(".gemini"),
+        }
+    }
+
+    fn moved_folder(&self, host: Host) -> Option<PathBuf> {
+        match host {
+            Host::Hermes => self.variable("HERMES_HOME").map(PathBuf::from),
+            Host::ClaudeCode => self.variable("CLAUDE_CONFIG_DIR").map(PathBuf::from),
+            Host::Codex => self.variable("CODEX_HOME").map(PathBuf::from),
+            Host::Gemini => self.variable("GEMINI_CLI_HOME").map(|home| Path::new(home).join(".gemini")),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    pub host: Host,
+    pub folder: PathBuf,
+    pub environment: Environment,
+}
+
+impl Site {
+    /// The site that the host would use if started now, unless `folder` or `profile` says otherwise.
+    pub fn find(
+        host: Host,
+        environment: Environment,
+        folder: Option<&Path>,
+        profile: Option<&str>,
+    ) -> Result<Self, HostError> {
+        let chosen = folder.map(Path::to_owned).or_else(|| environment.moved_folder(host));
+        let chosen = chosen.unwrap_or_else(|| environment.usual_folder(host));
+        let site =
+            Self { host, folder: std::path::absolute(&chosen).unwrap_or(chosen).components().collect(), environment };
+        if let Some(name) = profile {
+            return site.with_profile(name);
+        }
+        if host != Host::Hermes || folder.is_some() || site.profile().is_some() {
+            return Ok(site);
+        }
+        let active = config::read_text(&site.folder.join("active_profile")).ok().flatten().unwrap_or_default();
+        Ok(site.with_profile(active.trim_start_matches('\u{feff}').trim()).unwrap_or(site))
+    }
+
+    /// The name of a Hermes profile other than the default one.
+    pub fn profile(&self) -> Option<&str> {
+        let is_profile = self.host == Host::Hermes && self.folder.parent()?.ends_with("profiles");
+        self.folder.file_name()?.to_str().filter(|_| is_profile)
+    }
+
+    /// Every profile of this Hermes, the default one first.
+    pub fn all_profiles(&self) -> Result<Vec<Self>, HostError> {
+        if self.host != Host::Hermes {
+            return Err(HostError::NoProfiles { host: self.host });
+        }
+        let top = self.folder.ancestors().nth(if self.profile().is_some() { 2 } else { 0 }).unwrap_or(&self.folder);
+        let is_profile = |path: &PathBuf| {
+            path.is_dir() && !path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.'))
+        };
+        let named = children(&top.join("profiles")).into_iter().filter(is_profile);
+        Ok([top.to_owned()].into_iter().chain(named).map(|folder| Self { folder, ..self.clone() }).collect())
+    }
+
+    fn with_profile(&self, name: &str) -> Result<Self, HostError> {
+        let all = self.all_profiles()?;
+        let name_of = |site: &Self| site.profile().unwrap_or(DEFAULT_PROFILE).to_owned();
+        let found = all.iter().find(|site| name_of(site).eq_ignore_ascii_case(name)).cloned();
+        found.ok_or_else(|| HostError::UnknownProfile {
+            name: name.to_owned(),
+            known: all.iter().map(name_of).collect(),
+        })
+    }
+
+    /// Whether a command finds this site without being told.
+    pub fn is_usual(&self) -> bool {
+        self.folder == self.environment.usual_folder(self.host)
+    }
+
+    /// Each profile has its own index, ledger, learned pairs and memory gate, in a folder under the user's.
+    pub fn index_folder(&self, base: &Path) -> PathBuf {
+        match self.profile().map(|name| Path::new("profiles").join(name)) {
+            Some(own) if !base.ends_with(&own) => base.join(own),
+            _ => base.to_owned(),
+        }
+    }
+
+    /// Holds the record of an install. It sits with the settings that it describes, since an index folder is a cache
+    /// that people delete.
+    pub fn record_folder(&self) -> PathBuf {
+        self.folder.join("skillroute")
+    }
+
+    pub fn settings_file(&self) -> PathBuf {
+        self.folder.join(match self.host {
+            Host::Hermes => "config.yaml",
+            Host::Codex => "config.toml",
+            Host::ClaudeCode | Host::Gemini => "settings.json",
+        })
+    }
+
+    pub fn settings(&self) -> serde_json::Value {
+        config::read_or_empty(&self.settings_file())
+    }
+
+    pub fn require(&self) -> Result<(), HostError> {
+        if self.folder.is_dir() {
+            Ok(())
+        } else {
+            Err(HostError::NotFound { host: self.host, folder: self.folder.clone() })
+        }
+    }
+}
