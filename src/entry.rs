@@ -121,8 +121,26 @@ pub(crate) struct MemoryFacts {
     /// The project that it belongs to; `None` holds everywhere.
     pub scope: Option<String>,
     pub supersedes: Vec<String>,
+    /// Empty when its successor is not known.
     pub superseded_by: Option<String>,
     pub expires: Option<String>,
     /// A standing rule.
     pub pinned: bool,
+}
+
+impl MemoryFacts {
+    /// What follows a memory in any listing, such as ` (2026-01-26; project atlas)`. It does not depend on today's date.
+    pub fn remark(&self) -> String {
+        let superseded =
+            |by: &String| if by.is_empty() { "superseded".to_owned() } else { format!("superseded by {by}") };
+        let parts = [
+            self.date.clone(),
+            self.pinned.then(|| "standing rule".to_owned()),
+            self.scope.as_ref().map(|scope| format!("project {scope}")),
+            self.expires.as_ref().map(|day| format!("valid until {day}")),
+            self.superseded_by.as_ref().map(superseded),
+        ];
+        let parts: Vec<String> = parts.into_iter().flatten().collect();
+        if parts.is_empty() { String::new() } else { format!(" ({})", parts.join("; ")) }
+    }
 }

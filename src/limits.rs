@@ -14,5 +14,9 @@ pub(crate) const ENTRIES: usize = 1_000_000;
 pub(crate) const ID_CHARS: usize = 256;
 /// A longer description is cut in listings; `load` still returns all of it.
 pub(crate) const SUMMARY_CHARS: usize = 8_000;
+/// A listing shows this much of a memory, which is all that Hermes lets one file hold.
+pub(crate) const MEMORY_CHARS: usize = 2_200;
+/// It shows this much of the body of a memory that has a description to speak for it.
+pub(crate) const DESCRIBED_MEMORY_CHARS: usize = 500;
 /// A longer query keeps its start and its end.
 pub(crate) const QUERY_BYTES: usize = 32 << 10;

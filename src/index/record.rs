@@ -45,7 +45,9 @@ impl Record {
     /// Its line in the full listing.
     pub fn line(&self) -> String {
         let separator = if self.description.is_empty() { "" } else { ": " };
-        ["- ", &text::inert_id(&self.id), separator, &text::inert(&self.description), "\n"].concat()
+        let facts = self.facts.as_ref().map(|facts| facts.remark()).unwrap_or_default();
+        ["- ", &text::inert_id(&self.id), separator, &text::inert(&self.description), &text::inert(&facts), "\n"]
+            .concat()
     }
 
     /// Its line in a shortlist, which adds the file to read where the entry has one of its own.
@@ -69,7 +71,11 @@ impl Record {
         let mut record = Record {
             id: entry.id.clone(),
             name: if entry.name == entry.id { String::new() } else { entry.name.clone() },
-            description: text::one_line(summary) + ellipsis,
+            description: if entry.kind == Kind::Memory {
+                memory_text(entry)
+            } else {
+                text::one_line(summary) + ellipsis
+            },
             group: entry.group.clone(),
             manual: entry.manual,
             path: entry.origin.path.to_string_lossy().into_owned(),
@@ -103,6 +109,20 @@ impl Record {
     pub fn file(&self) -> &Path {
         Path::new(&self.path)
     }
+}
+
+/// A memory's content is its point, so a listing has the body as well as the description, or says that it does not.
+fn memory_text(entry: &Entry) -> String {
+    let (description, body) = (entry.description.as_str(), entry.body.as_str());
+    let (text, room) = match description {
+        "" if body.is_empty() => (entry.name.clone(), limits::MEMORY_CHARS),
+        "" => (body.to_owned(), limits::MEMORY_CHARS),
+        _ if description.contains(body) => (description.to_owned(), limits::MEMORY_CHARS),
+        _ if body.contains(description) => (body.to_owned(), limits::MEMORY_CHARS),
+        _ => (format!("{description} — {body}"), description.chars().count() + limits::DESCRIBED_MEMORY_CHARS),
+    };
+    let start = text::start_of(&text, room.min(limits::MEMORY_CHARS));
+    text::one_line(start) + if start.len() < text.len() { "… [cut; load it for the rest]" } else { "" }
 }
 
 /// How to size a text whose count is not already stored.

@@ -7,6 +7,7 @@ mod memory;
 mod open;
 mod request;
 mod serve;
+mod trial;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};

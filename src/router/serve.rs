@@ -94,7 +94,7 @@ impl Router {
     pub fn startup(&self, conversation: Option<&str>) -> Result<Answer> {
         let request = Request { conversation, ..Request::default() };
         if self.kind == Kind::Memory {
-            return self.route_memory(request.everything());
+            return self.startup_memory(request);
         }
         let started = Instant::now();
         let ask = |index: &Arc<Index>| {
@@ -153,7 +153,7 @@ impl Router {
         route::choose(index, wish, &self.settings)
     }
 
-    fn wish<'a>(&'a self, request: Request<'a>) -> Result<Wish<'a>> {
+    pub(super) fn wish<'a>(&'a self, request: Request<'a>) -> Result<Wish<'a>> {
         let phases = &self.settings.phases;
         let unknown =
             |name: &str| Error::UnknownPhase { name: name.to_owned(), known: phases.keys().cloned().collect() };
@@ -191,8 +191,11 @@ impl Router {
 
     /// Returns a warning if the line could not be written.
     pub(crate) fn log(&self, line: Line) -> Option<String> {
-        let written = self.logs.then(|| ledger::append(&self.folder, line, &self.settings.ledger))?;
-        written.err().map(|error| format!("this was not logged: {error}"))
+        let is_evidence = matches!(&line, Line::Load(load) if load.kind == Kind::Memory);
+        match self.logs.then(|| ledger::append(&self.folder, line, &self.settings.ledger))? {
+            Ok(()) => is_evidence.then(|| self.review_promotion()).flatten(),
+            Err(error) => Some(format!("this was not logged: {error}")),
+        }
     }
 
     pub(crate) fn damaged(&self) -> Error {

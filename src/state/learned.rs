@@ -2,18 +2,23 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::stored;
 use crate::entry::Kind;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::files::Durability;
 
 const VERSION: u32 = 1;
 
-#[derive(Default, Deserialize)]
+/// Past requests, oldest first, by the id that they led to.
+pub(crate) type Requests = BTreeMap<String, Vec<String>>;
+
+#[derive(Default, Serialize, Deserialize)]
 struct Learned {
-    requests: BTreeMap<String, Vec<String>>,
+    requests: Requests,
 }
 
 /// A change to this file makes the kind's indexes stale.
@@ -21,9 +26,21 @@ pub(crate) fn path(folder: &Path, kind: Kind) -> PathBuf {
     folder.join(format!("learned-{kind}.json"))
 }
 
-/// Past requests, by the id that they led to.
-pub(crate) fn requests_by_id(folder: &Path, kind: Kind) -> Result<BTreeMap<String, Vec<String>>> {
-    Ok(stored::read::<Learned>(&path(folder, kind), VERSION, "run `skillroute learn --reset`")?
-        .unwrap_or_default()
-        .requests)
+pub(crate) fn requests_by_id(folder: &Path, kind: Kind) -> Result<Requests> {
+    let remedy = format!("run `skillroute learn --reset --kind {kind}`");
+    Ok(stored::read::<Learned>(&path(folder, kind), VERSION, &remedy)?.unwrap_or_default().requests)
+}
+
+pub(crate) fn adopt(folder: &Path, kind: Kind, requests: Requests) -> Result<()> {
+    stored::write(&path(folder, kind), VERSION, &Learned { requests }, Durability::Synced)
+}
+
+/// Returns whether anything had been learned.
+pub(crate) fn forget(folder: &Path, kind: Kind) -> Result<bool> {
+    let path = path(folder, kind);
+    match fs::remove_file(&path) {
+        Ok(()) => Ok(true),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(false),
+        Err(cause) => Err(Error::write(&path, cause)),
+    }
 }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::host_turn::HostTurn;
+use super::memory_turn::MemoryTurn;
 use super::shadow::Shadow;
 use crate::entry::Kind;
 use crate::error::{Error, Result};
@@ -58,6 +59,8 @@ pub(crate) struct RouteLine {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shadow: Option<Shadow>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory: Option<MemoryTurn>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<HostTurn>,
 }
 
@@ -91,6 +94,7 @@ impl RouteLine {
             repaired: None,
             startup: false,
             shadow: None,
+            memory: None,
             host: None,
         }
     }

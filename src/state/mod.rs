@@ -1,9 +1,14 @@
-//! What must last, kept in the index folder: the remembered sources, the ledger, conversations and learned pairs.
+//! What must last, kept in the index folder: the remembered sources, the ledger, conversations, learned pairs,
+//! and the labels and evidence that decide memory's promotion.
 
 pub(crate) mod conversation;
+pub(crate) mod evidence;
 pub(crate) mod host_turn;
+pub(crate) mod labels;
 pub(crate) mod learned;
 pub(crate) mod ledger;
+pub(crate) mod memory_turn;
+pub(crate) mod promotion;
 pub(crate) mod remembered;
 pub(crate) mod requests;
 pub(crate) mod shadow;
@@ -24,4 +29,10 @@ pub fn default_index_folder() -> Option<PathBuf> {
 /// Milliseconds since 1970, UTC.
 pub(crate) fn now_ms() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64)
+}
+
+/// The UTC day of such a time, as `YYYY-MM-DD`.
+pub(crate) fn day_of(time_ms: u64) -> String {
+    let time = i64::try_from(time_ms).ok().and_then(|time| jiff::Timestamp::from_millisecond(time).ok());
+    jiff::tz::Offset::UTC.to_datetime(time.unwrap_or(jiff::Timestamp::MAX)).date().to_string()
 }

@@ -1,0 +1,49 @@
+//! Judgements on real memory requests. Each holds the decision that it judges, so it outlives the ledger's rotation.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::memory_turn::MemoryTurn;
+use super::stored;
+use crate::error::Result;
+use crate::files::Durability;
+
+const VERSION: u32 = 1;
+
+/// What was right for one request. A list that is `None` was not judged; an empty one says "none".
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Judgement {
+    pub required: Vec<String>,
+    pub stale: Option<Vec<String>>,
+    pub overridden: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Label {
+    /// The ledger's name for the request.
+    pub request: String,
+    /// When the request was made.
+    pub time_ms: u64,
+    pub turn: MemoryTurn,
+    pub judgement: Judgement,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Labels {
+    labels: Vec<Label>,
+}
+
+fn path(folder: &Path) -> PathBuf {
+    folder.join("memory-labels.json")
+}
+
+pub(crate) fn read(folder: &Path) -> Result<Vec<Label>> {
+    let remedy = "restore it, or remove it and label again";
+    Ok(stored::read::<Labels>(&path(folder), VERSION, remedy)?.unwrap_or_default().labels)
+}
+
+/// Replaces the file whole, so that a kill leaves the labels as they were or as they are now.
+pub(crate) fn write(folder: &Path, labels: Vec<Label>) -> Result<()> {
+    stored::write(&path(folder), VERSION, &Labels { labels }, Durability::Synced)
+}
