@@ -33,7 +33,7 @@ pub(crate) struct Choice {
     pub kind: Kind,
     pub outcome: Outcome,
     pub reason: Option<Reason>,
-    /// The shortlist. Beside a full listing, only manual entries that the request named.
+    /// The shortlist. Beside a full listing, only a phase's entries, or manual ones that the request named.
     pub offers: Vec<Offer>,
     /// Every record, manual ones too, unless the outcome is a hit.
     pub everything: Option<Arc<[Record]>>,
@@ -88,19 +88,19 @@ pub(crate) fn choose(index: &Index, wish: Wish, settings: &Settings) -> Result<C
         Verdict::Ambiguous => (Vec::new(), Some(Reason::Ambiguous)),
     };
     let mut offers = offers_of(index, &ranking, named, &matched)?;
-    let only_phase = query.trim().is_empty() && !wish.phase.is_empty();
-    if !offers.is_empty() || only_phase {
-        add(index, wish.phase, Via::Phase, &mut offers)?;
-        add(index, if wish.with_pins { &settings.pin } else { &[] }, Via::Pin, &mut offers)?;
-    }
-    if offers.is_empty() {
-        return Ok(Choice::everything(kind, index.records()?, reason));
-    }
+    let found = !offers.is_empty();
+    add(index, wish.phase, Via::Phase, &mut offers)?;
+    // A phase alone answers a request without words, but must not hide that a query found nothing.
+    let is_hit = found || (query.trim().is_empty() && !offers.is_empty());
+    add(index, if wish.with_pins && is_hit { &settings.pin } else { &[] }, Via::Pin, &mut offers)?;
     // The list grows as it is walked, which follows chains and ends at cycles.
     let mut at = 0;
     while let Some(offer) = offers.get(at) {
         add(index, settings.requires.get(&offer.record.id).map_or(&[], Vec::as_slice), Via::Requirement, &mut offers)?;
         at += 1;
+    }
+    if !is_hit {
+        return Ok(Choice { offers, ..Choice::everything(kind, index.records()?, reason) });
     }
     Ok(Choice { kind, outcome: Outcome::Hit, reason: None, offers, everything: None, totals: index.meta().totals })
 }

@@ -3,11 +3,19 @@
 mod sandbox;
 
 mod context;
+mod eval;
 mod expansion;
+#[cfg(unix)]
+mod faults;
 mod hosts;
+mod inputs;
 mod learn;
+mod ledger;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod memory;
+mod phases;
+mod properties;
 mod ranking;
+mod repair;
 mod routing;
