@@ -52,7 +52,7 @@ impl CaseFile {
         let files::Text { content: text, caveat } = files::read_text(path, limits::DATA_FILE_BYTES)?;
         let invalid = |Syntax { line, problem }| Error::invalid(path, Some(line).filter(|&line| line > 0), problem);
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        let rows = rows(&text, &extension).map_err(invalid)?;
+        let rows = rows(data::unfenced(&text), &extension).map_err(invalid)?;
         let case = |(at, (line, row))| {
             let place = if line == 0 { format!("case {} ", at + 1) } else { "the case ".to_owned() };
             to_case(at, line, row).map_err(|problem| invalid(Syntax { line, problem: place + problem }))

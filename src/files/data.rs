@@ -11,6 +11,15 @@ pub(crate) struct Syntax {
     pub problem: String,
 }
 
+/// The inside of a text that was saved with the code fence of a chat answer around it. Line numbers stay as they were.
+pub(crate) fn unfenced(text: &str) -> &str {
+    let inside = || {
+        let opened = text.trim().strip_prefix("```")?.strip_suffix("\n```")?;
+        opened.get(opened.find('\n')?..)
+    };
+    inside().unwrap_or(text)
+}
+
 /// Parses JSON. Comments and trailing commas, as editors allow them, are accepted.
 pub(crate) fn parse_json(text: &str) -> Result<Value, Syntax> {
     let error = match serde_json::from_str(text) {

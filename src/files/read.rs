@@ -54,17 +54,22 @@ pub(crate) fn sha256(bytes: &[u8]) -> String {
 }
 
 pub(crate) fn decode(bytes: Vec<u8>) -> Result<Text, String> {
-    let (mut content, caveat) = match Encoding::for_bom(&bytes).map(|(found, _)| found).or_else(|| bare_utf16(&bytes)) {
-        Some(encoding) if encoding != encoding_rs::UTF_8 => (encoding.decode(&bytes).0.into_owned(), None),
-        _ => match String::from_utf8(bytes) {
-            Ok(content) => (content, None),
-            Err(error) => guess(error.as_bytes()),
-        },
-    };
+    let (mut content, mut caveat) =
+        match Encoding::for_bom(&bytes).map(|(found, _)| found).or_else(|| bare_utf16(&bytes)) {
+            Some(encoding) if encoding != encoding_rs::UTF_8 => (encoding.decode(&bytes).0.into_owned(), None),
+            _ => match String::from_utf8(bytes) {
+                Ok(content) => (content, None),
+                Err(error) => guess(error.as_bytes()),
+            },
+        };
     // DOS editors end a file with Ctrl-Z, and an interrupted copy pads it with zeros.
     content.truncate(content.trim_end_matches(['\0', '\x1a']).len());
     if content.contains('\0') {
-        return Err("is not text (it holds NUL bytes); save it as UTF-8".to_owned());
+        if caveat.is_some() || content.matches('\0').count() > 1 + content.len() / 200 {
+            return Err("is not text (it holds NUL bytes); save it as UTF-8".to_owned());
+        }
+        content.retain(|c| c != '\0');
+        caveat = Some("holds stray NUL bytes, which were dropped; remove them".to_owned());
     }
     content.drain(..content.len() - content.trim_start_matches('\u{feff}').len());
     if content.contains('\r') {

@@ -154,8 +154,9 @@ fn skipped_files(registry: &Registry, lenient_too: bool) -> Vec<String> {
     use crate::error::Action;
     const SHOWN: usize = 10;
     let is_notable = |action| action == Action::Skipped || (lenient_too && action == Action::Lenient);
-    let notable: Vec<_> = registry.notes.iter().filter(|note| is_notable(note.action)).collect();
+    let notable = registry.notes.iter().filter(|note| is_notable(note.action)).map(ToString::to_string);
+    let notable: Vec<String> = notable.filter(|note| !registry.vanished.contains(note)).collect();
     let more =
         (notable.len() > SHOWN).then(|| format!("{} more; `skillroute build` names them", notable.len() - SHOWN));
-    notable.iter().take(SHOWN).map(ToString::to_string).chain(more).collect()
+    notable.into_iter().take(SHOWN).chain(more).collect()
 }

@@ -29,7 +29,7 @@ pub(crate) fn parse(text: &str) -> Document<'_> {
         }
         Err(problem) => {
             caveats.push(format!("the frontmatter is {problem}; put quotes around values that hold `: `, `[` or `*`"));
-            by_lines(header, 0)
+            by_lines(&crate::text::without_colours(header), 0)
         }
     };
     Document { fields, body, caveats }

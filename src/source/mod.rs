@@ -89,6 +89,12 @@ pub(crate) fn read(source: &Source, own_folder: &Path) -> Reading {
         reading.notes.extend(file.notes);
         file.pointed_to.iter().for_each(|(path, stamp)| reading.watch.add_outside(path, *stamp));
     }
+    // A source that is one file, and yields nothing but complaints, is as good as gone.
+    if let Some(complaint) = reading.notes.first().filter(|note| note.path == source.path && !source.path.is_dir())
+        && reading.entries.is_empty()
+    {
+        reading.vanished = Some(complaint.to_string());
+    }
     reading
 }
 

@@ -27,7 +27,7 @@ pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
     let extension = extension(path);
     let named_lines = matches!(extension.as_str(), "jsonl" | "ndjson");
     let text = files::read_text(path, if named_lines { limits::LINES_FILE_BYTES } else { limits::DATA_FILE_BYTES })?;
-    let content = text.content.as_str();
+    let content = data::unfenced(&text.content);
     let usual = if source.memory { Kind::Memory } else { Kind::Skill };
     let invalid = |syntax: Syntax| Error::invalid(path, Some(syntax.line).filter(|&line| line > 0), syntax.problem);
 
@@ -55,9 +55,9 @@ pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
 
     let mut parsed = Parsed::default();
     parsed.notes.extend(text.caveat.map(|caveat| Note::lenient(path, caveat)));
-    if items.is_empty() && !source.optional {
-        let reason = "holds no entries; a registry has one heading, bullet, row or object for each, with a name";
-        parsed.notes.push(Note::skipped(path, reason));
+    if items.is_empty() && !source.optional && !source.memory {
+        let problem = "holds no entries; a registry has one heading, bullet, row or object for each, with a name";
+        return Err(Error::invalid(path, None, problem));
     }
     for (number, (line, item)) in items.into_iter().enumerate() {
         match item {

@@ -22,7 +22,7 @@ pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
     if text.content.trim().is_empty() {
         return Err(Error::invalid(path, None, "is empty; write a description and instructions, or remove it"));
     }
-    let document = frontmatter::parse(&text.content);
+    let document = frontmatter::parse(files::data::unfenced(&text.content));
     let mut caveats: Vec<String> = text.caveat.into_iter().chain(document.caveats).collect();
     if is_skill_file(path) && !path.ends_with("SKILL.md") {
         caveats.push("some hosts only find a file named exactly SKILL.md; rename it".to_owned());

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 /// Collapses every kind of line break and space, and drops characters that hide or reorder text.
 pub(crate) fn one_line(text: &str) -> String {
+    let text = without_colours(text);
     let mut line = String::with_capacity(text.len());
     for word in text.split(|c: char| c.is_whitespace() || c.is_control()) {
         let start = line.len();
@@ -21,6 +22,15 @@ pub(crate) fn one_line(text: &str) -> String {
         }
     }
     line
+}
+
+/// Drops the colour codes that come with text copied from a terminal.
+pub(crate) fn without_colours(text: &str) -> Cow<'_, str> {
+    let Some((first, rest)) = text.split_once("\x1b[") else { return text.into() };
+    let after_codes = rest.split("\x1b[").map(|piece| {
+        piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m').unwrap_or(piece)
+    });
+    [first].into_iter().chain(after_codes).collect::<String>().into()
 }
 
 fn is_invisible(c: char) -> bool {

@@ -4,6 +4,6 @@ mod display;
 mod terms;
 mod tokens;
 
-pub(crate) use display::{grouped, inert, inert_id, one_line, shell_word, start_of};
+pub(crate) use display::{grouped, inert, inert_id, one_line, shell_word, start_of, without_colours};
 pub(crate) use terms::{CHAIN_VERSION, fold_name, term, words};
 pub(crate) use tokens::Size;

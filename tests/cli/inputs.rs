@@ -26,6 +26,7 @@ fn encodings_and_line_ends_give_the_same_entry() {
     let marked = format!("\u{feff}{clean}");
     let quiet = [
         marked.clone().into_bytes(),
+        format!("```markdown\n{clean}```\n").into_bytes(),
         clean.replace('\n', "\r\n").into_bytes(),
         clean.replace('\n', "\r").into_bytes(),
         format!("\n\n<!-- generated -->\n{}", clean.replace("---", "---  ")).into_bytes(),
@@ -56,6 +57,8 @@ fn loose_frontmatter_keeps_its_text() {
         ("description: >+\n  Prune fruit\n  trees\n", "Prune fruit trees", ""),
         ("description: >2\n  Prune fruit\n  trees", "Prune fruit trees", ""),
         ("description: >-\n\tPrune fruit\n\ttrees\nhint: [a] [b]", "Prune fruit trees", "YAML"),
+        ("\x1b[32mdescription: Tides\x1b[0m", "Tides", "YAML"),
+        ("description: Tides\0", "Tides", "NUL"),
         ("Description: no", "no", ""),
     ];
     for (fields, description, warning) in cases {

@@ -142,6 +142,20 @@ fn a_vanished_source_is_a_warning_until_it_returns() {
 }
 
 #[test]
+fn a_registry_file_that_stops_parsing_is_not_an_empty_registry() {
+    let sandbox = Sandbox::new();
+    sandbox.write("r.json", r#"[{"name": "loom", "description": "Weave cloth"}]"#);
+    sandbox.run(&["build", "r.json"]).ok();
+    for broken in ["[{\"name\": \"loom\" \"desc", ""] {
+        sandbox.write("r.json", broken);
+        for _ in 0..2 {
+            let output = sandbox.run(&["route", "weave cloth", "--json"]).ok().warns(&["r.json"]);
+            assert_eq!((outcome(&output.json()), output.stderr.lines().count()), (("fallback", Some("stale")), 1));
+        }
+    }
+}
+
+#[test]
 fn an_index_folder_inside_the_source_does_not_make_it_stale() {
     let sandbox = Sandbox::new().with_skills();
     sandbox.run(&["build", "."]).ok();
