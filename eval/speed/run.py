@@ -58,7 +58,9 @@ class Bench:
 
     def hits(self, index: str, count: int) -> list[str]:
         """Real queries that get a shortlist. A miss prints the whole registry, which is another job."""
-        routed = (subprocess.check_output(self.ours(index, "route", "--json", "-"), input=q.encode()) for q in self.queries)
+        routed = (
+            subprocess.check_output(self.ours(index, "route", "--json", "-"), input=q.encode()) for q in self.queries
+        )
         found = (q for q, answer in zip(self.queries, routed, strict=True) if answer.startswith(b'{"outcome":"hit"'))
         return [query for _, query in zip(range(count), found, strict=False)]
 
@@ -100,7 +102,9 @@ def measure_build(bench: Bench) -> None:
             edited.write_bytes(text)
             rebuilds += bench.times([[bench.ours(index, "build")]])
         again = median(rebuilds)
-        report(f"Rebuild after one edit, 11,785{label}", f"{again:.2f} s; full build {full:.2f} s", again / full, target)
+        report(
+            f"Rebuild after one edit, 11,785{label}", f"{again:.2f} s; full build {full:.2f} s", again / full, target
+        )
 
 
 def measure_cold(bench: Bench) -> None:
@@ -139,7 +143,9 @@ def measure_scale(bench: Bench) -> None:
 
     bench.build_both("10,000")
     fresh = 'rm -f "$0"/*.idx; exec "$@"'
-    builds: list[Command] = [["sh", "-c", fresh, bench.work / s, *bench.ours(s, "build")] for s in ("10,000", "100,000")]
+    builds: list[Command] = [
+        ["sh", "-c", fresh, bench.work / s, *bench.ours(s, "build")] for s in ("10,000", "100,000")
+    ]
     tenfold("entries, build", builds[0], builds[1], 3)
     query = bench.hits("100,000", 1)[0]
     tenfold("entries, route", bench.route("10,000", query), bench.route("100,000", query), 30)
@@ -171,7 +177,12 @@ def measure_expansion(bench: Bench) -> None:
     bench.times([[bench.ours("expanded", "build", bench.sources["11,785"], "--model", MODEL)]])
     rounds = [[bench.route("expanded", query), bench.route("11,785", query)] for query in bench.hits("expanded", 100)]
     expanded, plain = bench.times(rounds)
-    report("Cold route with expansion, 11,785", f"{expanded * 1e3:.1f} ms; without {plain * 1e3:.1f} ms", expanded / plain, "<= 2")
+    report(
+        "Cold route with expansion, 11,785",
+        f"{expanded * 1e3:.1f} ms; without {plain * 1e3:.1f} ms",
+        expanded / plain,
+        "<= 2",
+    )
 
 
 def cargo_release(manifest: Path, name: str) -> Path:
@@ -192,7 +203,9 @@ def main() -> None:
     tree = inputs.unpack_corpus(args.shared, work)
     skills = inputs.read_skills(tree)
     sources = {"1,015": tree / "TerminalSkills+skills", "11,785": tree}
-    sources |= {f"{count:,}": inputs.derive(skills, count, work / f"derived-{count}.jsonl") for count in (10_000, 100_000)}
+    sources |= {
+        f"{count:,}": inputs.derive(skills, count, work / f"derived-{count}.jsonl") for count in (10_000, 100_000)
+    }
     router = args.router.resolve() if args.router else cargo_release(HERE.parents[1] / "Cargo.toml", "skillroute")
     peer = cargo_release(HERE / "peer/Cargo.toml", "speed-peer")
     bench = Bench(router, peer, work, sources, inputs.real_queries(args.shared, 1000))
