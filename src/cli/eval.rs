@@ -1,21 +1,29 @@
 //! `skillroute eval`.
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::common::{Global, Refusal, Target};
+use super::history::{self, SummarizerArgs};
 use super::{calibrate, output};
+use crate::context::history::{Budget, compare};
+use crate::context::html;
 use crate::eval::cases::CaseFile;
+use crate::eval::curve::{self, Point};
+use crate::eval::gate::{Baseline, Change, Receipt, Verdict};
+use crate::eval::interval::Estimate;
 use crate::eval::report::Report;
-use crate::eval::run::{self, CaseResult, Registries};
-use crate::route::Outcome;
+use crate::eval::run::{self, Registries};
 use crate::text;
 
 /// Measure recall and load on labelled cases
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  skillroute eval cases.jsonl --from skills --min-recall 95 --max-load 40")]
+#[command(after_help = "Example:
+  skillroute eval cases.jsonl --from skills --min-recall 95 --max-load 40
+  skillroute eval cases.jsonl --baseline baseline.json --change change.yaml
+  skillroute eval questions.jsonl --history conversations.jsonl --budget 24%")]
 pub(super) struct Args {
     /// JSON Lines, JSON, YAML or CSV, with `query` and `required`
     cases: PathBuf,
@@ -31,57 +39,158 @@ pub(super) struct Args {
     #[arg(long)]
     in_prompt: bool,
     /// Find the cheapest settings that keep --min-recall on these cases
-    #[arg(long, requires = "min_recall", conflicts_with_all = ["in_prompt", "max_load"])]
+    #[arg(long, requires = "min_recall", conflicts_with_all = ["in_prompt", "max_load", "save", "baseline", "html"])]
     calibrate: bool,
+    /// Write this run to FILE as a baseline
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    save: Option<PathBuf>,
+    /// Compare with this baseline; exit with 1 unless every line of the change record passes
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// The change record, in YAML [default: recall not below the baseline, and no entry lost]
+    #[arg(long, value_name = "FILE", requires = "baseline")]
+    change: Option<PathBuf>,
+    /// Where the receipt goes [default: beside the change record, as NAME.receipt.json]
+    #[arg(long, value_name = "FILE", requires = "baseline")]
+    receipt: Option<PathBuf>,
+    /// Also write a page, with recall against load
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Compare the history strategies on these conversations; the limits then apply to `routed`
+    #[arg(long, value_name = "CONVERSATIONS", conflicts_with_all = ["from", "in_prompt", "calibrate", "save", "baseline", "html"])]
+    history: Option<PathBuf>,
+    /// For --history: tokens, or a share of each conversation
+    #[arg(long, value_name = "TOKENS", default_value = "24%", requires = "history")]
+    budget: Budget,
+    #[command(flatten)]
+    summarizer: SummarizerArgs,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
 }
 
 /// A number up to 1 is a share; a larger one, or one with `%`, is a percentage.
-fn parse_share(text: &str) -> Result<f64, String> {
+pub(super) fn parse_share(text: &str) -> Result<f64, String> {
     let number = text.trim_end_matches('%').parse::<f64>().ok().filter(|number| number.is_finite() && *number >= 0.0);
     let number = number.ok_or("expected a share such as 0.95, or a percentage such as 95")?;
     Ok(if number > 1.0 || text.ends_with('%') { number / 100.0 } else { number })
 }
 
+#[derive(serde::Serialize)]
+struct Printed<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    receipt: Option<&'a Receipt>,
+}
+
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let file = CaseFile::read(&args.cases)?;
+    if let Some(conversations) = &args.history {
+        return compare_histories(conversations, &file, &args, global);
+    }
+    anyhow::ensure!(args.summarizer.summarizer.is_none(), "--summarizer needs --history");
+    let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
+    let change = args.change.as_deref().map(Change::read).transpose()?.unwrap_or_default();
     let router = args.target.router(global)?;
-    let registries = Registries::open(&router, &file, &["required", "forbidden"])?;
+    // An entry that the baseline had is no slip in the cases: its loss is for the gate to report.
+    let was_there = |id: &str| baseline.as_ref().is_some_and(|baseline| baseline.has(id));
+    let registries = Registries::open_allowing(&router, &file, &["required", "forbidden"], &was_there)?;
     output::warn(&registries.warnings);
     if let Some(min_recall) = args.min_recall.filter(|_| args.calibrate) {
         return calibrate::run(&router, &registries, &file.cases, min_recall, args.json);
     }
-    let report = Report::of(&run::run(&router, &registries, &file.cases, args.in_prompt)?);
-    let printed = if args.json { output::print_json(&report) } else { output::print(&describe(&report)) };
+    let results = run::run(&router, &registries, &file.cases, args.in_prompt)?;
+    let report = Report::of(&results);
+    let this_run = || Baseline::of(&router, &file, &results, args.in_prompt);
+    if let Some(path) = &args.save {
+        this_run()?.save(path)?;
+    }
+    let receipt = baseline.map(|baseline| issue(Receipt::of(change, &baseline, &this_run()?), &args)).transpose()?;
+    let receipt = receipt.as_ref();
+    if let Some(path) = &args.html {
+        let current = Point::of(router.settings.ranking.clone(), &report);
+        let sweep = curve::sweep(&router, &registries, &file.cases, args.in_prompt)?;
+        html::write_eval(path, &html::Evaluation { cases: &args.cases, report: &report, current, sweep, receipt })?;
+    }
+    let printed = match receipt {
+        _ if args.json => output::print_json(&Printed { report: &report, receipt }),
+        Some(receipt) => output::print(&describe_receipt(receipt)),
+        None => output::print(&describe(&report)),
+    };
     // The gate comes first: a closed pipe must not turn a failure into success.
-    check_gate(&report, &args).and(printed)
+    check_gate(report.recall, report.load, receipt, &args).and(printed)
 }
 
-fn check_gate(report: &Report, args: &Args) -> Result<()> {
+fn compare_histories(conversations: &Path, file: &CaseFile, args: &Args, global: &Global) -> Result<()> {
+    let mut summarizer = args.summarizer.resolve(global)?;
+    // Only a model's summaries are worth a place in the user's folder.
+    summarizer.cache.take_if(|_| summarizer.command.is_empty());
+    let comparison = compare::compare(conversations, file, args.budget, &summarizer)?;
+    output::warn(file.caveat.iter().chain(&comparison.warnings));
+    let printed =
+        if args.json { output::print_json(&comparison) } else { output::print(&history::describe(&comparison)) };
+    let routed = comparison.strategies.last();
+    check_gate(routed.and_then(|it| it.evidence_recall), routed.and_then(|it| it.load), None, args).and(printed)
+}
+
+/// Adds the hashes of the files, and writes the receipt.
+fn issue(mut receipt: Receipt, args: &Args) -> Result<Receipt> {
+    for (role, path) in
+        [("cases", Some(&args.cases)), ("baseline", args.baseline.as_ref()), ("change", args.change.as_ref())]
+    {
+        path.map(|path| receipt.hash_file(role, path)).transpose()?;
+    }
+    if let Some(path) = args.receipt.clone().or_else(|| Some(args.change.as_ref()?.with_extension("receipt.json"))) {
+        receipt.save(&path)?;
+        output::tell(format_args!("receipt: {}", path.display()));
+    }
+    Ok(receipt)
+}
+
+fn check_gate(recall: Option<Estimate>, load: Option<Estimate>, receipt: Option<&Receipt>, args: &Args) -> Result<()> {
     const ROUNDING: f64 = 1e-9;
     let mut failed = Vec::new();
-    match (args.min_recall, report.recall) {
+    match (args.min_recall, recall) {
         (Some(_), None) => failed.push("recall was not measured, since no case requires an entry".to_owned()),
         (Some(floor), Some(recall)) if recall.value + ROUNDING < floor => {
             failed.push(format!("recall is {:.1}%, under {:.1}%", 100.0 * recall.value, 100.0 * floor));
         }
         _ => {}
     }
-    if let Some((ceiling, load)) =
-        args.max_load.zip(report.load).filter(|(ceiling, load)| load.value > ceiling + ROUNDING)
-    {
+    if let Some((ceiling, load)) = args.max_load.zip(load).filter(|(ceiling, load)| load.value > ceiling + ROUNDING) {
         failed.push(format!("the mean load is {:.1}%, over {:.1}%", 100.0 * load.value, 100.0 * ceiling));
     }
+    let verdict = receipt.map(|receipt| receipt.verdict).filter(|verdict| *verdict != Verdict::Pass);
+    failed.extend(verdict.map(|verdict| format!("the verdict on the change is {verdict}")));
     if failed.is_empty() { Ok(()) } else { Err(Refusal(format!("the gate failed: {}", failed.join("; "))).into()) }
+}
+
+fn describe_receipt(receipt: &Receipt) -> String {
+    let mut text = String::new();
+    for case in &receipt.changed_cases {
+        let query = text::one_line(text::start_of(&case.after.query, 100));
+        let _ = writeln!(text, "case {}: {}\n    {query}", text::one_line(&case.after.id), case.describe());
+    }
+    let _ = writeln!(text, "cases changed: {}\n", receipt.changed_cases.len());
+    for line in &receipt.lines {
+        let _ = writeln!(
+            text,
+            "{:<14}{:<16}{}  ({})",
+            line.verdict,
+            line.section.key(),
+            line.line,
+            text::one_line(&line.detail)
+        );
+    }
+    text + &format!("\n{}: {}\n", receipt.verdict, receipt.change.as_deref().unwrap_or("this run against the baseline"))
 }
 
 fn describe(report: &Report) -> String {
     let mut text = String::new();
     for failure in &report.failures {
         let query = text::one_line(text::start_of(&failure.query, 100));
-        let _ = writeln!(text, "case {}: {}\n    {query}", text::one_line(&failure.id), faults(failure).join("; "));
+        let _ = writeln!(text, "case {}: {}\n    {query}", text::one_line(&failure.id), failure.faults().join("; "));
     }
     let _ = writeln!(
         text,
@@ -98,19 +207,4 @@ fn describe(report: &Report) -> String {
         );
     }
     text
-}
-
-fn faults(result: &CaseResult) -> Vec<String> {
-    let mut faults = Vec::new();
-    if result.is_false_alarm() {
-        faults.push(format!("false alarm: offered {}", result.candidates.join(", ")));
-    } else if !result.missing.is_empty() {
-        faults.push(format!("omitted {}, and offered {}", result.missing.join(", "), result.candidates.join(", ")));
-    } else if result.outcome != Outcome::Hit {
-        faults.push(format!("{}: only the full listing had {}", result.outcome, result.required.join(", ")));
-    }
-    if !result.forbidden.is_empty() {
-        faults.push(format!("offered the forbidden {}", result.forbidden.join(", ")));
-    }
-    faults
 }

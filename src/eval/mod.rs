@@ -3,6 +3,8 @@
 pub(crate) mod calibrate;
 pub(crate) mod cases;
 mod csv_cases;
+pub(crate) mod curve;
+pub(crate) mod gate;
 pub(crate) mod interval;
 pub(crate) mod report;
 pub(crate) mod run;

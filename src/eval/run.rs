@@ -26,6 +26,16 @@ pub(crate) struct Registries {
 impl Registries {
     /// Fails on the first id, in any of the `lists` of a case, that its registry lacks.
     pub fn open(router: &Router, file: &CaseFile, lists: &[&str]) -> Result<Registries> {
+        Registries::open_allowing(router, file, lists, &|_| false)
+    }
+
+    /// The same, but for ids that `may_lack` accepts.
+    pub fn open_allowing(
+        router: &Router,
+        file: &CaseFile,
+        lists: &[&str],
+        may_lack: &dyn Fn(&str) -> bool,
+    ) -> Result<Registries> {
         let (whole, health) = router.sound_index()?;
         let warnings = health.warnings.into_iter().chain(file.caveat.clone()).collect();
         let mut registries = Registries { whole, groups: BTreeMap::new(), warnings };
@@ -45,7 +55,7 @@ impl Registries {
                 registries.groups.insert(group.clone(), Arc::new(index));
             }
             for id in lists.iter().flat_map(|list| case.list(list)) {
-                if record_of(registries.of(case), &id).is_none() {
+                if record_of(registries.of(case), &id).is_none() && !may_lack(&id) {
                     return Err(file.error_at(case, &id, unknown_id(router, case, &id)));
                 }
             }
@@ -102,6 +112,22 @@ impl CaseResult {
         self.is_false_alarm()
             || !self.forbidden.is_empty()
             || self.required.iter().any(|id| !self.candidates.contains(id))
+    }
+
+    /// Why it is a failure, in words.
+    pub fn faults(&self) -> Vec<String> {
+        let mut faults = Vec::new();
+        if self.is_false_alarm() {
+            faults.push(format!("false alarm: offered {}", self.candidates.join(", ")));
+        } else if !self.missing.is_empty() {
+            faults.push(format!("omitted {}, and offered {}", self.missing.join(", "), self.candidates.join(", ")));
+        } else if self.outcome != Outcome::Hit {
+            faults.push(format!("{}: only the full listing had {}", self.outcome, self.required.join(", ")));
+        }
+        if !self.forbidden.is_empty() {
+            faults.push(format!("offered the forbidden {}", self.forbidden.join(", ")));
+        }
+        faults
     }
 
     pub fn load(&self) -> f64 {
