@@ -45,6 +45,10 @@ pub(super) struct SiteArgs {
 }
 
 impl OneSite {
+    pub fn is_given(&self) -> bool {
+        self.profile.is_some() || self.home.is_some()
+    }
+
     fn site(&self, host: Host) -> Result<Site> {
         Ok(Site::find(host, Environment::current()?, self.home.as_deref(), self.profile.as_deref())?)
     }
@@ -64,7 +68,7 @@ impl OneSite {
 
 impl SiteArgs {
     pub fn is_given(&self) -> bool {
-        self.all_profiles || self.one.profile.is_some() || self.one.home.is_some()
+        self.all_profiles || self.one.is_given()
     }
 
     pub fn sites(&self, host: Host) -> Result<Vec<Site>> {

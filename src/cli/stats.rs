@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::common::Global;
 use super::output::{self, grouped};
 use super::site::{SiteArgs, counted, describe_balance};
+use crate::context::html;
 use crate::entry::Kind;
 use crate::host::Host;
 use crate::host::stats::{HostStats, by_host};
@@ -26,6 +27,9 @@ pub(super) struct Args {
     /// Count only skill, tool or memory requests [default: all]
     #[arg(long, value_name = "KIND")]
     kind: Option<Kind>,
+    /// Also write a page, with outcomes and net saving over time
+    #[arg(long, value_name = "FILE", conflicts_with = "all_profiles")]
+    html: Option<PathBuf>,
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
@@ -62,6 +66,7 @@ fn report(args: &Args, folder: &Path, profile: Option<&str>) -> Result<()> {
     output::warn(
         (stats.skipped_lines > 0).then(|| format!("skipped {} torn or unknown ledger lines", stats.skipped_lines)),
     );
+    args.html.as_ref().map(|path| html::write_stats(path, &log)).transpose()?;
     let hosts = by_host(&log);
     if args.json {
         return output::print_json(&Report { profile, stats: &stats, hosts: &hosts });

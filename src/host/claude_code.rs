@@ -198,7 +198,9 @@ fn read_row(chat: &mut Chat, row: &Value) {
     let content = &row["message"]["content"];
     let blocks = |kind: &'static str| config::items(content).iter().filter(move |block| block["type"] == kind);
     match row["type"].as_str() {
-        _ if row["isSidechain"] == true || row["isMeta"] == true => {}
+        _ if row["isSidechain"] == true || row["isMeta"] == true => {
+            blocks("tool_use").for_each(|call| chat.called(&call["name"]))
+        }
         _ if row["isCompactSummary"] == true => chat.compaction(),
         Some("user") if blocks("tool_result").next().is_none() => {
             chat.started_in(&row["cwd"]);

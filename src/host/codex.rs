@@ -176,7 +176,10 @@ fn read_row(chat: &mut Chat, row: &Value) {
     match (row["type"].as_str(), item["type"].as_str()) {
         (Some("session_meta"), _) => chat.started_in(&item["cwd"]),
         (Some("compacted"), _) => chat.compaction(),
-        (Some("response_item"), Some("function_call")) => chat.tool_call(&item["name"], &item["arguments"]),
+        (Some("response_item"), Some("function_call")) => {
+            chat.called(&item["namespace"]);
+            chat.tool_call(&item["name"], &item["arguments"]);
+        }
         (Some("response_item"), Some("message")) if item["role"] == "user" => {
             // Codex files its own context as further messages from the user.
             let text = history::message_text(&item["content"]);

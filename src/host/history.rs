@@ -1,5 +1,6 @@
 //! Past conversations, as a host keeps them: each prompt with the skills that were then loaded. Only ever read.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -28,6 +29,8 @@ pub(crate) struct Turn {
 pub(crate) struct Chat {
     pub working_folder: Option<PathBuf>,
     pub turns: Vec<Turn>,
+    /// The names of the tools that were called. A subagent's chat has these and no turns.
+    pub tools: BTreeSet<String>,
     compacted: bool,
 }
 
@@ -48,12 +51,21 @@ impl Chat {
     /// `input` is the call's arguments, or their JSON text.
     pub(super) fn tool_call(&mut self, tool: &Value, input: &Value) {
         let parsed = input.as_str().and_then(|text| serde_json::from_str(text).ok());
+        self.called(tool);
+        // Hermes calls a deferred tool through this one.
+        if tool == "tool_call" {
+            self.called(&parsed.as_ref().unwrap_or(input)["name"]);
+        }
         let Some(turn) = self.turns.last_mut() else { return };
         for found in uses(tool.as_str().unwrap_or_default(), parsed.as_ref().unwrap_or(input)) {
             if !turn.uses.contains(&found) {
                 turn.uses.push(found);
             }
         }
+    }
+
+    pub(super) fn called(&mut self, tool: &Value) {
+        self.tools.extend(tool.as_str().map(str::to_owned));
     }
 
     pub(super) fn started_in(&mut self, folder: &Value) {
@@ -83,7 +95,7 @@ pub(super) fn transcripts(folder: PathBuf, read_row: impl Fn(&mut Chat, &Value))
             }
             line.clear();
         }
-        Some(chat).filter(|chat| !chat.turns.is_empty())
+        Some(chat).filter(|chat| !chat.turns.is_empty() || !chat.tools.is_empty())
     })
 }
 

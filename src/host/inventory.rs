@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use super::{Host, Site, children, config, project_folders};
 
-#[allow(dead_code, reason = "read by `audit`")]
 impl Site {
     /// The files of standing instructions that go into every request made in `folder`.
     pub fn rules_files(&self, folder: &Path) -> Vec<PathBuf> {

@@ -1,5 +1,6 @@
 //! How each agent program speaks to the router: where its skills are, how it is wired, and what its hook answers.
 
+pub(crate) mod audit;
 mod claude_code;
 mod codex;
 pub(crate) mod config;

@@ -72,7 +72,7 @@ impl Opened {
 pub(crate) fn replay(setup: &Setup, folder: &Path) -> Result<Replay, HostError> {
     let mut replay = Replay::default();
     let mut indexes: BTreeMap<PathBuf, Opened> = BTreeMap::new();
-    for chat in setup.site.host.adapter().history(&setup.site)? {
+    for chat in setup.site.host.adapter().history(&setup.site)?.filter(|chat| !chat.turns.is_empty()) {
         let folder = chat.working_folder.as_deref().unwrap_or(folder);
         let mut library = setup.library(Place::at(folder));
         library.router.settings.index.exact_tokens = false;

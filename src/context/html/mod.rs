@@ -1,5 +1,7 @@
 //! Self-contained pages: no script, no outside resource, and every text escaped by the one template.
 
+mod audit;
+mod eval;
 mod plot;
 mod stats;
 
@@ -9,6 +11,8 @@ use askama::Template;
 
 use crate::error::{Error, Result};
 use crate::files;
+pub(crate) use audit::write_audit;
+pub(crate) use eval::{Evaluation, write_eval};
 use plot::Plot;
 pub(crate) use stats::write_stats;
 
@@ -30,7 +34,16 @@ struct Section {
 
 enum Content {
     Plot(Plot),
+    Bars(Vec<Bar>),
     Table(Table),
+}
+
+struct Bar {
+    name: String,
+    class: &'static str,
+    /// Of the longest bar.
+    percent: u64,
+    value: String,
 }
 
 struct Table {

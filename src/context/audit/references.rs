@@ -1,0 +1,200 @@
+//! Rules and skills that send the agent to a skill or file that is not there.
+//!
+//! Only explicit references count. A path in a code block, or one that a skill has yet to write, is not one.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::{Concern, Finding, Survey};
+use crate::context::cues::Cues;
+use crate::entry::Entry;
+use crate::files::data::{as_list, field};
+use crate::source::frontmatter;
+
+/// The folders in which a skill brings its own files.
+const BUNDLED: [&str; 4] = ["references/", "scripts/", "assets/", "templates/"];
+/// On such a line, a path is an example or an output.
+const NOT_YET_THERE: Cues = Cues(
+    "e.g|example*|such as|like|creat*|writ*|save*|generat*|output*|add|if|when present|optional*|never|not|don't|예:|예시|생성|例|作成",
+);
+
+enum Target {
+    File(String),
+    Skill(String),
+}
+
+struct Document<'a> {
+    name: String,
+    text: &'a str,
+    /// Where its paths may start. The first is its own folder.
+    bases: Vec<PathBuf>,
+    skill: Option<&'a Entry>,
+}
+
+pub(super) fn broken(survey: &Survey) -> Vec<Finding> {
+    let inventory = survey.inventory;
+    let rules = inventory.rules().filter_map(|piece| {
+        let bases = [piece.path.as_ref()?.parent()?.to_owned()].into_iter().chain(inventory.project.clone()).collect();
+        Some(Document { name: piece.name.clone(), text: &piece.text, bases, skill: None })
+    });
+    let skills = inventory.skills.iter().filter(|skill| skill.origin.item.is_none()).map(|skill| {
+        // Skills of one plugin or repository share files in the folders above them.
+        let bases = skill.origin.path.ancestors().skip(1).take(4).map(Path::to_owned).chain(inventory.project.clone());
+        Document { name: format!("skill {}", skill.id), text: &skill.body, bases: bases.collect(), skill: Some(skill) }
+    });
+    let known: BTreeSet<String> = inventory.skills.iter().flat_map(spellings).collect();
+    let documents: Vec<Document> = rules.chain(skills).collect();
+    documents.par_iter().filter_map(|document| check(document, &known, survey)).collect()
+}
+
+fn spellings(skill: &Entry) -> Vec<String> {
+    let folder = skill.origin.path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+    [skill.id.as_str(), &skill.name, &folder].map(bare_name).into()
+}
+
+/// Without a plugin's or category's prefix.
+fn bare_name(name: &str) -> String {
+    name.rsplit([':', '/']).next().unwrap_or(name).to_lowercase()
+}
+
+fn check(document: &Document, known: &BTreeSet<String>, survey: &Survey) -> Option<Finding> {
+    let inventory = survey.inventory;
+    let problem = |target: &Target| match target {
+        Target::File(path) => (!exists(path, document, &inventory.skills)).then(|| format!("{path} (missing)")),
+        Target::Skill(name) if known.contains(&bare_name(name)) => None,
+        Target::Skill(name) if inventory.disabled.iter().any(|id| bare_name(id) == bare_name(name)) => {
+            Some(format!("skill {name} (disabled)"))
+        }
+        Target::Skill(name) => {
+            (inventory.has_every_skill || !known.is_empty()).then(|| format!("skill {name} (missing)"))
+        }
+    };
+    let related = document
+        .skill
+        .map(related_skills)
+        .unwrap_or_default()
+        .into_iter()
+        .map(|name| (name.clone(), vec![Target::Skill(name)]));
+    let in_text = prose_lines(document.text)
+        .map(|line| (line.to_owned(), targets_in(line, document.skill.is_some(), &inventory.disabled)));
+    let (mut subjects, mut lines) = (BTreeSet::new(), String::new());
+    for (line, targets) in in_text.chain(related) {
+        let problems: Vec<String> = targets.iter().filter_map(problem).collect();
+        if !problems.is_empty() {
+            lines.extend([&line, "\n"]);
+            subjects.extend(problems);
+        }
+    }
+    (!subjects.is_empty()).then(|| Finding {
+        kind: Concern::BrokenReference,
+        size: survey.tokenizer.count(&lines),
+        summary: format!("{} refers to what is not there", document.name),
+        subjects: subjects.into_iter().collect(),
+        remedy: "restore or enable what is named, or remove the reference".to_owned(),
+    })
+}
+
+fn exists(path: &str, document: &Document, skills: &[Entry]) -> bool {
+    if let Some(in_home) = path.strip_prefix("~/") {
+        return std::env::home_dir().is_none_or(|home| home.join(in_home).exists());
+    }
+    // "`scripts/run.py` of the deploy skill" is that skill's file.
+    let in_named_skill = |skill: &Entry| {
+        super::unused::names(document.text, &skill.id) && skill.origin.path.with_file_name(path).exists()
+    };
+    document.bases.iter().any(|base| base.join(path).exists()) || skills.iter().any(in_named_skill)
+}
+
+fn related_skills(skill: &Entry) -> Vec<String> {
+    let fields = frontmatter::parse(&skill.whole).fields;
+    let nested =
+        fields.get("metadata").map(|metadata| &metadata["hermes"]["related_skills"]).filter(|it| !it.is_null());
+    let names = nested.or_else(|| field(&fields, &["related_skills"])).map(as_list).unwrap_or_default();
+    names
+        .iter()
+        .flat_map(|names| names.split(','))
+        .map(|name| name.trim().to_owned())
+        .filter(|name| is_skill_name(name))
+        .collect()
+}
+
+fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut fence: Option<&str> = None;
+    text.lines().filter(move |line| {
+        let line = line.trim();
+        let marks = &line[..line.len() - line.trim_start_matches(if line.starts_with('~') { '~' } else { '`' }).len()];
+        match fence {
+            None if marks.len() >= 3 => fence = Some(marks),
+            None => return true,
+            Some(open) if line == marks && marks.starts_with(open) => fence = None,
+            Some(_) => {}
+        }
+        false
+    })
+}
+
+fn targets_in(line: &str, in_skill: bool, disabled: &BTreeSet<String>) -> Vec<Target> {
+    let mut targets = Vec::new();
+    let is_firm = !NOT_YET_THERE.are_in(&line.split('`').step_by(2).collect::<String>());
+    // Text and code spans take turns.
+    let pieces: Vec<&str> = line.split('`').collect();
+    for (at, piece) in pieces.iter().enumerate() {
+        if at % 2 == 0 {
+            let links = piece.split("](").skip(1).filter_map(|rest| rest.split([')', '#', ' ']).next());
+            let imports = piece
+                .split_whitespace()
+                .filter_map(|word| word.strip_prefix('@'))
+                .filter(|it| !in_skill && it.ends_with(".md"));
+            targets.extend(
+                links.chain(imports).filter(|path| is_path(path)).map(|path| Target::File(path.replace("%20", " "))),
+            );
+            continue;
+        }
+        let is_file =
+            if in_skill { BUNDLED.iter().any(|folder| piece.starts_with(folder)) } else { piece.contains('/') };
+        if is_file && is_firm && is_path(piece) {
+            targets.push(Target::File((*piece).to_owned()));
+        }
+        let (before, after) =
+            (pieces[at - 1].trim_end_matches([' ', '*']).to_lowercase(), pieces.get(at + 1).unwrap_or(&""));
+        let after = after.trim_start_matches([' ', '*']);
+        let is_called_skill = before.rsplit(' ').next() == Some("skill")
+            || (after.starts_with("skill") && !after.starts_with("skills"))
+            || ["스킬", "スキル", "技能"].iter().any(|word| after.starts_with(word));
+        let name = piece.trim_start_matches(['/', '$']);
+        if is_called_skill && is_skill_name(name) {
+            targets.push(Target::Skill(name.to_owned()));
+        }
+    }
+    if !in_skill {
+        // A one-word id such as `slack` is also an ordinary word.
+        let is_named = |id: &&String| {
+            super::unused::names(line, id)
+                && (id.contains('-') || [format!("`{id}`"), format!("{id} skill")].iter().any(|it| line.contains(it)))
+        };
+        targets.extend(disabled.iter().filter(is_named).map(|id| Target::Skill(id.clone())));
+        let words: Vec<&str> = line.split_whitespace().collect();
+        let plain = words
+            .windows(3)
+            .filter(|it| it[0] == "the" && it[1].contains('-') && it[2].trim_end_matches(['.', ',', ';']) == "skill");
+        targets.extend(plain.filter(|it| is_skill_name(it[1])).map(|it| Target::Skill(it[1].to_owned())));
+    }
+    targets
+}
+
+fn is_skill_name(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_lowercase())
+        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-:".contains(c))
+}
+
+/// A relative path to a file with an extension, and no placeholder or address.
+fn is_path(text: &str) -> bool {
+    let extension = Path::new(text).extension().and_then(|it| it.to_str()).unwrap_or_default();
+    extension.starts_with(char::is_alphabetic)
+        && extension.len() <= 5
+        && !text.starts_with('/')
+        && !["path/to", "...", "www.", ".com/", ".org/", ".io/"].iter().any(|mark| text.contains(mark))
+        && text.chars().all(|c| c.is_alphanumeric() || "-_./~%".contains(c))
+}

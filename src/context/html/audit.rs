@@ -1,0 +1,71 @@
+//! The page of `audit`: the fixed input as bars, and the findings.
+
+use std::path::Path;
+
+use super::{Bar, Content, Page, Section, Table};
+use crate::context::audit::{Audit, Layer};
+use crate::error::Result;
+use crate::text::grouped;
+
+pub(crate) fn write_audit(path: &Path, audit: &Audit) -> Result<()> {
+    let mut headlines = Vec::new();
+    if let Some(before) = &audit.before {
+        headlines.push((grouped(before.fixed.tokens), "tokens of fixed input before".to_owned()));
+    }
+    headlines.extend([
+        (grouped(audit.now.fixed.tokens), format!("{} tokens of fixed input", audit.tokenizer.name())),
+        (grouped(audit.now.fixed.bytes), "bytes of fixed input".to_owned()),
+        (grouped(audit.findings.len()), "findings".to_owned()),
+    ]);
+    let mut sections = vec![bars(audit), findings(audit), parts(audit)];
+    if !audit.unknown.is_empty() {
+        let table = Table {
+            columns: vec![("What, and why", false)],
+            rows: audit.unknown.iter().map(|it| vec![it.clone()]).collect(),
+        };
+        sections.push(Section::new("Not known", "", Content::Table(table)));
+    }
+    Page { title: "Where the context goes", subject: audit.subject.clone(), headlines, sections }.write(path)
+}
+
+fn bars(audit: &Audit) -> Section {
+    let mut amounts = Vec::new();
+    for layer in audit.layers().into_iter().filter(|layer| layer.is_fixed()) {
+        let now = audit.now.of(layer).tokens;
+        match &audit.before {
+            None => amounts.push((layer.title().to_owned(), "first", now)),
+            Some(before) => amounts.extend([
+                (format!("{}, before", layer.title()), "third", before.of(layer).tokens),
+                (format!("{}, after", layer.title()), "first", now),
+            ]),
+        }
+    }
+    let longest = amounts.iter().map(|(_, _, tokens)| *tokens).max().unwrap_or(0).max(1);
+    let bar = |(name, class, tokens): (_, _, u64)| Bar {
+        name,
+        class,
+        percent: (100 * tokens).div_ceil(longest),
+        value: grouped(tokens),
+    };
+    Section::new(
+        "Fixed input",
+        "Tokens that every request carries.",
+        Content::Bars(amounts.into_iter().map(bar).collect()),
+    )
+}
+
+fn findings(audit: &Audit) -> Section {
+    let rows = audit.findings.iter().map(|it| vec![grouped(it.size.tokens), it.describe(40), it.remedy.clone()]);
+    let table = Table { columns: vec![("Tokens", true), ("Finding", false), ("Remedy", false)], rows: rows.collect() };
+    Section::new("Findings", "Largest first.", Content::Table(table))
+}
+
+fn parts(audit: &Audit) -> Section {
+    let rows = audit.now.parts.iter().map(|part| {
+        let tokens = if part.layer == Layer::Envelope { "–".to_owned() } else { grouped(part.size.tokens) };
+        vec![part.layer.title().to_owned(), part.name.clone(), grouped(part.size.bytes), tokens]
+    });
+    let columns = vec![("Layer", false), ("Part", false), ("Bytes", true), ("Tokens", true)];
+    let note = "Other vendors' tokenizers count differently.";
+    Section::new("Parts", note, Content::Table(Table { columns, rows: rows.collect() }))
+}
