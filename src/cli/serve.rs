@@ -38,7 +38,7 @@ pub(super) fn run(args: Args, global: &Global) -> anyhow::Result<()> {
     }
     let Args { servers, pin, deny, read_only, refresh, .. } = args;
     let (folder, settings) = (global.folder()?, global.settings()?);
-    Ok(mcp::serve(mcp::Options { folder, settings, servers, pin, deny, read_only, refresh })?)
+    Ok(mcp::serve(&mcp::Options { folder, settings, servers, pin, deny, read_only, refresh })?)
 }
 
 #[cfg(not(feature = "mcp"))]

@@ -83,7 +83,7 @@ impl<'a> CatalogBuilder<'a> {
             return Some(());
         }
         self.secrets.scrub_json(&mut tool, Secrets::scrub_certain);
-        // The name goes back to the server, and a password such as `postgres` may well be part of it.
+        // The name goes back to the server, so it cannot be masked.
         tool["name"] = name.as_str().into();
         if !tool["inputSchema"].is_object() {
             tool["inputSchema"] = json!({"type": "object"});

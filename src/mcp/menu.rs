@@ -39,6 +39,8 @@ impl Menu {
             let tool = serde_json::from_str::<Tool>(&found.tool.definition).ok();
             if let Some(mut tool) = tool.filter(|tool| tool.input_schema.get("type") == Some(&json!("object"))) {
                 tool.name = name.clone().into();
+                // It points to a resource, and those are not forwarded.
+                tool.meta.iter_mut().for_each(|meta| drop(meta.0.remove("ui")));
                 menu.tools.push(tool);
                 menu.pinned.insert(name, found.id());
             }

@@ -67,17 +67,14 @@ pub(crate) enum ServeError {
 }
 
 /// Serves on stdin and stdout until the client leaves or a signal arrives, then ends every server that it started.
-pub(crate) fn serve(options: Options) -> Result<(), ServeError> {
-    let Options { folder, settings, servers: servers_file, pin, deny, read_only, refresh } = options;
+pub(crate) fn serve(options: &Options) -> Result<(), ServeError> {
+    let Options { folder, settings, servers: servers_file, refresh, .. } = options;
     let servers = servers_file.as_deref().map(|path| Servers::read(path, &|name| std::env::var(name).ok()));
-    let Servers { list, secrets } = servers.transpose()?.unwrap_or_default();
+    let Servers { list, mut secrets } = servers.transpose()?.unwrap_or_default();
+    secrets.note_inherited(std::env::vars_os());
     let own = &settings.gateway;
     let shared = Shared {
-        policy: Policy {
-            deny: [deny, settings.exclude.clone()].concat(),
-            pin: [pin, settings.pin.clone()].concat(),
-            read_only: read_only || own.read_only,
-        },
+        policy: Policy::new(options, &list),
         secrets,
         limits: Limits { wait: own.wait, start: own.start_timeout, call: own.call_timeout },
         marker: (SERVING_VARIABLE.to_owned(), servers_file.as_deref().map(lineage).transpose()?.unwrap_or_default()),
@@ -94,9 +91,9 @@ pub(crate) fn serve(options: Options) -> Result<(), ServeError> {
     let runtime = runtime.enable_all().thread_stack_size(WORKER_STACK_BYTES).build()?;
     let outcome = runtime.block_on(async {
         let interrupted = interruption()?;
-        let gateway = Arc::new(Gateway::start(list, cache_folder, refresh, shared));
-        let tools = servers_file.is_some().then(|| ToolIndex::new(&folder, &settings));
-        let bridge = Bridge::new(Arc::clone(&gateway), Registries::new(&folder, &settings), tools);
+        let gateway = Arc::new(Gateway::start(list, cache_folder, *refresh, shared));
+        let tools = servers_file.is_some().then(|| ToolIndex::new(folder, settings));
+        let bridge = Bridge::new(Arc::clone(&gateway), Registries::new(folder, settings), tools);
         let outcome = tokio::select! {
             outcome = converse(bridge) => outcome,
             () = interrupted => Ok(()),

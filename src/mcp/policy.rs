@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::config::Server;
+use super::{Options, warn};
 use crate::settings::matches_pattern;
 
-/// The user's rules for all servers. A pattern names an id, a server or a tool, and `*` in it stands for any text.
+/// The user's rules for all servers. A pattern names an id or a tool, and `*` in it stands for any text.
 #[derive(Debug, Default)]
 pub(super) struct Policy {
     pub deny: Vec<String>,
@@ -27,10 +28,28 @@ pub(super) enum Withheld {
 }
 
 impl Policy {
+    /// Joins the settings and the flags. In a flag a server's name stands for all its tools; in the settings it does
+    /// not, since they also name skills, and a skill is often called after the server that it explains.
+    pub(super) fn new(options: &Options, servers: &[Server]) -> Self {
+        let is_server = |pattern: &String| servers.iter().any(|server| server.name == *pattern);
+        let join = |flags: &[String], settings: &[String]| {
+            let flags = flags.iter().map(|flag| if is_server(flag) { format!("{flag}/*") } else { flag.clone() });
+            flags.chain(settings.iter().cloned()).collect()
+        };
+        let settings = &options.settings;
+        for name in settings.exclude.iter().filter(|pattern| is_server(pattern)) {
+            warn(&format!("`exclude` has \"{name}\", which does not deny that server's tools; \"{name}/*\" would"));
+        }
+        Self {
+            deny: join(&options.deny, &settings.exclude),
+            pin: join(&options.pin, &settings.pin),
+            read_only: options.read_only || settings.gateway.read_only,
+        }
+    }
+
+    /// Whether a pattern covers every id of this server, so that it need never start.
     pub(super) fn denies_server(&self, server: &str) -> bool {
-        self.deny.iter().any(|pattern| {
-            pattern == server || pattern.strip_suffix("/*").is_some_and(|owner| matches_pattern(owner, server))
-        })
+        self.deny.iter().any(|pattern| pattern.ends_with('*') && matches_pattern(pattern, &format!("{server}/")))
     }
 
     /// What can be said from a tool's name alone, without starting its server.
@@ -66,7 +85,7 @@ impl Policy {
 
 fn any_names(patterns: &[String], server: &str, tool: &str) -> bool {
     let id = format!("{server}/{tool}");
-    patterns.iter().any(|pattern| matches_pattern(pattern, &id) || pattern == server || matches_pattern(pattern, tool))
+    patterns.iter().any(|pattern| matches_pattern(pattern, &id) || matches_pattern(pattern, tool))
 }
 
 #[cfg(test)]
@@ -74,11 +93,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_pattern_names_an_id_a_server_or_a_tool() {
+    fn a_pattern_names_an_id_or_a_tool() {
         let names = |pattern: &str| any_names(&[pattern.to_owned()], "barn", "count_sheep");
-        assert!(
-            ["barn/count_sheep", "barn", "barn/*", "count_sheep", "*/count_*", "c*t*p", "*"].into_iter().all(names)
-        );
-        assert!(!["bar", "mill/*", "count", "barn/count", "count_sheep*p", ""].into_iter().any(names));
+        assert!(["barn/count_sheep", "barn/*", "count_sheep", "*/count_*", "c*t*p", "*"].into_iter().all(names));
+        assert!(!["barn", "mill/*", "count", "barn/count", "count_sheep*p", ""].into_iter().any(names));
     }
 }

@@ -104,8 +104,8 @@ impl Registries {
     }
 
     /// The whole entry, and a line that tells where a skill's other files are.
-    pub fn load(&self, routers: &[Router], id: &str) -> Result<Vec<String>> {
-        let mut unknown = None;
+    pub fn load(&self, routers: &[Router], id: &str) -> Result<Vec<String>, String> {
+        let mut similar = Vec::new();
         for router in routers {
             match router.load(id, Some(&self.conversation)) {
                 Ok(loaded) => {
@@ -115,15 +115,16 @@ impl Registries {
                     });
                     return Ok([loaded.text].into_iter().chain(folder).collect());
                 }
-                Err(error @ Error::UnknownId { .. }) => unknown = unknown.or(Some(error)),
-                Err(error) => return Err(error),
+                Err(Error::UnknownId { suggestions, .. }) => similar.extend(suggestions),
+                Err(error) => return Err(error.to_string()),
             }
         }
-        Err(unknown.unwrap_or_else(|| Error::UnknownId {
-            kind: Kind::Skill,
-            id: id.to_owned(),
-            suggestions: Vec::new(),
-        }))
+        let next = if similar.is_empty() {
+            "`list` shows every id".into()
+        } else {
+            format!("Similar ids: {}", similar.join(", "))
+        };
+        Err(format!("Nothing indexed has the id `{id}`. {next}."))
     }
 
     /// Logs the first load or call of a gateway's tool, so that one which no search offered counts as an omission.
@@ -138,6 +139,10 @@ impl Registries {
 
 fn serve(router: &Router, request: Request, mut decision: Decision) -> String {
     let holds_listing = router.follow_conversation(request, &mut decision);
+    // With anything new in it, the shortlist is given whole: else its best entry could trail the rest as a bare id.
+    if decision.choice.offers.iter().any(|offer| !offer.candidate.repeated) {
+        decision.choice.offers.iter_mut().for_each(|offer| offer.candidate.repeated = false);
+    }
     let mut answer = router.put_into_words(&decision, request, holds_listing);
     if answer.text.len() > LONGEST_LISTING_BYTES && answer.outcome != Outcome::Hit {
         let named = decision.choice.offers.iter().map(|offer| &offer.record);

@@ -120,11 +120,13 @@ impl<'a> Reader<'a> {
     }
 
     fn program(&mut self, command: String) -> Result<Program, String> {
+        self.secrets.note_command_line(&command);
         let mut args: Vec<String> = Vec::new();
         for written in self.list("args")?.unwrap_or_default() {
             let flag = args.last().filter(|previous| previous.starts_with('-')).map_or("", String::as_str);
             let arg = self.expand(flag, &written, Syntax::Braced)?;
             self.secrets.note_argument(flag, &arg);
+            self.secrets.note_command_line(&arg);
             args.push(arg);
         }
         let cwd = self.text(&["cwd"])?.map(PathBuf::from);

@@ -164,9 +164,10 @@ mod tests {
     fn secrets_are_found_wherever_an_entry_puts_them() {
         let servers = parse(
             r#""a": {"command": "x", "args": ["--api-key", "first-one", "--token=second-one", "pg://me:third-one@db/x"]},
-               "b": {"url": "https://localhost/mcp?key=fourth-one", "headers": {"Authorization": "Bearer fifth-one"}}"#,
+               "b": {"url": "https://localhost/mcp?key=fourth-one", "headers": {"Authorization": "Bearer fifth-one"}},
+               "c": {"command": "sh", "args": ["-c", "x --password 'sixth-one' --name seventh-one"]}"#,
         );
-        let text = servers.secrets.scrub("first-one second-one third-one fourth-one fifth-one sixth-one");
-        assert_eq!(text, format!("{MASK} {MASK} {MASK} {MASK} {MASK} sixth-one"));
+        let text = servers.secrets.scrub("first-one second-one third-one fourth-one fifth-one sixth-one seventh-one");
+        assert_eq!(text, format!("{MASK} {MASK} {MASK} {MASK} {MASK} {MASK} seventh-one"));
     }
 }

@@ -5,6 +5,7 @@
 //! may be an enum value.
 
 use std::cmp::Reverse;
+use std::ffi::OsString;
 use std::path::Path;
 
 use reqwest::Url;
@@ -15,6 +16,7 @@ pub(in crate::mcp) const MASK: &str = "[secret]";
 
 const SHORTEST_CERTAIN: usize = 5;
 const SHORTEST_POSSIBLE: usize = 8;
+const LONGEST_WORD: usize = 8;
 /// An unbroken run of letters and digits this long is a key, whatever it is called.
 const KEY_RUN: usize = 20;
 
@@ -29,13 +31,23 @@ struct Secret {
     certain: bool,
 }
 
+/// Judged by its last word: `AUTH_TOKEN` is one, and `AUTH_MODE` is not.
 pub(super) fn names_a_credential(name: &str) -> bool {
+    name.rsplit(|c: char| !c.is_ascii_alphabetic()).find(|word| !word.is_empty()).is_some_and(is_credential_word)
+}
+
+fn is_credential_word(word: &str) -> bool {
     const ENDINGS: [&str; 9] =
         ["token", "key", "secret", "password", "passwd", "passphrase", "authorization", "cookie", "credentials"];
     const WORDS: [&str; 7] = ["auth", "pat", "pass", "bearer", "credential", "signature", "dsn"];
-    let name = name.to_ascii_lowercase();
-    name.split(|c: char| !c.is_ascii_alphabetic())
-        .any(|word| WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending)))
+    let word = word.to_ascii_lowercase();
+    WORDS.contains(&word.as_str()) || ENDINGS.iter().any(|ending| word.ends_with(ending))
+}
+
+fn is_credential(name: &str, value: &str) -> bool {
+    let hinted = name.split(|c: char| !c.is_ascii_alphabetic()).any(is_credential_word);
+    let unusual = value.len() >= SHORTEST_POSSIBLE && value.contains(|c: char| c.is_ascii_digit());
+    names_a_credential(name) || hinted && unusual || looks_like_a_key(value)
 }
 
 fn looks_like_a_key(value: &str) -> bool {
@@ -51,12 +63,28 @@ impl Secrets {
         if value.contains("://") {
             self.note_address(value);
         } else if !Path::new(value).exists() && !matches!(value, "true" | "false") {
-            let certain = names_a_credential(name) || looks_like_a_key(value);
+            let certain = is_credential(name, value);
             self.add(value, certain);
             // A server that echoes `Bearer abc` may well drop the scheme.
             if let Some((_, credential)) = value.split_once(' ').filter(|_| certain) {
                 self.add(credential.trim(), true);
             }
+        }
+    }
+
+    /// Notes the credentials in our own environment, which a child inherits and may echo.
+    pub fn note_inherited(&mut self, variables: impl Iterator<Item = (OsString, OsString)>) {
+        for (name, value) in variables {
+            if let (Some(name), Some(value)) = (name.to_str().filter(|name| names_a_credential(name)), value.to_str()) {
+                self.note(name, value);
+            }
+        }
+    }
+
+    /// Notes the arguments within a whole command line, such as `sh -c` takes.
+    pub(super) fn note_command_line(&mut self, line: &str) {
+        for pair in shlex::split(line).unwrap_or_default().windows(2) {
+            self.note_argument(if pair[0].starts_with('-') { &pair[0] } else { "" }, &pair[1]);
         }
     }
 
@@ -66,7 +94,7 @@ impl Secrets {
             Some((name, value)) if names_a_credential(name) || name.starts_with('-') => (name, value),
             _ => (flag, argument),
         };
-        if !value.starts_with('-') && (names_a_credential(name) || looks_like_a_key(value) || value.contains("://")) {
+        if !value.starts_with('-') && (is_credential(name, value) || value.contains("://")) {
             self.note(name, value);
         }
     }
@@ -82,7 +110,7 @@ impl Secrets {
         }
         let as_written = url.query().unwrap_or("").split('&').filter_map(|pair| pair.split_once('='));
         for (name, value) in url.query_pairs().chain(as_written.map(|(name, value)| (name.into(), value.into()))) {
-            self.add(&value, names_a_credential(&name) || looks_like_a_key(&value));
+            self.add(&value, is_credential(&name, &value));
         }
     }
 
@@ -90,6 +118,8 @@ impl Secrets {
         if value.len() < if certain { SHORTEST_CERTAIN } else { SHORTEST_POSSIBLE } {
             return;
         }
+        // A password such as `postgres` is also a word, which descriptions and queries need.
+        let certain = certain && (value.len() > LONGEST_WORD || !value.bytes().all(|byte| byte.is_ascii_lowercase()));
         let quoted = Value::from(value).to_string();
         for text in [value, &quoted[1..quoted.len() - 1]] {
             match self.known.iter_mut().find(|secret| secret.text == text) {
@@ -139,14 +169,18 @@ mod tests {
         let mut secrets = Secrets::default();
         secrets.note("REGION", "eu-north-1");
         secrets.note("ANYTHING", "a1b2c3d4e5f6g7h8i9j0k1");
-        assert_eq!(secrets.scrub("in eu-north-1"), "in [secret]");
+        secrets.note("PGPASSWORD", "postgres");
+        assert_eq!(secrets.scrub("postgres in eu-north-1"), "[secret] in [secret]");
+        assert_eq!(secrets.scrub_certain("query postgres"), "query postgres");
         assert_eq!(secrets.scrub_certain("eu-north-1 a1b2c3d4e5f6g7h8i9j0k1"), "eu-north-1 [secret]");
     }
 
     #[test]
     fn names_are_judged_by_their_words() {
         assert!(["GITHUB_PAT", "X-Api-Key", "--apiKey", "PGPASSWORD"].into_iter().all(names_a_credential));
-        assert!(!["PATH", "AUTHOR", "KEYBOARD", "MAX_TOKENS", "--passive"].into_iter().any(names_a_credential));
+        assert!(
+            !["PATH", "AUTHOR", "AUTH_MODE", "KEYBOARD", "MAX_TOKENS", "--passive"].into_iter().any(names_a_credential)
+        );
     }
 
     proptest! {

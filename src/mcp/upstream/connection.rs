@@ -15,15 +15,13 @@ use rmcp::service::{
 };
 use rmcp::transport::Transport;
 use rmcp::{ClientHandler, ErrorData, Peer, RoleClient, ServiceError};
-use serde::Deserialize;
-use serde_json::value::RawValue;
 use tokio::sync::{broadcast, mpsc, watch};
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::health::{Health, oversized};
 use super::http;
-use super::pipes::result_text;
+use super::verbatim::{Page, result_text};
 
 const MAX_PAGES: usize = 1000;
 const MAX_LIST_BYTES: usize = 64 << 20;
@@ -82,14 +80,6 @@ pub(super) struct Connection {
     pub list_changes: watch::Sender<u64>,
     pub health: Arc<Health>,
     calls_in_flight: AtomicUsize,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Page<'a> {
-    #[serde(borrow)]
-    tools: Vec<&'a RawValue>,
-    next_cursor: Option<String>,
 }
 
 impl Connection {

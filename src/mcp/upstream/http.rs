@@ -9,19 +9,20 @@ use reqwest::redirect::Policy;
 use reqwest::{Client, StatusCode, Url};
 use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage};
-use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport, Transport};
 
-use super::health::{Health, MAX_MESSAGE_BYTES, oversized};
+use super::health::{Health, oversized};
+use super::http_list::{HttpError, ListingClient};
+use super::verbatim;
 use crate::mcp::config::Endpoint;
 
 const MAX_REDIRECTS: usize = 5;
 
-type HttpError = StreamableHttpError<reqwest::Error>;
-
 /// rmcp's transport, watched for floods.
 pub(super) struct Http {
-    inner: StreamableHttpClientTransport<Client>,
+    inner: StreamableHttpClientTransport<ListingClient>,
+    client: ListingClient,
     health: Arc<Health>,
 }
 
@@ -40,12 +41,11 @@ impl Http {
         }
         let config = StreamableHttpClientTransportConfig::with_uri(endpoint.url.as_str())
             .custom_headers(headers)
-            .max_sse_event_size(MAX_MESSAGE_BYTES)
-            .max_json_response_size(MAX_MESSAGE_BYTES)
             // Recovery would send the failed request again, and a call is never replayed.
             .reinit_on_expired_session(false);
         let client = client(&endpoint.url).map_err(|error| format!("cannot set up HTTP: {}", root_cause(&error)))?;
-        Ok(Self { inner: StreamableHttpClientTransport::with_client(client, config), health })
+        let client = ListingClient::new(client);
+        Ok(Self { inner: StreamableHttpClientTransport::with_client(client.clone(), config), client, health })
     }
 }
 
@@ -88,6 +88,11 @@ impl Transport<RoleClient> for Http {
             Some(JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)) => self.health.note_answer(),
             Some(_) => self.health.note_chatter(0),
             None => self.health.close(),
+        }
+        if let Some(JsonRpcMessage::Response(response)) = &message
+            && let Some(list) = self.client.take_list(&response.id)
+        {
+            return Some(verbatim::answer(response.id.clone(), list));
         }
         message
     }

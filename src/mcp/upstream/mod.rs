@@ -7,8 +7,10 @@ mod child;
 mod connection;
 mod health;
 mod http;
+mod http_list;
 mod pipes;
 mod supervisor;
+mod verbatim;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

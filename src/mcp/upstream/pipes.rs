@@ -1,26 +1,21 @@
 //! The transport to a child: one JSON message a line.
 //!
-//! rmcp's own would do, except that it reads a flood for ever, and that it builds several trees of each result, which
-//! for a long tool list takes ten times the list's size and drops the fields that it does not know. Here the results
-//! of `tools/list` and `tools/call` stay text; [`result_text`] gets them back.
+//! rmcp's own reads a flood for ever. This one does not, and it keeps the results of `tools/list` and `tools/call` as
+//! text (see `verbatim`).
 
 use std::collections::HashSet;
 use std::io;
 use std::sync::Arc;
 
 use rmcp::RoleClient;
-use rmcp::model::{
-    ClientJsonRpcMessage, ClientRequest, CustomResult, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerResult,
-};
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
-use serde::Deserialize;
-use serde_json::Value;
-use serde_json::value::RawValue;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::Mutex;
 
 use super::health::{Health, MAX_MESSAGE_BYTES, oversized};
+use super::verbatim::{self, Envelope};
 
 pub(super) struct Pipes {
     output: BufReader<ChildStdout>,
@@ -30,22 +25,6 @@ pub(super) struct Pipes {
     /// The requests whose results stay text.
     verbatim: HashSet<String>,
     health: Arc<Health>,
-}
-
-#[derive(Deserialize)]
-struct Envelope<'a> {
-    id: Option<RequestId>,
-    method: Option<String>,
-    #[serde(borrow)]
-    result: Option<&'a RawValue>,
-}
-
-/// A result as JSON text, from either transport.
-pub(super) fn result_text(result: ServerResult) -> String {
-    match result {
-        ServerResult::CustomResult(CustomResult(Value::String(text))) => text,
-        typed => serde_json::to_string(&typed).unwrap_or_default(),
-    }
 }
 
 impl Pipes {
@@ -64,9 +43,7 @@ impl Pipes {
         {
             self.health.note_answer();
             let parsed = || serde_json::from_str(text).ok();
-            let as_text = |result: &str| {
-                JsonRpcMessage::response(ServerResult::CustomResult(CustomResult(result.into())), id.clone())
-            };
+            let as_text = |result: &str| verbatim::answer(id.clone(), result.to_owned());
             // An answer that makes no sense must still end the wait for it.
             return result.map(|result| as_text(result.get())).or_else(parsed).or_else(|| Some(as_text("null")));
         }

@@ -41,12 +41,14 @@ impl Drop for Site {
 
 #[test]
 fn tools_are_found_called_and_refreshed_in_both_lifecycles() {
-    for flags in [&["--page-size", "3"][..], &["--stateless"]] {
+    for flags in [&["--page-size", "3"][..], &["--plain-json"], &["--stateless"]] {
         let farm = Farm::new();
         let site = Site::start(&farm, "barn", flags);
         let mut client = farm.serve(json!({"barn": site.entry("/mcp")}));
         says(&client.search("count sheep"), &["barn/count_sheep"], &["failed"]);
         says(&client.call("barn/count_sheep", json!({"field": "north"})), &["north"], &[]);
+        assert_eq!(farm.events("barn", "header north").len(), usize::from(flags == ["--stateless"]));
+        says(&client.ok("load", json!({"id": "barn/open_gate"})), &["taskSupport"], &[]);
         eventually("the new tool is found", || {
             client.call("barn/grow", json!({}));
             client.search("dinner bell").contains("barn/ring_bell")

@@ -32,7 +32,8 @@ def notification(method: str, **params: Any) -> Json:
 
 
 def default_tools() -> list[Json]:
-    sheep = {"type": "object", "properties": {"field": {"type": "string"}}, "required": ["field"]}
+    field = {"type": "string", "x-mcp-header": "Field"}
+    sheep = {"type": "object", "properties": {"field": field}, "required": ["field"]}
     return [
         tool("count_sheep", "Count the sheep in a field", inputSchema=sheep, annotations={"readOnlyHint": True}),
         tool("open_gate", "Open the paddock gate", execution={"taskSupport": "forbidden"}),
@@ -202,7 +203,12 @@ def serve_http(mock: Mock) -> None:
                 headers["Mcp_Session_Id"] = sessions[-1]
             if message.get("params", {}).get("arguments", {}).get("forget_session"):
                 sessions.clear()
-            self.reply(200, **headers)  # type: ignore[arg-type]
+            if message["method"] == "tools/call" and "Mcp-Param-Field" in self.headers:
+                mock.record(f"header {self.headers['Mcp-Param-Field']}")
+            if mock.options.plain_json and message["method"] == "tools/list":
+                mock.handle(message, lambda reply: self.reply(200, encode(reply), Content_Type="application/json"))
+                return
+            self.reply(200, b"", **headers)
             answered = threading.Event()
 
             def send(reply: Json) -> None:
@@ -230,6 +236,7 @@ def main() -> None:
     parser.add_argument("--wait-for", help="answer nothing until this file exists")
     parser.add_argument("--stubborn", action="store_true", help="start a child; both ignore SIGTERM and end of input")
     parser.add_argument("--http", action="store_true")
+    parser.add_argument("--plain-json", action="store_true", help="list tools in a JSON body, not in an event stream")
     parser.add_argument("--token", help="the bearer token that HTTP requests need")
     parser.add_argument("--moved-to", default="/mcp")
     mock = Mock(parser.parse_args())

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::client::{Client, Farm, TOKEN, says, with};
+use crate::sandbox::eventually;
 
 #[test]
 fn a_pinned_tool_is_listed_called_directly_and_said_to_be_there() {
@@ -56,6 +57,16 @@ fn a_denied_server_is_never_started() {
 }
 
 #[test]
+fn settings_about_a_skill_leave_a_server_of_that_name_alone() {
+    let farm = Farm::new();
+    farm.settings("pin = 'barn'\nexclude = 'barn'\n[gateway]\nwait_seconds = 50");
+    let mut client = farm.serve_barn();
+    assert_eq!(client.tools().len(), 4);
+    client.call("barn/open_gate", json!({}));
+    eventually("it says how to deny the server", || client.stderr.lock().unwrap().contains("\"barn/*\" would"));
+}
+
+#[test]
 fn call_is_destructive_unless_only_read_only_tools_are_offered() {
     let farm = Farm::new();
     let hints = |client: &mut Client| {
@@ -91,7 +102,7 @@ fn a_secret_reaches_neither_the_index_folder_nor_an_error() {
     }
     says(&client.search(&format!("signed in with {TOKEN}")), &["[secret]"], &[TOKEN]);
     says(&client.call_fails("barn/crash", json!({})), &["on fire [secret]"], &[TOKEN]);
-    crate::sandbox::eventually("the crash is logged", || client.stderr.lock().unwrap().contains("on fire [secret]"));
+    eventually("the crash is logged", || client.stderr.lock().unwrap().contains("on fire [secret]"));
     says(&farm.stored(), &["Signed in as [secret]", "signed in with [secret]"], &[TOKEN]);
 }
 

@@ -9,7 +9,7 @@ use crate::sandbox::eventually;
 fn a_crash_is_reported_once_and_the_next_call_starts_afresh() {
     let farm = Farm::new();
     let mut client = farm.serve_barn();
-    says(&client.call_fails("barn/crash", json!({})), &["`barn`", "status 3", "the barn is on fire"], &[]);
+    says(&client.call_fails("barn/crash", json!({})), &["`barn`", "status 3", "the barn is on fire [secret]"], &[]);
     assert_eq!(farm.events("barn", "start").len(), 1);
     client.call("barn/open_gate", json!({}));
     assert_eq!(farm.events("barn", "call"), ["call crash", "call open_gate"]);
