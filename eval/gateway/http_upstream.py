@@ -1,0 +1,39 @@
+"""A streamable HTTP server made with the official SDK, for `official_client.py`.
+
+It prints its loopback port, and takes only the bearer token in $TIDES_TOKEN.
+"""
+
+import os
+import socket
+
+import uvicorn
+from mcp.server.mcpserver import Context, MCPServer
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+server = MCPServer("tides", log_level="WARNING")
+
+
+@server.tool()
+async def forecast_tide(harbour: str, days: int, context: Context) -> str:
+    """Forecast high water at a harbour."""
+    for day in range(1, days + 1):
+        await context.report_progress(day, days)
+    return f"{harbour}: high water on {days} days"
+
+
+def main() -> None:
+    app = server.streamable_http_app()
+    expected = (b"authorization", f"Bearer {os.environ['TIDES_TOKEN']}".encode())
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        refused = scope["type"] == "http" and expected not in scope["headers"]
+        await (Response(status_code=401) if refused else app)(scope, receive, send)
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    print(listener.getsockname()[1], flush=True)
+    uvicorn.Server(uvicorn.Config(guarded, log_level="warning", timeout_graceful_shutdown=1)).run([listener])
+
+
+if __name__ == "__main__":
+    main()
