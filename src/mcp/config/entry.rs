@@ -10,6 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::secrets::{Secrets, names_a_credential};
 use super::variables::{Environment, Syntax, expand};
+use crate::files::data;
 use crate::text;
 
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
@@ -53,15 +54,21 @@ pub(in crate::mcp) struct Endpoint {
 }
 
 pub(super) fn is_enabled(fields: &Value) -> bool {
-    let says = |key: &str, word: &str| fields.get(key).and_then(scalar).is_some_and(|v| v.eq_ignore_ascii_case(word));
-    !says("disabled", "true") && !says("enabled", "false")
+    let flag = |key| fields.as_object().and_then(|fields| data::flag_field(fields, &[key]));
+    flag("disabled") != Some(true) && flag("enabled") != Some(false)
+}
+
+/// The field at a path such as `tools/exclude`, in any case and with any separators: a filter that went unread
+/// would leave its tools callable.
+fn field<'a>(fields: &'a Value, path: &str) -> Option<&'a Value> {
+    path.split('/').try_fold(fields, |value, key| data::field(value.as_object()?, &[key]))
 }
 
 impl Server {
     pub(super) fn parse(name: &str, fields: &Value, environment: Environment, secrets: &mut Secrets) -> Self {
         let mut server = Self {
             name: text::one_line(name).replace('/', "-").nfc().collect(),
-            description: fields.get("description").and_then(scalar),
+            description: field(fields, "description").and_then(scalar),
             reach: Err(String::new()),
             include: None,
             exclude: Vec::new(),
@@ -79,13 +86,13 @@ impl Server {
         if !reader.fields.is_object() {
             return Err("its entry must be an object".into());
         }
-        for key in ["includeTools", "enabled_tools", "tools/include"] {
+        for key in ["includeTools", "enabledTools", "tools/include"] {
             if let Some(names) = reader.list(key)? {
-                self.include.get_or_insert_default().extend(names);
+                self.include.get_or_insert_default().extend(names.iter().map(|name| name.trim().to_owned()));
             }
         }
-        for key in ["excludeTools", "disabledTools", "disabled_tools", "tools/exclude"] {
-            self.exclude.extend(reader.list(key)?.unwrap_or_default());
+        for key in ["excludeTools", "disabledTools", "tools/exclude"] {
+            self.exclude.extend(reader.list(key)?.iter().flatten().map(|name| name.trim().to_owned()));
         }
         self.start_timeout = reader.duration(&["startup_timeout_sec", "connect_timeout"])?;
         self.call_timeout = reader.duration(&["tool_timeout_sec", "timeout"])?;
@@ -134,7 +141,7 @@ impl<'a> Reader<'a> {
     }
 
     fn field(&self, key: &str) -> Option<&'a Value> {
-        self.fields.pointer(&format!("/{key}")).filter(|value| !value.is_null())
+        field(self.fields, key)
     }
 
     fn first<'k>(&self, keys: &[&'k str]) -> Option<(&'k str, &'a Value)> {

@@ -21,7 +21,7 @@ pub(super) use variables::Environment;
 /// Claude Code keeps its servers in a file that also holds its history, so this is generous.
 const MAX_FILE_BYTES: u64 = 32 << 20;
 const MAX_SERVERS: usize = 500;
-const SECTION_NAMES: [&str; 3] = ["mcpServers", "mcp_servers", "servers"];
+const SECTION_NAMES: [&str; 2] = ["mcpServers", "servers"];
 
 /// The enabled servers of one file, sorted by name.
 #[derive(Default)]
@@ -34,13 +34,13 @@ impl Servers {
     pub fn read(path: &Path, environment: Environment) -> crate::Result<Self> {
         let text = files::read_text(path, MAX_FILE_BYTES)?;
         text.caveat.inspect(|caveat| warn(&format!("{} {caveat}", path.display())));
-        let document = data::parse_json(&text.content)
+        let document = data::parse_json(data::unfenced(&text.content))
             .map_err(|syntax| Error::invalid(path, Some(syntax.line).filter(|&line| line > 0), syntax.problem))?;
         Self::parse(&document, environment).map_err(|problem| Error::invalid(path, None, problem))
     }
 
     fn parse(document: &Value, environment: Environment) -> Result<Self, String> {
-        let section = SECTION_NAMES.iter().find_map(|name| document.get(name)?.as_object()).ok_or(
+        let section = document.as_object().and_then(|top| data::field(top, &SECTION_NAMES)?.as_object()).ok_or(
             r#"has no "mcpServers" object; write it as {"mcpServers": {"NAME": {"command": "PROGRAM", "args": []}}}"#,
         )?;
         if section.len() > MAX_SERVERS {
@@ -133,6 +133,13 @@ mod tests {
                "c": {"command": "x", "disabled": "true"}, "d": {"command": "x", "disabled": false}"#,
         );
         assert_eq!(servers.list.iter().map(|server| server.name.as_str()).collect::<Vec<_>>(), ["d"]);
+    }
+
+    #[test]
+    fn a_filter_is_read_in_any_spelling() {
+        for filter in [r#""exclude_tools": ["a "]"#, r#""DisabledTools": ["a"]"#, r#""tools": {"Exclude": ["a"]}"#] {
+            assert_eq!(parse(&format!(r#""barn": {{"command": "x", {filter}}}"#)).list[0].exclude, ["a"]);
+        }
     }
 
     #[test]
