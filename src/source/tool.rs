@@ -80,14 +80,15 @@ pub(crate) fn reshape(definition: &str, name: &str, format: ToolFormat) -> Value
 }
 
 /// The name under which a model API accepts a tool. OpenAI and Anthropic allow 64 letters, digits, `_` and `-`, so a
-/// qualified id such as `server/tool` becomes `server__tool`, and one that is still too long ends in its hash.
+/// qualified id such as `server/tool` becomes `server__tool`, and one that still does not fit ends in its hash.
 pub(crate) fn callable_name(id: &str, format: ToolFormat) -> String {
-    if format == ToolFormat::Mcp || !id.contains(['/', '~']) {
+    if format == ToolFormat::Mcp {
         return id.to_owned();
     }
     let allowed = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-    let name: String = id.replace('/', "__").chars().map(allowed).collect();
-    if name.len() <= 64 && id.is_ascii() {
+    let joined = id.replace('/', "__");
+    let name: String = joined.chars().map(allowed).collect();
+    if name.len() <= 64 && name == joined {
         return name;
     }
     format!("{}_{:08x}", &name[..name.len().min(55)], xxhash_rust::xxh3::xxh3_64(id.as_bytes()) as u32)
