@@ -135,9 +135,13 @@ impl Bridge {
 
     async fn list(&self, given: &JsonObject) -> Reply {
         let (kinds, group) = (kinds(given)?, optional(given, "group")?.map(str::to_owned));
-        let notices = self.await_servers(&kinds).await;
         let server =
             group.as_deref().and_then(|name| self.gateway.upstream(name)).filter(|_| kinds.contains(&Kind::Tool));
+        // The cache has no lifetime, so this is how a tool that a server gained while stopped comes to light.
+        if let Some(server) = server.filter(|server| server.catalog().is_some()) {
+            server.recheck().await;
+        }
+        let notices = self.await_servers(&kinds).await;
         let wanted = group.clone();
         let mut text =
             match self.consult(&kinds, move |_, routers| registries::list(routers, wanted.as_deref())).await? {

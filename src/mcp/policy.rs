@@ -40,6 +40,12 @@ impl Policy {
         for name in settings.exclude.iter().filter(|pattern| is_server(pattern)) {
             warn(&format!("`exclude` has \"{name}\", which does not deny that server's tools; \"{name}/*\" would"));
         }
+        let has_owner = |owner| servers.iter().any(|server| matches_pattern(owner, &server.name));
+        for pattern in options.deny.iter().chain(&options.pin) {
+            if let Some((owner, _)) = pattern.split_once('/').filter(|(owner, _)| !has_owner(*owner)) {
+                warn(&format!("the pattern \"{pattern}\" names no enabled server; check the spelling of `{owner}`"));
+            }
+        }
         Self {
             deny: join(&options.deny, &settings.exclude),
             pin: join(&options.pin, &settings.pin),

@@ -19,7 +19,7 @@ use std::time::Duration;
 use rmcp::ErrorData;
 use rmcp::model::JsonObject;
 use tokio::sync::watch;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 pub(super) use connection::{Caller, PROGRESS_BACKLOG};
@@ -119,6 +119,14 @@ impl Upstream {
         let _ = timeout_at(since + self.shared.limits.wait, status.wait_for(|now| now.listing_since.is_none())).await;
     }
 
+    /// Starts the server, whatever is cached, and gives it a short while to list its tools.
+    pub async fn recheck(self: &Arc<Self>) {
+        self.start();
+        let mut status = self.status.subscribe();
+        let started = status.wait_for(|now| !matches!(now.phase, Phase::Starting));
+        let _ = timeout(self.shared.limits.wait, started).await;
+    }
+
     /// What the model should know about this server when it looks for a tool.
     pub fn notice(&self) -> Option<String> {
         let status = self.status.borrow();
@@ -128,6 +136,9 @@ impl Upstream {
             (Some(cause), _) => Some(format!("Server `{name}` failed: {cause}")),
             (None, Phase::Starting) if status.catalog.is_none() => {
                 Some(format!("Server `{name}` is still starting; ask again shortly for its tools."))
+            }
+            (None, Phase::Starting) => {
+                Some(format!("Server `{name}` is still starting; these tools are from its last run."))
             }
             _ if unusable > 0 => Some(format!("Server `{name}` listed {unusable} tools without a name of their own.")),
             _ => None,

@@ -46,6 +46,20 @@ fn long_and_shared_names_stay_distinct_and_go_upstream_unchanged() {
 }
 
 #[test]
+fn a_tools_array_has_only_names_that_model_apis_accept() {
+    let farm = Farm::new();
+    let long = "x".repeat(70);
+    let file = tools_file(&farm, ["gate_open", "gate.open", &format!("{long}a"), &format!("{long}b")].map(named));
+    for (format, path) in [("openai", "/function/name"), ("anthropic", "/name")] {
+        let array = farm.run(&["route", "--all", "--kind", "tool", "--format", format, "--from", &file]).ok().json();
+        let names = array.as_array().unwrap().iter().map(|tool| tool.pointer(path).unwrap().as_str().unwrap());
+        let names: std::collections::BTreeSet<_> = names.collect();
+        assert!(names.len() == 4 && names.contains("gate_open"), "{names:?}");
+        assert!(names.iter().all(|name| name.len() <= 64 && !name.contains('.')), "{names:?}");
+    }
+}
+
+#[test]
 fn cached_tools_are_searched_and_loaded_with_no_server_started() {
     let farm = Farm::new();
     farm.serve_barn().search("gate");
@@ -90,8 +104,10 @@ fn a_server_that_changed_while_stopped_is_believed_over_its_cache() {
     tools_file(&farm, [named("bee")]);
     says(&farm.serve(servers.clone()).call_fails("zoo/ant", json!({})), &["no tool `zoo/ant`"], &[]);
     tools_file(&farm, [named("cow")]);
-    farm.serve(servers).call("zoo/cow", json!({}));
+    farm.serve(servers.clone()).call("zoo/cow", json!({}));
     assert_eq!(farm.events("zoo", "call"), ["call cow"]);
+    tools_file(&farm, [named("doe")]);
+    says(&farm.serve(servers).ok("list", json!({"group": "zoo"})), &["zoo/doe"], &["zoo/cow"]);
 }
 
 #[test]

@@ -57,6 +57,14 @@ fn a_denied_server_is_never_started() {
 }
 
 #[test]
+fn a_denial_that_names_no_server_is_pointed_out() {
+    let farm = Farm::new();
+    let client = farm.serve_with(json!({"barn": farm.mock("barn", &[])}), &["--deny", "b*/grow", "--deny", "bran/*"]);
+    eventually("it warns", || client.stderr.lock().unwrap().contains("\"bran/*\" names no enabled server"));
+    says(&client.stderr.lock().unwrap(), &[], &["grow"]);
+}
+
+#[test]
 fn settings_about_a_skill_leave_a_server_of_that_name_alone() {
     let farm = Farm::new();
     farm.settings("pin = 'barn'\nexclude = 'barn'\n[gateway]\nwait_seconds = 50");
