@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{Health, Repair, Router};
-use crate::entry::Kind;
+use crate::entry::{Kind, MemoryFacts};
 use crate::error::{Error, Result};
 use crate::index::{Damaged, Index, Record};
 use crate::route::{self, Candidate};
@@ -33,6 +33,8 @@ pub struct Listed {
     pub path: PathBuf,
     /// Its line, where that file holds several entries and the format tells.
     pub line: Option<u32>,
+    #[serde(flatten)]
+    pub(crate) facts: Option<MemoryFacts>,
 }
 
 /// A whole entry.
@@ -66,6 +68,7 @@ impl Listed {
             group: record.group.clone(),
             path: record.file().to_owned(),
             line: record.item.map(|item| item.line).filter(|&line| line > 0),
+            facts: record.facts.as_deref().cloned(),
         }
     }
 }

@@ -29,7 +29,7 @@ impl Occasion<'_> {
     fn objection(&self, record: &Record) -> Option<Why> {
         let MemoryFacts { scope, superseded_by, expires, .. } = record.facts.as_deref()?;
         let has_passed = |day: &String| day.parse::<jiff::civil::Date>().is_ok() && *day < self.today;
-        if scope.as_deref().zip(self.scope).is_some_and(|(own, asked)| !is_same_project(own, asked)) {
+        if scope.as_deref().zip(self.scope).is_some_and(|(own, asked)| !is_among(own, asked)) {
             Some(Why::OtherProject)
         } else if superseded_by.is_some() {
             Some(Why::Superseded)
@@ -43,6 +43,11 @@ impl Occasion<'_> {
         let current = records.iter().filter(|record| self.objection(record).is_none()).cloned().collect();
         Choice { totals: Totals::of(Kind::Memory, records), ..Choice::everything(Kind::Memory, current, reason) }
     }
+}
+
+/// A memory may belong to several projects.
+fn is_among(own: &str, asked: &str) -> bool {
+    is_same_project(own, asked) || own.split(',').any(|one| is_same_project(one.trim(), asked))
 }
 
 /// Either side may be a name or a folder, and Claude Code names a project by its path with `-` for every separator.

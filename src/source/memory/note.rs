@@ -1,0 +1,41 @@
+//! A file that is one memory, with or without frontmatter.
+
+use std::path::Path;
+
+use super::stem_of;
+use crate::entry::{Entry, Kind, MemoryFacts, Origin};
+use crate::files::data::{Object, as_list, field, text_field};
+use crate::source::skill;
+
+/// Whether the frontmatter speaks of one memory, whatever the shape of the text under it.
+pub(super) fn is_declared(fields: &Object) -> bool {
+    field(fields, &["id", "name", "description"]).is_some()
+}
+
+/// `None` for a note that says nothing, such as Obsidian makes when a link is followed.
+pub(super) fn entry(whole: &str, fields: &Object, body: &str, path: &Path, facts: MemoryFacts) -> Option<Entry> {
+    let (stem, body) = (stem_of(path), body.trim());
+    let description = text_field(fields, &["description", "summary"]).unwrap_or_default();
+    if body.is_empty() && description.is_empty() {
+        return None;
+    }
+    let (id, title) = (text_field(fields, &["id"]), text_field(fields, &["name", "title"]));
+    let mut keywords = skill::keywords(fields);
+    keywords.extend(field(fields, &["aliases"]).map(as_list).unwrap_or_default());
+    // A file's name is the title of a note that has no other, and beside an id it only repeats that.
+    let file_title = id.is_none().then(|| stem.clone());
+    keywords.extend(file_title.clone().filter(|stem| title.as_ref().is_some_and(|title| title != stem)));
+    Some(Entry {
+        id: id.unwrap_or(stem),
+        kind: Kind::Memory,
+        name: title.or(file_title).unwrap_or_default(),
+        description,
+        keywords,
+        body: body.to_owned(),
+        whole: whole.to_owned(),
+        group: text_field(fields, &["group"]),
+        manual: skill::is_manual(fields),
+        origin: Origin { path: path.to_owned(), ..Origin::default() },
+        facts,
+    })
+}
