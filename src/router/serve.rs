@@ -86,7 +86,11 @@ impl Router {
         let text = Value::Array(records.iter().zip(&definitions).map(reshaped).collect()).to_string() + "\n";
         let stored: Size = records.iter().map(|record| record.whole_size).sum();
         let size = Size { bytes: text.len() as u64, estimated: true, ..stored };
-        let answer = decision.answer((text, size));
+        let mut answer = decision.answer((text, size));
+        if answer.outcome != Outcome::Hit {
+            // An API's shape drops annotations and icons, which is no saving of ours.
+            answer.cost = Cost::new(size, size);
+        }
         Ok(self.record(decision.ledger_line(request, &answer), answer))
     }
 

@@ -60,6 +60,16 @@ fn a_tools_array_has_only_names_that_model_apis_accept() {
 }
 
 #[test]
+fn an_array_of_every_tool_claims_no_saving() {
+    let farm = Farm::new();
+    let file = tools_file(&farm, [with(named("ant"), json!({"annotations": {"title": "Ant ".repeat(50)}}))]);
+    let arguments = ["route", "zzzz", "--kind", "tool", "--format", "anthropic", "--from", &file, "--json"];
+    let answer = farm.run(&arguments).ok().json();
+    assert_eq!(answer["cost"]["served_bytes"], answer["text"].as_str().unwrap().len());
+    assert_eq!(answer["cost"]["full_bytes"], answer["cost"]["served_bytes"]);
+}
+
+#[test]
 fn cached_tools_are_searched_and_loaded_with_no_server_started() {
     let farm = Farm::new();
     farm.serve_barn().search("gate");
