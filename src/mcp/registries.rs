@@ -4,17 +4,21 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::{Duration, SystemTime};
 
 use super::{lock, skill_file, warn};
 use crate::index::Record;
 use crate::route::render::Hints;
 use crate::router::Decision;
+use crate::state::conversation::Conversation;
 use crate::state::ledger::{Line, LoadLine};
 use crate::text::{self, Size};
 use crate::{Error, Kind, Outcome, Request, Result, Router, Settings};
 
 /// Hosts cut a tool's result at about this size. A longer listing keeps every id, and drops the descriptions.
 const LONGEST_LISTING_BYTES: usize = 100_000;
+/// A host may keep one server for many chats. After this long without a search, nothing counts as already given.
+const CHAT_PAUSE: Duration = Duration::from_secs(600);
 
 pub(super) struct Registries {
     folder: PathBuf,
@@ -23,7 +27,36 @@ pub(super) struct Registries {
     conversation: String,
     /// The tools whose use is in the ledger.
     used_tools: Mutex<HashSet<String>>,
-    searching: Mutex<()>,
+    asked: Mutex<Asked>,
+}
+
+/// The queries since the last long pause, by hash.
+#[derive(Default)]
+struct Asked {
+    queries: HashSet<u64>,
+    /// By the wall clock, which also runs while a laptop sleeps.
+    last: Option<SystemTime>,
+}
+
+#[derive(Debug, PartialEq)]
+enum Novelty {
+    AfterPause,
+    New,
+    Repeat,
+}
+
+impl Asked {
+    fn note(&mut self, query: &str, now: SystemTime) -> Novelty {
+        let paused = self.last.replace(now).is_some_and(|last| now > last + CHAT_PAUSE);
+        if paused {
+            self.queries.clear();
+        }
+        match self.queries.insert(xxhash_rust::xxh3::xxh3_64(query.to_lowercase().as_bytes())) {
+            _ if paused => Novelty::AfterPause,
+            true => Novelty::New,
+            false => Novelty::Repeat,
+        }
+    }
 }
 
 /// What a search says, and the ids that it offers.
@@ -41,7 +74,7 @@ impl Registries {
             settings: settings.clone(),
             conversation,
             used_tools: Mutex::default(),
-            searching: Mutex::default(),
+            asked: Mutex::default(),
         }
     }
 
@@ -70,7 +103,11 @@ impl Registries {
     /// Routes the query in each registry. A miss is not served, nor logged, when another registry has a shortlist.
     pub fn search(&self, routers: &[Router], query: &str) -> Result<Findings> {
         // Each search reads and rewrites what the conversation holds.
-        let _turn = lock(&self.searching);
+        let mut asked = lock(&self.asked);
+        let novelty = asked.note(query, SystemTime::now());
+        if novelty == Novelty::AfterPause {
+            Conversation::forget(&self.folder, &self.conversation);
+        }
         let request = Request::new(query).conversation(&self.conversation);
         let mut findings = Findings::default();
         let mut decisions = Vec::new();
@@ -97,7 +134,7 @@ impl Registries {
             if router.kind == Kind::Tool {
                 findings.offered_tools = decision.choice.offers.iter().map(|offer| offer.record.id.clone()).collect();
             }
-            findings.text += &serve(router, request, decision);
+            findings.text += &serve(router, request, decision, novelty == Novelty::Repeat);
         }
         findings.text += &passed_over;
         Ok(findings)
@@ -137,10 +174,10 @@ impl Registries {
     }
 }
 
-fn serve(router: &Router, request: Request, mut decision: Decision) -> String {
+fn serve(router: &Router, request: Request, mut decision: Decision, is_repeat: bool) -> String {
     let holds_listing = router.follow_conversation(request, &mut decision);
-    // With anything new in it, the shortlist is given whole: else its best entry could trail the rest as a bare id.
-    if decision.choice.offers.iter().any(|offer| !offer.candidate.repeated) {
+    // Only the same answer to the same query is cut to its ids: another query may come from a chat that saw nothing.
+    if !is_repeat || decision.choice.offers.iter().any(|offer| !offer.candidate.repeated) {
         decision.choice.offers.iter_mut().for_each(|offer| offer.candidate.repeated = false);
     }
     let mut answer = router.put_into_words(&decision, request, holds_listing);
@@ -216,4 +253,18 @@ pub(super) fn groups(skills: &[Router]) -> Result<BTreeSet<String>> {
 fn skill_folder(kind: Kind, path: &Path) -> Option<&Path> {
     path.parent()
         .filter(|_| kind == Kind::Skill && path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_pause_makes_every_query_new() {
+        let mut asked = Asked::default();
+        let at = |minute: u64| SystemTime::UNIX_EPOCH + Duration::from_secs(60 * minute);
+        let seen = [("kiln", 0), ("loom", 8), ("Kiln", 16), ("kiln", 27), ("loom", 28)];
+        let seen = seen.map(|(query, minute)| asked.note(query, at(minute)));
+        assert_eq!(seen, [Novelty::New, Novelty::New, Novelty::Repeat, Novelty::AfterPause, Novelty::New]);
+    }
 }

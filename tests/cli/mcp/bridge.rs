@@ -77,6 +77,7 @@ fn a_repeated_search_only_names_its_answer() {
     for _ in 0..4 {
         says(&client.search("fire pottery"), &["Already answered", "kiln"], &["Fire pottery"]);
     }
+    says(&client.search("pottery kiln"), &["Fire pottery in a kiln"], &["Already"]);
     says(&client.search("/kiln /loom"), &["Fire pottery in a kiln", "Weave cloth"], &["Already"]);
     says(&serve(&farm).search("fire pottery"), &["Fire pottery in a kiln"], &["Already"]);
 }
