@@ -259,7 +259,7 @@ def main() -> int:
         "added latency": latency["added_median_ms"] <= MAX_ADDED_MS,
         "memory": max(peaks) < MAX_MEMORY_MB,
     }
-    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}"
     missed = [target for target, met in targets.items() if not met]
     report = {"machine": machine, "disclosure": disclosure, "latency": latency, "memory": memory, "missed": missed}
     print(json.dumps(report, indent=2))

@@ -12,8 +12,8 @@ use super::gateway::Found;
 use super::{portable, shorten};
 use crate::text;
 
-/// Bytes for naming the servers, and again for naming the groups of skills.
-const GROUPS_BUDGET: usize = 550;
+/// Bytes for naming groups. Those of skills get up to half, and the servers the rest.
+const GROUPS_BUDGET: usize = 1100;
 const BLURB_BYTES: usize = 80;
 /// Model APIs allow 64 characters, and a host puts up to 17 before ours: `mcp__skillroute__`.
 const LONGEST_NAME: usize = 47;
@@ -62,11 +62,11 @@ fn bridge(servers: &[Group], skill_groups: &[Group], read_only: bool) -> Vec<Too
         let schema = json!({"type": "object", "properties": properties, "required": required});
         json!({"name": name, "description": description, "inputSchema": schema, "annotations": annotations})
     };
+    let skills = sentence("Skill groups", skill_groups, GROUPS_BUDGET / 2);
+    let tools = sentence("Tool groups", servers, GROUPS_BUDGET.saturating_sub(json_bytes(&skills)));
     let search = format!(
         "Find the skills and tools for a task, by keywords or by name. There are more than you can see, so search \
-         before you conclude that one is missing.{}{}",
-        sentence("Tool groups", servers),
-        sentence("Skill groups", skill_groups),
+         before you conclude that one is missing.{tools}{skills}"
     );
     let tools = [
         tool("search", &search, json!({"query": string, "kind": kind}), &["query"], &looks),
@@ -97,22 +97,25 @@ fn bridge(servers: &[Group], skill_groups: &[Group], read_only: bool) -> Vec<Too
 }
 
 /// Names the groups within the budget. Blurbs go first, then the last names.
-fn sentence(title: &str, groups: &[Group]) -> String {
-    let cost =
-        |labels: &[String]| labels.iter().map(|label| Value::from(label.as_str()).to_string().len()).sum::<usize>();
+fn sentence(title: &str, groups: &[Group], budget: usize) -> String {
+    let cost = |labels: &[String]| labels.iter().map(|label| json_bytes(label)).sum::<usize>();
     let with_blurb = |group: &Group| match &group.blurb {
         Some(blurb) => format!("{} ({})", group.name, shorten(&text::one_line(blurb), BLURB_BYTES)),
         None => group.name.clone(),
     };
     let mut labels: Vec<_> = groups.iter().map(|group| text::inert(&with_blurb(group)).into_owned()).collect();
-    if cost(&labels) > GROUPS_BUDGET {
+    if cost(&labels) > budget {
         labels = groups.iter().map(|group| text::inert(&group.name).into_owned()).collect();
     }
-    let fitting = (1..=labels.len()).take_while(|&count| cost(&labels[..count]) <= GROUPS_BUDGET).count();
+    let fitting = (1..=labels.len()).take_while(|&count| cost(&labels[..count]) <= budget).count();
     if fitting < labels.len() {
         labels.splice(fitting.., [format!("and {} more", groups.len() - fitting)]);
     }
     if labels.is_empty() { String::new() } else { format!(" {title}: {}.", labels.join(", ")) }
+}
+
+fn json_bytes(text: &str) -> usize {
+    Value::from(text).to_string().len()
 }
 
 /// `server__tool`, or where that would be too long, illegal or ambiguous, its start and a hash of the id.
@@ -143,7 +146,7 @@ mod tests {
             assert_eq!(tools.len(), 4);
             assert!(serde_json::to_string(&tools).unwrap().len() <= 2900);
         }
-        assert!(sentence("Groups", &groups(500, "a")).ends_with(" more."));
+        assert!(sentence("Groups", &groups(500, "a"), GROUPS_BUDGET).ends_with(" more."));
     }
 
     proptest! {

@@ -68,7 +68,7 @@ impl Server {
     pub(super) fn parse(name: &str, fields: &Value, environment: Environment, secrets: &mut Secrets) -> Self {
         let mut server = Self {
             name: text::one_line(name).replace('/', "-").nfc().collect(),
-            description: field(fields, "description").and_then(scalar),
+            description: fields.as_object().and_then(|fields| data::text_field(fields, &["description"])),
             reach: Err(String::new()),
             include: None,
             exclude: Vec::new(),
