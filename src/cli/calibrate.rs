@@ -1,15 +1,53 @@
 //! `skillroute eval --calibrate`.
 
+use std::fmt::Write;
+
+use anyhow::{Context, Result};
+
+use super::common::Refusal;
+use super::output;
+use crate::eval::calibrate::{Calibration, calibrate};
 use crate::eval::cases::Case;
 use crate::eval::run::Registries;
 use crate::router::Router;
 
-pub(super) fn run(
-    _router: &Router,
-    _registries: &Registries,
-    _cases: &[Case],
-    _min_recall: f64,
-    _json: bool,
-) -> anyhow::Result<()> {
-    anyhow::bail!("`--calibrate` is not available in this version")
+pub(super) fn run(router: &Router, registries: &Registries, cases: &[Case], min_recall: f64, json: bool) -> Result<()> {
+    let found = calibrate(router, registries, cases, min_recall)?
+        .context("calibrating needs at least 5 cases that require an entry; add some")?;
+    let printed = if json { output::print_json(&found) } else { output::print(&describe(&found, min_recall)) };
+    if !found.reached {
+        let target = 100.0 * min_recall;
+        return Err(
+            Refusal(format!("no settings reach a recall of {target:.1}%; `eval` lists the failing cases")).into()
+        );
+    }
+    printed
+}
+
+/// Valid TOML, so that it can be pasted whole.
+fn describe(found: &Calibration, min_recall: f64) -> String {
+    let mut text = String::new();
+    let rows = [
+        ("present settings", &found.current),
+        ("these settings, on the cases that chose them", &found.fitted),
+        ("cross-validated: what to expect on new requests", &found.cross_validated),
+    ];
+    for (title, figures) in rows {
+        let _ = writeln!(text, "# {title}");
+        for (name, figure) in
+            [("recall", figures.recall), ("load", figures.load), ("false alarms", figures.false_alarms)]
+        {
+            let _ = writeln!(text, "#   {name:<14}{}", figure.map_or("not measured".to_owned(), |f| f.to_string()));
+        }
+    }
+    if found.cross_validated.recall.is_some_and(|recall| recall.value < min_recall) {
+        text.push_str("# The cross-validated recall is under the target; for a margin, ask for a higher one.\n");
+    }
+    let settings = &found.settings;
+    let _ = writeln!(
+        text,
+        "\n# For skillroute.toml in the index folder:\n[ranking]\nmax_candidates = {}\nkeep_ratio = {:?}\nmiss_below = {:?}",
+        settings.max_candidates, settings.keep_ratio, settings.miss_below
+    );
+    text
 }

@@ -1,18 +1,37 @@
 //! Which other words mean an entry. The only module that knows models.
+//!
+//! A sentence encoder places entries and single words in one space while the index is built. Each entry keeps its
+//! nearest words as further postings, so that a route stays a look-up.
 
-use crate::entry::Entry;
-use crate::progress::OnProgress;
+#[cfg(feature = "model")]
+mod cache;
+#[cfg(feature = "model")]
+mod encoder;
+mod error;
+#[cfg(feature = "model")]
+mod hub;
+#[cfg(feature = "model")]
+mod nearest;
+#[cfg(feature = "model")]
+mod vocabulary;
+
+use std::sync::Arc;
+
+pub(crate) use error::ExpandError;
+#[cfg(feature = "model")]
+pub(crate) use nearest::expand;
 
 /// Index terms near an entry's meaning, each weighted from 0 to 1.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Expansion {
-    pub words: Vec<(String, f32)>,
+    pub words: Vec<(Arc<str>, f32)>,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("this build of skillroute cannot run the model {0:?}; build without --model")]
-pub(crate) struct ExpandError(String);
-
-pub(crate) fn expand(model: &str, _entries: &[Entry], _progress: OnProgress) -> Result<Vec<Expansion>, ExpandError> {
-    Err(ExpandError(model.to_owned()))
+#[cfg(not(feature = "model"))]
+pub(crate) fn expand(
+    _model: &str,
+    _entries: &[crate::entry::Entry],
+    _progress: crate::progress::OnProgress,
+) -> Result<Vec<Expansion>, ExpandError> {
+    Err(ExpandError::Unsupported)
 }

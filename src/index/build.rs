@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::blocks::Writer;
 use super::record::{Counting, Record, Totals, records_of};
-use super::{Index, Layout, Meta, Provenance, Shard, codec, invert, name_hash};
+use super::{ExpansionTerms, Index, Layout, Meta, Provenance, Shard, codec, invert, name_hash};
 use crate::entry::{Entry, Kind};
 use crate::progress::OnProgress;
 use crate::source::Watch;
@@ -20,7 +20,7 @@ pub(crate) struct Draft<'a> {
     /// One for each entry.
     pub records: &'a [Record],
     /// Terms with their impacts, for each entry; or none at all.
-    pub expansions: &'a [Vec<(String, u8)>],
+    pub expansions: &'a [ExpansionTerms],
     /// Past requests, by the id that they led to.
     pub learned: &'a BTreeMap<String, Vec<String>>,
     /// The path of each source.

@@ -1,12 +1,14 @@
 //! Counts the terms in each field of a run of entries.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
-use super::weigh::{self, FIELD_COUNT, Field};
+use super::fields::{self, FIELD_COUNT, Field};
 use crate::entry::Entry;
-use crate::text;
+use crate::text::{self, Script};
 
-const STOP_WORD: u32 = u32::MAX;
+const NO_TERM: u32 = u32::MAX;
 
 /// The terms of one entry.
 #[derive(Default)]
@@ -16,29 +18,52 @@ pub(super) struct Counts {
     pub terms: Vec<(u32, [u8; FIELD_COUNT])>,
     /// A term's number and its impact.
     pub expansion: Vec<(u32, u8)>,
+    /// One bit for each script of its own words, and of its expansion.
+    pub written_scripts: u16,
+    pub expanded_scripts: u16,
+}
+
+/// What a word leads to. Stemming is the slowest step, so this is worked out once.
+#[derive(Clone, Copy)]
+struct Word {
+    term: u32,
+    script_bit: u16,
+    /// Set once a name or description holds the word: its prefix term. Only such words are what typos become.
+    as_head: Option<u32>,
 }
 
 /// Numbers the terms that one thread meets.
 #[derive(Default)]
 pub(super) struct Vocabulary {
-    pub terms: FxHashMap<Box<str>, u32>,
-    /// Stemming is the slowest step, so each distinct word is stemmed once. The flag marks words to correct typos to.
-    words: FxHashMap<Box<str>, (u32, bool)>,
+    pub terms: FxHashMap<Arc<str>, u32>,
+    by_number: Vec<Arc<str>>,
+    words: FxHashMap<Box<str>, Word>,
     /// For each term, its last place in the `terms` of an entry.
     slots: Vec<u32>,
 }
 
 impl Vocabulary {
-    pub fn count(&mut self, entries: &[Entry], at: usize, learned: &[String], expansion: &[(String, u8)]) -> Counts {
+    pub fn count(&mut self, entries: &[Entry], at: usize, learned: &[String], expansion: &[(Arc<str>, u8)]) -> Counts {
         let mut counts = Counts::default();
-        weigh::for_each_text(entries, at, learned, &mut |field, text| {
+        fields::for_each_text(entries, at, learned, &mut |field, text| {
+            let mut previous = NO_TERM;
             text::words(text, &mut |word| {
-                let term = self.number_of_word(word, field.is_spelling_source());
-                if term != STOP_WORD {
-                    self.add(term, field, &mut counts);
+                let word = self.word(word, field.is_head());
+                if word.term == NO_TERM {
+                    return;
+                }
+                self.add(word.term, field, &mut counts);
+                counts.lengths[field as usize] += 1;
+                counts.written_scripts |= word.script_bit;
+                if field.is_head() {
+                    let pair = self.pair(std::mem::replace(&mut previous, word.term), word.term);
+                    for term in [word.as_head, pair].into_iter().flatten().filter(|&term| term != NO_TERM) {
+                        self.add(term, field, &mut counts);
+                    }
                 }
             });
         });
+        counts.expanded_scripts = expansion.iter().fold(0, |bits, (term, _)| bits | Script::of(term).bit());
         counts.expansion = expansion.iter().map(|(term, impact)| (self.number_of_term(term), *impact)).collect();
         counts.expansion.sort_unstable_by_key(|&(term, impact)| (term, std::cmp::Reverse(impact)));
         counts.expansion.dedup_by_key(|(term, _)| *term);
@@ -46,9 +71,10 @@ impl Vocabulary {
     }
 
     pub fn spellings(&self) -> impl Iterator<Item = &str> {
-        self.words.iter().filter(|(_, (term, wanted))| *wanted && *term != STOP_WORD).map(|(word, _)| &**word)
+        self.words.iter().filter(|(_, word)| word.as_head.is_some() && word.term != NO_TERM).map(|(text, _)| &**text)
     }
 
+    #[inline]
     fn add(&mut self, term: u32, field: Field, counts: &mut Counts) {
         let slot = &mut self.slots[term as usize];
         if counts.terms.get(*slot as usize).is_none_or(|(found, _)| *found != term) {
@@ -57,26 +83,41 @@ impl Vocabulary {
         }
         let frequency = &mut counts.terms[*slot as usize].1[field as usize];
         *frequency = frequency.saturating_add(1);
-        counts.lengths[field as usize] += 1;
     }
 
-    fn number_of_word(&mut self, word: &str, is_spelling: bool) -> u32 {
-        if let Some((term, wanted)) = self.words.get_mut(word) {
-            *wanted |= is_spelling;
-            return *term;
+    #[inline]
+    fn word(&mut self, text: &str, in_head: bool) -> Word {
+        match self.words.get(text) {
+            Some(word) if !in_head || word.as_head.is_some() => *word,
+            _ => self.new_word(text, in_head),
         }
-        let term = text::term(word).map_or(STOP_WORD, |term| self.number_of_term(&term));
-        self.words.insert(word.into(), (term, is_spelling));
-        term
+    }
+
+    fn new_word(&mut self, text: &str, in_head: bool) -> Word {
+        let term = text::term(text);
+        let prefix = term.as_deref().filter(|_| in_head).and_then(text::prefix_term);
+        let word = Word {
+            term: term.map_or(NO_TERM, |term| self.number_of_term(&term)),
+            script_bit: Script::of(text).bit(),
+            as_head: in_head.then(|| prefix.map_or(NO_TERM, |prefix| self.number_of_term(&prefix))),
+        };
+        self.words.insert(text.into(), word);
+        word
+    }
+
+    fn pair(&mut self, first: u32, second: u32) -> Option<u32> {
+        let pair = text::pair_term(self.by_number.get(first as usize)?, &self.by_number[second as usize])?;
+        Some(self.number_of_term(&pair))
     }
 
     fn number_of_term(&mut self, term: &str) -> u32 {
         if let Some(&number) = self.terms.get(term) {
             return number;
         }
-        let number = self.slots.len() as u32;
+        let (number, term) = (self.slots.len() as u32, Arc::<str>::from(term));
         self.slots.push(0);
-        self.terms.insert(term.into(), number);
+        self.by_number.push(term.clone());
+        self.terms.insert(term, number);
         number
     }
 }

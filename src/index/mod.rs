@@ -6,6 +6,7 @@ mod blocks;
 mod build;
 mod codec;
 mod count;
+mod fields;
 mod invert;
 mod postings;
 mod reader;
@@ -13,6 +14,7 @@ mod record;
 pub(crate) mod weigh;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +24,9 @@ pub(crate) use build::{Draft, Stopped, build, build_plain};
 pub(crate) use postings::{Postings, Tier};
 pub(crate) use reader::{Index, Unusable};
 pub(crate) use record::{Counting, Record, Totals, records_of};
+
+/// The terms that a model gave one entry, with their impacts.
+pub(crate) type ExpansionTerms = Vec<(Arc<str>, u8)>;
 
 /// The bytes are not those that were written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

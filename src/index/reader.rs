@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::blocks::{Blocks, Bytes};
 use super::postings::{self, Postings, Tier};
 use super::weigh::WEIGHING_VERSION;
-use super::{Damaged, Meta, Record, Shard, codec, name_hash, shard_of};
+use super::{Damaged, ExpansionTerms, Meta, Record, Shard, codec, name_hash, shard_of};
 use crate::files;
 use crate::source::Watch;
 use crate::text::{self, CHAIN_VERSION, Size};
@@ -155,15 +155,17 @@ impl Index {
     }
 
     /// Each entry's expansion terms with their impacts, so that a repair can keep them without the model.
-    pub fn expansions(&self) -> Result<Vec<Vec<(String, u8)>>, Damaged> {
+    pub fn expansions(&self) -> Result<Vec<ExpansionTerms>, Damaged> {
         let mut expansions = vec![Vec::new(); self.records()?.len()];
         for shard in &self.meta.layout.shards {
             let dictionary = self.dictionary(shard)?;
             let mut terms = dictionary.stream();
             while let Some((term, offset)) = terms.next() {
+                let mut shared: Option<Arc<str>> = None;
                 self.postings_at(shard, offset as usize)?.for_each(Tier::Expansion, |entry, impact| {
                     if let Some(words) = expansions.get_mut(entry) {
-                        words.push((String::from_utf8_lossy(term).into_owned(), impact));
+                        words
+                            .push((shared.get_or_insert_with(|| String::from_utf8_lossy(term).into()).clone(), impact));
                     }
                 });
             }

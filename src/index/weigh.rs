@@ -3,71 +3,78 @@
 use serde::{Deserialize, Serialize};
 
 use super::count::Counts;
+use super::fields::FIELD_COUNT;
 use super::postings::Tier;
 use crate::entry::{Entry, Kind};
+use crate::text::Script;
 
-/// Stored in every index, so that a change here rebuilds it.
+/// Stored in every index, so that a change here or in `fields` rebuilds it.
 pub(crate) const WEIGHING_VERSION: u32 = 1;
 
-const K1: f32 = 2.0;
-const B: f32 = 0.75;
-
-pub(super) const FIELD_COUNT: usize = 4;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Field {
-    Name,
-    Description,
-    Body,
-    Learned,
-}
-
-impl Field {
-    pub fn is_spelling_source(self) -> bool {
-        matches!(self, Field::Name | Field::Description)
+/// For each field: what one occurrence adds, where 1 makes a half-strength match; and how far length dilutes it.
+fn field_weights(kind: Kind) -> [(f32, f32); FIELD_COUNT] {
+    let learned = (0.5, 0.5);
+    match kind {
+        Kind::Skill => [(1.5, 0.5), (0.5, 0.6), (0.075, 0.75), (0.075, 0.0), learned],
+        // A schema is short, and says what the tool takes.
+        Kind::Tool => [(1.5, 0.5), (0.5, 0.6), (0.25, 0.75), (0.075, 0.0), learned],
+        // A note says a thing once.
+        Kind::Memory => [(1.7, 0.5), (1.7, 0.3), (0.6, 0.3), (0.25, 0.0), learned],
     }
-}
-
-/// The texts under which the entry at `at` is indexed.
-pub(super) fn for_each_text(entries: &[Entry], at: usize, learned: &[String], visit: &mut impl FnMut(Field, &str)) {
-    let entry = &entries[at];
-    visit(Field::Name, &entry.name);
-    visit(Field::Description, entry.summary());
-    entry.keywords.iter().for_each(|keyword| visit(Field::Description, keyword));
-    if entry.kind != Kind::Memory || !entry.description.is_empty() {
-        visit(Field::Body, &entry.body);
-    }
-    learned.iter().for_each(|request| visit(Field::Learned, request));
 }
 
 /// What weighing and ranking need to know about a registry as a whole.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Summary {
     mean_lengths: [f32; FIELD_COUNT],
+    /// One bit for each script that at least half of the entries have words in, or expansion terms.
+    written_scripts: u16,
+    expanded_scripts: u16,
 }
 
 impl Summary {
-    pub(super) fn of<'a>(_entries: &[Entry], counts: impl Iterator<Item = &'a Counts> + Clone) -> Summary {
+    pub(super) fn of<'a>(entries: &[Entry], counts: impl Iterator<Item = &'a Counts> + Clone) -> Summary {
         let mean = |field: usize| {
             let lengths = counts.clone().map(|counts| u64::from(counts.lengths[field])).filter(|&length| length > 0);
             lengths.clone().sum::<u64>() as f32 / lengths.count().max(1) as f32
         };
-        Summary { mean_lengths: std::array::from_fn(mean) }
+        let indexed = entries.iter().filter(|entry| !entry.manual).count();
+        let usual = |scripts: fn(&Counts) -> u16| {
+            let is_usual = |bit: &u16| 2 * counts.clone().filter(|c| scripts(c) & bit != 0).count() >= indexed;
+            (0..Script::COUNT).map(|script| 1 << script).filter(is_usual).sum()
+        };
+        Summary {
+            mean_lengths: std::array::from_fn(mean),
+            written_scripts: usual(|counts| counts.written_scripts),
+            expanded_scripts: usual(|counts| counts.expanded_scripts),
+        }
+    }
+
+    /// Whether most entries have words in this script.
+    pub fn is_written_in(&self, script: Script) -> bool {
+        self.written_scripts & script.bit() != 0
+    }
+
+    /// Whether a model gave most entries words in this script.
+    pub fn is_expanded_in(&self, script: Script) -> bool {
+        self.expanded_scripts & script.bit() != 0
     }
 
     /// Calls `emit(term, tier, impact)` for each posting of one entry, at most once for a term and tier.
     pub(super) fn weigh(&self, kind: Kind, counts: &Counts, emit: &mut impl FnMut(u32, Tier, u8)) {
-        let weights = [3.0, 2.0, if kind == Kind::Skill { 0.3 } else { 1.0 }, 1.0];
+        let weights = field_weights(kind);
         let scale: [f32; FIELD_COUNT] = std::array::from_fn(|field| {
-            weights[field] / (1.0 - B + B * counts.lengths[field] as f32 / self.mean_lengths[field].max(1.0))
+            let (weight, dilution) = weights[field];
+            weight / (1.0 - dilution + dilution * counts.lengths[field] as f32 / self.mean_lengths[field].max(1.0))
         });
         for (term, frequencies) in &counts.terms {
-            let [name, description, body, learned] = std::array::from_fn(|at| f32::from(frequencies[at]) * scale[at]);
-            let mut post = |tier, frequency: f32| emit(*term, tier, impact(tier, frequency / (frequency + K1)));
+            let [name, description, body, context, learned] =
+                std::array::from_fn(|at| f32::from(frequencies[at]) * scale[at]);
+            let mut post = |tier, frequency: f32| emit(*term, tier, impact(tier, frequency / (frequency + 1.0)));
             if name + description > 0.0 {
-                post(Tier::Head, name + description + body);
-            } else if body > 0.0 {
-                post(Tier::Body, body);
+                post(Tier::Head, name + description + body + context);
+            } else if body + context > 0.0 {
+                post(Tier::Body, body + context);
             }
             if learned > 0.0 {
                 post(Tier::Learned, learned);

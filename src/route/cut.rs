@@ -1,8 +1,15 @@
 //! Where a ranking ends: the shortlist, a miss, or too many equals to choose from.
 
+use super::evidence::evidence;
 use super::rank::Ranking;
+use crate::entry::Kind;
 use crate::index::Index;
 use crate::settings::ranking::RankingSettings;
+
+/// Long bodies give every skill some score by chance, so a place on their shortlist takes more.
+const SKILL_BAR: f32 = 1.2;
+/// Entries this close to the best cannot be told from it.
+const EQUAL: f32 = 0.95;
 
 pub(crate) enum Verdict {
     /// Entry numbers with their scores, best first.
@@ -18,13 +25,22 @@ pub(crate) fn depth(settings: &RankingSettings) -> usize {
 
 pub(crate) fn cut(index: &Index, ranking: &Ranking, settings: &RankingSettings) -> Verdict {
     let Some(&(_, best)) = ranking.top.first() else { return Verdict::Nothing };
-    if ranking.top.get(depth(settings) - 1).is_some_and(|&(_, last)| last >= 0.95 * best) {
-        return Verdict::Ambiguous;
-    }
-    let confidence = best / (1.0 + index.entry_count() as f32).ln() / (ranking.query_words as f32).sqrt();
-    if confidence < settings.miss_below {
+    let evidence = evidence(index, ranking);
+    if evidence.confidence <= settings.miss_below {
         return Verdict::Nothing;
     }
-    let close = ranking.top.iter().take_while(|(_, score)| *score >= settings.keep_ratio * best);
-    Verdict::Shortlist(close.take(settings.max_candidates.max(1)).copied().collect())
+    if ranking.top.get(depth(settings) - 1).is_some_and(|&(_, last)| last >= EQUAL * best) {
+        return Verdict::Ambiguous;
+    }
+    let bar = best * (settings.keep_ratio * if index.meta().kind == Kind::Skill { SKILL_BAR } else { 1.0 }).min(1.0);
+    let close = ranking.top.iter().take_while(|(_, score)| *score >= bar).map(|(entry, _)| *entry);
+    // When room is short, each intent's entry comes before the runners-up.
+    let mut shortlist: Vec<(usize, f32)> = Vec::new();
+    for entry in close.clone().take(1).chain(evidence.intents).chain(close) {
+        if shortlist.len() < settings.max_candidates.max(1) && shortlist.iter().all(|(chosen, _)| *chosen != entry) {
+            shortlist.push((entry, ranking.score(entry)));
+        }
+    }
+    shortlist.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+    Verdict::Shortlist(shortlist)
 }

@@ -11,7 +11,7 @@ use super::Router;
 use crate::entry::Entry;
 use crate::error::{Error, Result};
 use crate::files::{self, Durability, Lock};
-use crate::index::{self, Counting, Draft, Index, Provenance, Record, Stopped, Tier, weigh};
+use crate::index::{self, Counting, Draft, ExpansionTerms, Index, Provenance, Record, Stopped, Tier, weigh};
 use crate::progress::OnProgress;
 use crate::route::render;
 use crate::source::{self, Registry};
@@ -22,7 +22,7 @@ use crate::{expand, text};
 const BUILD_PATIENCE: Duration = Duration::from_secs(600);
 const TRANSIENT_INDEXES_KEPT: usize = 24;
 
-type Expansions = Vec<Vec<(String, u8)>>;
+type Expansions = Vec<ExpansionTerms>;
 
 /// What [`Router::build`] did.
 #[derive(Clone, Debug)]

@@ -1,19 +1,36 @@
 //! The `[ranking]` section.
 
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct RankingSettings {
+    #[serde(deserialize_with = "at_least_one")]
     pub max_candidates: usize,
-    /// A candidate scores at least this share of the best.
+    /// A candidate scores at least this share of the best; a skill, a fifth more.
+    #[serde(deserialize_with = "share")]
     pub keep_ratio: f32,
-    /// Below this confidence a request is a miss.
+    /// Up to this confidence a request is a miss.
+    #[serde(deserialize_with = "not_negative")]
     pub miss_below: f32,
 }
 
 impl Default for RankingSettings {
     fn default() -> Self {
-        RankingSettings { max_candidates: 15, keep_ratio: 0.4, miss_below: 0.12 }
+        RankingSettings { max_candidates: 15, keep_ratio: 0.38, miss_below: 0.22 }
     }
+}
+
+fn at_least_one<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
+    Some(usize::deserialize(deserializer)?).filter(|&count| count > 0).ok_or(D::Error::custom("expected 1 or more"))
+}
+
+fn share<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    let number = f32::deserialize(deserializer)?;
+    (0.0..=1.0).contains(&number).then_some(number).ok_or(D::Error::custom("expected a share from 0 to 1"))
+}
+
+fn not_negative<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    Some(f32::deserialize(deserializer)?).filter(|&number| number >= 0.0).ok_or(D::Error::custom("expected 0 or more"))
 }

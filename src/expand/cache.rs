@@ -1,0 +1,92 @@
+//! Keeps the vectors of texts already encoded, so that a rebuild encodes only what changed.
+//!
+//! A file is a header, then for each text its hash and one signed byte a dimension, then a checksum. One that is
+//! damaged or of another version counts as empty.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::ExpandError;
+use super::encoder::Encoder;
+use crate::files::{Durability, read_bytes, write_atomically};
+use crate::progress::{OnProgress, Progress};
+
+const HEADER: &[u8] = b"skillroute vectors 1\n";
+/// Vectors that the present build did not ask for are kept for other registries, up to this many.
+const MOST_UNUSED: usize = 50_000;
+/// An interrupted build loses at most this many texts' work.
+const SAVE_EVERY: usize = 8192;
+
+type Key = [u8; 8];
+
+pub(super) struct VectorCache {
+    path: Option<PathBuf>,
+    /// The most recently used come first.
+    order: Vec<Key>,
+    vectors: FxHashMap<Key, Vec<u8>>,
+}
+
+impl VectorCache {
+    /// Without a path, nothing is kept.
+    pub fn open(path: Option<PathBuf>, width: usize) -> VectorCache {
+        let records = path.as_deref().and_then(read_records).unwrap_or_default();
+        let records = records.chunks_exact(size_of::<Key>() + width).filter_map(<[u8]>::split_first_chunk);
+        let (order, vectors) = records.map(|(key, vector)| (*key, (*key, vector.to_vec()))).unzip();
+        VectorCache { path, order, vectors }
+    }
+
+    /// A unit vector for each text. Fresh ones are rounded like stored ones, so the cache never changes a result.
+    pub fn vectors(
+        mut self,
+        texts: &[String],
+        encoder: &mut Encoder,
+        stage: &'static str,
+        progress: OnProgress,
+    ) -> Result<Vec<Vec<f32>>, ExpandError> {
+        let key = |text: &str| xxh3_64(text.as_bytes()).to_le_bytes();
+        let mut used = FxHashSet::default();
+        let distinct: Vec<&str> = texts.iter().map(String::as_str).filter(|text| used.insert(key(text))).collect();
+        let unused = self.order.iter().copied().filter(|key| !used.contains(key)).take(MOST_UNUSED);
+        self.order = distinct.iter().map(|text| key(text)).chain(unused).collect();
+
+        let missing: Vec<&str> = distinct.into_iter().filter(|text| !self.vectors.contains_key(&key(text))).collect();
+        for (round, part) in missing.chunks(SAVE_EVERY).enumerate() {
+            let report = |done| progress(Progress { stage, done: round * SAVE_EVERY + done, total: missing.len() });
+            let fresh = encoder.encode(part, &report)?;
+            self.vectors.extend(part.iter().zip(fresh).map(|(text, vector)| (key(text), to_bytes(&vector))));
+            self.save();
+        }
+        let stored = texts.iter().map(|text| &self.vectors[&key(text)]);
+        Ok(stored.map(|bytes| unit(bytes.iter().map(|byte| f32::from(byte.cast_signed())).collect())).collect())
+    }
+
+    fn save(&self) {
+        let Some(path) = &self.path else { return };
+        let mut bytes = HEADER.to_vec();
+        for (key, vector) in self.order.iter().filter_map(|key| self.vectors.get_key_value(key)) {
+            bytes.extend(key.iter().chain(vector));
+        }
+        bytes.extend(xxh3_64(&bytes).to_le_bytes());
+        // A cache that cannot be written costs the next build time, and this one nothing.
+        let _ = write_atomically(path, &bytes, Durability::Cache);
+    }
+}
+
+fn read_records(path: &Path) -> Option<Vec<u8>> {
+    let bytes = read_bytes(path, 2 << 30).ok()?;
+    let (content, checksum) = bytes.split_last_chunk()?;
+    content.strip_prefix(HEADER).filter(|_| xxh3_64(content).to_le_bytes() == *checksum).map(<[u8]>::to_vec)
+}
+
+fn to_bytes(vector: &[f32]) -> Vec<u8> {
+    let largest = vector.iter().fold(f32::MIN_POSITIVE, |largest, x| x.abs().max(largest));
+    vector.iter().map(|x| ((x / largest * 127.0).round() as i8).cast_unsigned()).collect()
+}
+
+pub(super) fn unit(mut vector: Vec<f32>) -> Vec<f32> {
+    let length = vector.iter().map(|x| x * x).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+    vector.iter_mut().for_each(|x| *x /= length);
+    vector
+}

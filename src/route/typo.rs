@@ -1,0 +1,56 @@
+//! Finds the word that a request misspelt, among those of the names and descriptions.
+
+use std::sync::LazyLock;
+
+use fst::IntoStreamer;
+use levenshtein_automata::LevenshteinAutomatonBuilder;
+use unicode_normalization::UnicodeNormalization;
+
+use super::query::Word;
+use crate::index::{Damaged, Index, Postings, Tier};
+use crate::text::{self, Script};
+
+/// Shorter words are one slip away from too many others.
+const SHORTEST_WORD: usize = 4;
+
+static ONE_SLIP: LazyLock<LevenshteinAutomatonBuilder> = LazyLock::new(|| LevenshteinAutomatonBuilder::new(1, true));
+
+/// Whether a word that no entry holds is worth correcting. Common English is taken as meant.
+pub(super) fn is_suspect(word: &Word) -> bool {
+    let shortest = match Script::of(&word.text) {
+        Script::Hangul => 2,
+        script if script.is_cut_in_pairs() => return false,
+        _ => SHORTEST_WORD,
+    };
+    !word.pasted
+        && word.text.chars().count() >= shortest
+        && !word.text.contains(|c: char| c.is_ascii_digit())
+        && text::commonness(&word.term) == 0.0
+}
+
+/// The postings of the most used word that is one slip away: a letter added, lost, changed or swapped.
+pub(super) fn correction<'a>(index: &'a Index, typed: &str) -> Result<Option<Postings<'a>>, Damaged> {
+    let automaton = ONE_SLIP.build_dfa(typed);
+    let near = index.spellings()?.search(&automaton).into_stream().into_strs().map_err(|_| Damaged)?;
+    let mut best: Option<Postings> = None;
+    for word in near.iter().filter(|word| is_likely_slip(typed, word)) {
+        let postings = text::term(word).map(|term| index.postings(&term)).transpose()?.flatten();
+        best = best.into_iter().chain(postings).max_by_key(|postings| postings.count(Tier::Head));
+    }
+    Ok(best)
+}
+
+fn is_likely_slip(typed: &str, meant: &str) -> bool {
+    let letters = |word: &str| word.nfd().collect::<Vec<_>>();
+    let (typed_letters, meant_letters) = (letters(typed), letters(meant));
+    if Script::of(typed) == Script::Hangul {
+        // A syllable is several keys, and only a vowel is often mistaken.
+        let is_vowel = |c: &char| ('\u{1161}'..='\u{1175}').contains(c);
+        let differing: Vec<_> = typed_letters.iter().zip(&meant_letters).filter(|(a, b)| a != b).collect();
+        return typed_letters.len() == meant_letters.len() && matches!(differing[..], [(a, _)] if is_vowel(a));
+    }
+    // Changing a letter of a short word, or its first letter, more often gives another real word.
+    let is_swap = || strsim::levenshtein(typed, meant) == 2;
+    let is_long = typed_letters.len().max(meant_letters.len()) > SHORTEST_WORD;
+    (is_long && typed_letters.first() == meant_letters.first()) || typed_letters.len() > 6 || is_swap()
+}
