@@ -1,24 +1,30 @@
 //! `skillroute learn`.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use serde::Serialize;
 use serde_json::json;
 
 use super::common::Global;
 use super::output;
+use super::site::{SiteArgs, describe_replay};
 use crate::entry::Kind;
 use crate::eval::cases::CaseFile;
+use crate::host::replay::{self, Replay};
+use crate::host::{Host, Place, Setup};
 use crate::learn::{self, Change, Pair, Report, Verdict, pairs};
 use crate::router::Router;
-use crate::state::learned::Requests;
-use crate::state::{remembered, requests};
+use crate::state::requests::{self, Log};
+use crate::state::{learned, remembered};
 use crate::text;
 
 /// Pick up your own words from past requests, if that does not lower recall
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  skillroute learn\n  skillroute learn --export > real-cases.jsonl")]
+#[command(after_help = "Example:\n  skillroute learn\n  skillroute learn --host claude-code --dry-run\n  \
+    skillroute learn --export > real-cases.jsonl")]
 pub(super) struct Args {
     /// skill, tool or memory [default: skills and tools; memories if nothing else is indexed]
     #[arg(long, value_name = "KIND")]
@@ -26,7 +32,12 @@ pub(super) struct Args {
     /// Learn from these cases, oldest first, in place of the ledger
     #[arg(long, value_name = "FILE")]
     cases: Option<PathBuf>,
-    /// Measure, and adopt nothing
+    /// Learn from this host's past conversations, and say what routing would have saved and missed in them
+    #[arg(long, value_name = "HOST", conflicts_with_all = ["cases", "kind"])]
+    host: Option<Host>,
+    #[command(flatten)]
+    site: SiteArgs,
+    /// Measure, and change nothing
     #[arg(long)]
     dry_run: bool,
     /// Forget all that was learned
@@ -45,29 +56,75 @@ struct Lesson {
     label: String,
     router: Router,
     pairs: Vec<Pair>,
+    profile: Option<String>,
+    replay: Option<Replay>,
+}
+
+impl Lesson {
+    fn new(router: Router) -> Lesson {
+        Lesson { label: router.kind.plural().to_owned(), router, pairs: Vec::new(), profile: None, replay: None }
+    }
 }
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
-    if args.reset {
-        return reset(&args, global);
+    let lessons = match args.host {
+        None if args.site.is_given() => {
+            bail!("--profile, --all-profiles and --home choose a host's folder; add --host")
+        }
+        None if args.reset => return reset(built_routers(&args, global)?, &args),
+        None => from_built(&args, global)?,
+        Some(host) => {
+            let (setups, here) = (args.site.setups(host, global)?, std::env::current_dir()?);
+            if args.reset {
+                return reset(
+                    setups.iter().map(|setup| setup.served_library(Place::at(&here)).router).collect(),
+                    &args,
+                );
+            }
+            setups.iter().map(|setup| from_host(setup, &here)).collect::<Result<_>>()?
+        }
+    };
+    if args.export { export(lessons) } else { teach(lessons, &args) }
+}
+
+fn from_host(setup: &Setup, here: &Path) -> Result<Lesson> {
+    setup.site.require()?;
+    let (router, replay) = (setup.library(Place::at(here)).router, replay::replay(setup, here)?);
+    let pair = |past: &replay::Pair| Pair { query: past.query.clone(), id: past.id.clone(), time_ms: past.time_ms };
+    let mut pairs: Vec<Pair> = replay.pairs.iter().map(pair).collect();
+    // Never both: the ledger cuts a request short, so the same one could be learned from and held back.
+    if pairs.is_empty() {
+        pairs = pairs::from_log(&read_ledger(&router.folder)?, router.kind);
     }
+    let has_learned = learned::path(&router.folder, router.kind).exists() && replay.conversations > 0;
+    output::warn(has_learned.then_some("the replay flatters any of these requests that were learned before"));
+    let profile = setup.site.profile().map(str::to_owned);
+    let label = profile.as_ref().map_or("skills".to_owned(), |name| format!("skills of profile {name}"));
+    Ok(Lesson { label, router, pairs, profile, replay: Some(replay) })
+}
+
+fn read_ledger(folder: &Path) -> Result<Log> {
+    let log = requests::read(folder)?;
+    output::warn_of_skipped(log.skipped_lines);
+    Ok(log)
+}
+
+fn from_built(args: &Args, global: &Global) -> Result<Vec<Lesson>> {
     let mut lessons = Vec::new();
-    for kind in kinds(&args, global)? {
-        let router = global.equip(Router::remembered(&global.folder()?, kind)?)?;
-        lessons.push(Lesson { label: kind.plural().to_owned(), router, pairs: Vec::new() });
+    for kind in kinds(args, global)? {
+        lessons.push(Lesson::new(global.equip(Router::remembered(&global.folder()?, kind)?)?));
     }
     match &args.cases {
         Some(path) => deal_cases(&CaseFile::read(path)?, &mut lessons)?,
         None => {
-            let log = requests::read(&global.folder()?)?;
-            output::warn((log.skipped_lines > 0).then(|| format!("unreadable ledger lines: {}", log.skipped_lines)));
+            let log = read_ledger(&global.folder()?)?;
             lessons.iter_mut().for_each(|lesson| lesson.pairs = pairs::from_log(&log, lesson.router.kind));
         }
     }
     if lessons.iter().any(|lesson| !lesson.pairs.is_empty()) {
         lessons.retain(|lesson| !lesson.pairs.is_empty());
     }
-    if args.export { export(lessons) } else { teach(lessons, &args) }
+    Ok(lessons)
 }
 
 /// Learning changes the ranking, which would end a promotion, so memories must be asked for.
@@ -87,7 +144,7 @@ fn deal_cases(file: &CaseFile, lessons: &mut [Lesson]) -> Result<()> {
     output::warn(&file.caveat);
     let mut left = pairs::from_cases(&file.cases);
     for lesson in lessons.iter_mut() {
-        let (index, _) = lesson.router.sound_index()?;
+        let index = lesson.router.unsaved_index()?;
         (lesson.pairs, left) = left.into_iter().partition(|pair| pairs::is_known(&index, pair));
     }
     let Some(taken) = lessons.iter_mut().find(|lesson| !lesson.pairs.is_empty()) else {
@@ -99,15 +156,30 @@ fn deal_cases(file: &CaseFile, lessons: &mut [Lesson]) -> Result<()> {
     Ok(())
 }
 
+#[derive(Serialize)]
+struct Printed {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    profile: Option<String>,
+    #[serde(flatten)]
+    report: Report,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replay: Option<Replay>,
+}
+
 fn teach(lessons: Vec<Lesson>, args: &Args) -> Result<()> {
-    let mut text = String::new();
-    for Lesson { label, router, pairs } in lessons {
+    for Lesson { label, router, pairs, profile, replay } in lessons {
         let report = if args.dry_run { learn::preview(&router, pairs) } else { learn::learn(&router, pairs) }?;
         output::warn(&report.warnings);
         output::warn(unknown_ids(&report.unknown_ids));
-        text += &if args.json { serde_json::to_string(&report)? + "\n" } else { describe(&label, &report) };
+        if args.json {
+            output::print_json(&Printed { profile, report, replay })?;
+        } else {
+            let heading = profile.map(|name| format!("Profile {name}\n")).unwrap_or_default();
+            let replayed = replay.as_ref().map(describe_replay).unwrap_or_default();
+            output::print(&(heading + &replayed + &describe(&label, &report)))?;
+        }
     }
-    output::print(&text)
+    Ok(())
 }
 
 fn unknown_ids(ids: &[String]) -> Option<String> {
@@ -138,22 +210,27 @@ fn describe(label: &str, report: &Report) -> String {
 
 fn export(lessons: Vec<Lesson>) -> Result<()> {
     let mut lessons = lessons.into_iter();
-    let Some(Lesson { label, router, pairs }) = lessons.next() else { return Ok(()) };
+    let Some(Lesson { label, router, pairs, .. }) = lessons.next() else { return Ok(()) };
     let others = lessons.filter(|other| !other.pairs.is_empty());
     output::warn(others.map(|other| format!("a case file is for one index, so this has {label}, not {}", other.label)));
-    let (index, _) = router.sound_index()?;
-    let (uses, unknown) = pairs::new_uses(&index, pairs, &Requests::new()).map_err(|_| router.damaged())?;
+    let (uses, unknown) = pairs::uses(&*router.unsaved_index()?, pairs).map_err(|_| router.damaged())?;
     output::warn(unknown_ids(&unknown));
     output::warn(uses.is_empty().then_some("no logged request has both its query and a load yet"));
     uses.iter().try_for_each(output::print_json)
 }
 
-fn reset(args: &Args, global: &Global) -> Result<()> {
+/// One for each kind asked for, even if nothing is built for it any more.
+fn built_routers(args: &Args, global: &Global) -> Result<Vec<Router>> {
     let folder = global.folder()?;
-    let mut forgotten = Vec::new();
-    for kind in Kind::ALL.into_iter().filter(|&kind| args.kind.is_none_or(|wanted| wanted == kind)) {
-        let router = Router::remembered(&folder, kind).unwrap_or_else(|_| Router::new(&folder, kind, []));
-        forgotten.extend(learn::reset(&global.equip(router)?)?.then_some(kind));
+    let router = |kind| Router::remembered(&folder, kind).unwrap_or_else(|_| Router::new(&folder, kind, []));
+    let kinds = Kind::ALL.into_iter().filter(|&kind| args.kind.is_none_or(|wanted| wanted == kind));
+    kinds.map(|kind| global.equip(router(kind))).collect()
+}
+
+fn reset(routers: Vec<Router>, args: &Args) -> Result<()> {
+    let mut forgotten = BTreeSet::new();
+    for router in routers {
+        forgotten.extend(learn::reset(&router)?.then_some(router.kind));
     }
     let names: Vec<&str> = forgotten.iter().map(|kind| kind.plural()).collect();
     match names[..] {

@@ -41,6 +41,10 @@ pub(super) fn warn(warnings: impl IntoIterator<Item = impl Display>) {
     warnings.into_iter().for_each(|warning| tell(format_args!("warning: {warning}")));
 }
 
+pub(super) fn warn_of_skipped(ledger_lines: usize) {
+    warn((ledger_lines > 0).then(|| format!("skipped {ledger_lines} torn or unknown ledger lines")));
+}
+
 /// A line on the terminal that shows how far long work has come, and is wiped when dropped.
 pub(super) struct ProgressLine {
     /// When to draw next, and whether anything is drawn. `None` when standard error is no terminal.

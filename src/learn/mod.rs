@@ -12,6 +12,7 @@ use serde::Serialize;
 use crate::entry::Kind;
 use crate::error::{Error, Result};
 use crate::files::Lock;
+use crate::index::Index;
 use crate::router::Router;
 use crate::state::learned;
 pub(crate) use pairs::Pair;
@@ -50,7 +51,9 @@ pub(crate) struct Report {
 /// Adds the pairs to those learned before, if they pass their trial.
 pub(crate) fn learn(router: &Router, pairs: Vec<Pair>) -> Result<Report> {
     let _turn = take_turn(router)?;
-    let (mut report, learned) = try_out(router, pairs)?;
+    let (index, health) = router.sound_index()?;
+    let (mut report, learned) = try_out(router, &index, pairs)?;
+    report.warnings = health.warnings;
     if report.verdict == Verdict::WouldAdopt {
         learned::adopt(&router.folder, router.kind, learned)?;
         report.verdict = Verdict::Adopted;
@@ -60,9 +63,10 @@ pub(crate) fn learn(router: &Router, pairs: Vec<Pair>) -> Result<Report> {
     Ok(report)
 }
 
-/// What [`learn`] would find, adopting nothing.
+/// What [`learn`] would find, writing nothing.
 pub(crate) fn preview(router: &Router, pairs: Vec<Pair>) -> Result<Report> {
-    Ok(try_out(router, pairs)?.0)
+    let index = router.unsaved_index()?;
+    Ok(Report { warnings: index.meta().provenance.vanished.clone(), ..try_out(router, &index, pairs)?.0 })
 }
 
 /// Forgets all that was learned. Returns whether there was anything.
@@ -81,12 +85,12 @@ fn take_turn(router: &Router) -> Result<Lock> {
     Lock::acquire(&path, PATIENCE)?.ok_or_else(|| Error::invalid(&path, None, "another `learn` is running; try later"))
 }
 
-fn try_out(router: &Router, pairs: Vec<Pair>) -> Result<(Report, learned::Requests)> {
+fn try_out(router: &Router, index: &Index, pairs: Vec<Pair>) -> Result<(Report, learned::Requests)> {
     let known = learned::requests_by_id(&router.folder, router.kind)?;
-    let (index, health) = router.sound_index()?;
     let given = pairs.len();
-    let (uses, unknown_ids) = pairs::new_uses(&index, pairs, &known).map_err(|_| router.damaged())?;
-    let trial = (uses.len() >= FEWEST_REQUESTS).then(|| trial::run(router, &index, &known, &uses)).transpose()?;
+    let (uses, unknown_ids) = pairs::uses(index, pairs).map_err(|_| router.damaged())?;
+    let uses = pairs::unlearned(uses, &known);
+    let trial = (uses.len() >= FEWEST_REQUESTS).then(|| trial::run(router, index, &known, &uses)).transpose()?;
     let report = Report {
         kind: router.kind,
         verdict: trial.as_ref().map_or(Verdict::TooFew, Trial::verdict),
@@ -94,7 +98,7 @@ fn try_out(router: &Router, pairs: Vec<Pair>) -> Result<(Report, learned::Reques
         new_pairs: uses.iter().map(|each| each.ids.len()).sum(),
         unknown_ids,
         trial,
-        warnings: health.warnings,
+        warnings: Vec::new(),
     };
     Ok((report, pairs::added(&known, &uses)))
 }

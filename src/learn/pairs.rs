@@ -64,19 +64,12 @@ pub(crate) fn is_known(index: &Index, pair: &Pair) -> bool {
     id_in(index, &pair.id).is_ok_and(|id| id.is_some())
 }
 
-/// The requests that `known` lacks, oldest first, and the ids that the index lacks.
+/// The requests, oldest first, and the ids that the index lacks.
 ///
 /// A request that was made twice counts once, or it could be both learned from and held back.
-pub(crate) fn new_uses(
-    index: &Index,
-    mut pairs: Vec<Pair>,
-    known: &Requests,
-) -> Result<(Vec<Use>, Vec<String>), Damaged> {
+pub(crate) fn uses(index: &Index, mut pairs: Vec<Pair>) -> Result<(Vec<Use>, Vec<String>), Damaged> {
     pairs.sort_by_key(|pair| pair.time_ms);
-    let mut seen: FxHashSet<(String, String)> = known
-        .iter()
-        .flat_map(|(id, queries)| queries.iter().map(move |query| (id.clone(), query.to_lowercase())))
-        .collect();
+    let mut seen: FxHashSet<(String, String)> = FxHashSet::default();
     let (mut uses, mut unknown) = (Vec::<Use>::new(), BTreeSet::new());
     let mut places: FxHashMap<String, usize> = FxHashMap::default();
     for pair in pairs {
@@ -94,6 +87,22 @@ pub(crate) fn new_uses(
         }
     }
     Ok((uses, unknown.into_iter().collect()))
+}
+
+/// The uses that `known` lacks. Those too old to be kept are dropped first, or each run would find them new again.
+pub(super) fn unlearned(mut uses: Vec<Use>, known: &Requests) -> Vec<Use> {
+    let learned: FxHashSet<(&String, String)> =
+        known.iter().flat_map(|(id, queries)| queries.iter().map(move |query| (id, query.to_lowercase()))).collect();
+    let mut newer: FxHashMap<String, usize> = FxHashMap::default();
+    for Use { query, ids } in uses.iter_mut().rev() {
+        ids.retain(|id| {
+            let count = newer.entry(id.clone()).or_default();
+            *count += 1;
+            *count <= REQUESTS_PER_ENTRY && !learned.contains(&(id, query.to_lowercase()))
+        });
+    }
+    uses.retain(|each| !each.ids.is_empty());
+    uses
 }
 
 pub(super) fn added(known: &Requests, uses: &[Use]) -> Requests {

@@ -54,7 +54,7 @@ impl Trial {
 
 /// `uses` are oldest first, and `current` holds `known`.
 pub(super) fn run(router: &Router, current: &Index, known: &Requests, uses: &[Use]) -> Result<Trial> {
-    let registry = router.read_registry()?;
+    let registry = router.peek_at_registry()?;
     let compare = |learned: &Requests, checked: &[Use]| -> Result<Option<Change>> {
         let Some(before) = recall(router, current, checked)? else { return Ok(None) };
         let after = recall(router, &router.trial_index(&registry, current, learned)?, checked)?;

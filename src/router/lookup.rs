@@ -93,6 +93,7 @@ impl Router {
         let unchanged = record.whole_size.bytes == text.len() as u64;
         let size = if unchanged { record.whole_size } else { Size::estimate(&text) };
         let mut warnings = health.warnings;
+        warnings.extend(Router::warn_if_outdated(&record));
         warnings.extend(self.log(Line::Load(LoadLine::new(self.kind, &record.id, conversation, size))));
         let path = record.file().to_owned();
         Ok(Loaded {

@@ -7,7 +7,7 @@ use super::memory_turn::MemoryTurn;
 use super::requests::Log;
 use crate::settings::memory::GateSettings;
 
-/// Only so many of the latest requests count, so that a good past cannot hide a bad present.
+/// Only so many of the latest requests count, so that a good past cannot hide a bad present. A gate that asks for more gets more.
 const WINDOW: usize = 200;
 
 /// So many out of so many.
@@ -46,11 +46,11 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub fn judge(&mut self, turn: &MemoryTurn, Judgement { required, stale, overridden }: &Judgement) {
+    pub fn judge(&mut self, turn: &MemoryTurn, judgement: &Judgement) {
+        let Judgement { required, stale, overridden } = judgement;
         self.labelled += 1;
         required.iter().for_each(|id| self.need(turn, id));
-        let is_related = |id| required.iter().chain(stale.iter().chain(overridden).flatten()).any(|known| known == id);
-        turn.chosen.iter().for_each(|id| self.unrelated.add(!is_related(id)));
+        turn.chosen.iter().for_each(|id| self.unrelated.add(!judgement.names(id)));
         if let Some(stale) = stale {
             self.outdated.add(stale.iter().any(|id| turn.reaches(id)));
         }
@@ -67,18 +67,19 @@ impl Tally {
     }
 
     /// Real use under one selector. A load says that a memory was needed, unless a label speaks for its request.
-    pub fn of_real_use(log: &Log, labels: &[Label], selector: &str) -> Tally {
+    pub fn of_real_use(log: &Log, labels: &[Label], selector: &str, gate: &GateSettings) -> Tally {
+        let window = WINDOW.max(gate.min_requests).max(gate.min_samples);
         let mut tally = Tally::default();
         let mut own: Vec<&Label> = labels.iter().filter(|label| label.turn.selector == selector).collect();
         own.sort_by_key(|label| label.time_ms);
-        own.iter().rev().take(WINDOW).for_each(|label| tally.judge(&label.turn, &label.judgement));
+        own.iter().rev().take(window).for_each(|label| tally.judge(&label.turn, &label.judgement));
 
         let labelled: rustc_hash::FxHashSet<&str> = own.iter().map(|label| label.request.as_str()).collect();
         let turns = || log.requests.iter().filter_map(|request| Some((request, request.route.memory.as_ref()?)));
         let observed = turns().filter(|(request, turn)| {
             turn.selector == selector && !request.loads.is_empty() && !labelled.contains(request.route.request.as_str())
         });
-        for (request, turn) in observed.rev().take(WINDOW) {
+        for (request, turn) in observed.rev().take(window) {
             tally.observed += 1;
             let (route, mut ids) = (&request.route, request.loads.iter().map(|load| &load.id).collect::<Vec<_>>());
             ids.sort_unstable();
@@ -140,8 +141,7 @@ impl Origin {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Criterion {
     Needed,
     Unrelated,
@@ -152,6 +152,17 @@ pub(crate) enum Criterion {
 }
 
 impl Criterion {
+    /// Its name in JSON.
+    pub fn key(self) -> &'static str {
+        match self {
+            Criterion::Needed => "needed",
+            Criterion::Unrelated => "unrelated",
+            Criterion::Outdated => "outdated",
+            Criterion::Contradicting => "contradicting",
+            Criterion::Load => "load",
+        }
+    }
+
     pub fn title(self) -> &'static str {
         match self {
             Criterion::Needed => "(a) needed memories retrieved",
@@ -163,13 +174,23 @@ impl Criterion {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {
     Pass,
     Fail,
     TooFew,
     NotMeasured,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Pass => "PASS",
+            Verdict::Fail => "FAIL",
+            Verdict::TooFew => "TOO_FEW",
+            Verdict::NotMeasured => "NOT_MEASURED",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -205,6 +226,32 @@ pub(crate) struct Evidence {
 impl Evidence {
     pub fn tallies(&self) -> [(Origin, &Tally); 2] {
         [(Origin::Fixtures, &self.fixtures), (Origin::RealUse, &self.real_use)]
+    }
+
+    /// All that stands between this evidence and a promotion.
+    pub fn lacking(&self, gate: &GateSettings) -> Vec<String> {
+        let mut lacking = Vec::new();
+        for (origin, tally) in self.tallies() {
+            let (name, labelled) = (origin.name(), tally.labelled);
+            let (wanted, what) = match origin {
+                Origin::Fixtures => (gate.min_cases, "cases"),
+                Origin::RealUse => (gate.min_requests, "labelled requests"),
+            };
+            if labelled < wanted {
+                lacking.push(format!("{name}: has {labelled} of the {wanted} {what} that it needs"));
+            }
+            lacking.extend(tally.checks(origin, gate).iter().filter_map(|check| {
+                let (title, samples, wanted) = (check.criterion.title(), check.samples, gate.min_samples);
+                match check.verdict {
+                    Verdict::Pass | Verdict::Fail => check.failure(origin),
+                    Verdict::NotMeasured => Some(format!("{name}: {title} is {}", check.verdict.name())),
+                    Verdict::TooFew => {
+                        Some(format!("{name}: {title} has {samples} of the {wanted} samples that it needs"))
+                    }
+                }
+            }));
+        }
+        lacking
     }
 
     /// The first criterion that the evidence breaks. A mere lack of evidence breaks none.

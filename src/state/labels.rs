@@ -1,5 +1,6 @@
 //! Judgements on real memory requests. Each holds the decision that it judges, so it outlives the ledger's rotation.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,19 @@ pub(crate) struct Judgement {
     pub required: Vec<String>,
     pub stale: Option<Vec<String>>,
     pub overridden: Option<Vec<String>>,
+}
+
+impl Judgement {
+    /// An id that is given twice counts once.
+    pub fn new(required: Vec<String>, stale: Option<Vec<String>>, overridden: Option<Vec<String>>) -> Judgement {
+        let set = |ids: Vec<String>| Vec::from_iter(BTreeSet::from_iter(ids));
+        Judgement { required: set(required), stale: stale.map(set), overridden: overridden.map(set) }
+    }
+
+    /// Whether the memory has to do with the request, for good or ill.
+    pub fn names(&self, id: &str) -> bool {
+        self.required.iter().chain(self.stale.iter().chain(&self.overridden).flatten()).any(|named| named == id)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

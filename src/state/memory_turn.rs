@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct MemoryTurn {
     /// Stands for the model and ranking that chose. Evidence about one selector says nothing about another.
     pub selector: String,
+    /// The project that the request was made in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<String>,
     /// The shortlist, standing rules aside. Empty when the choice was the full listing.
     pub chosen: Vec<String>,
     /// The standing rules that came with the shortlist.

@@ -187,3 +187,23 @@ pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
         std::thread::sleep(Duration::from_millis(25));
     }
 }
+
+/// Runs a command many times, killing it at moments spread over its whole run and most thickly near the end, where it
+/// writes. `restore` runs before each start, and `check` after each kill.
+pub fn kill_at_every_stage(sandbox: &Sandbox, arguments: &[&str], restore: impl Fn(), check: impl Fn()) {
+    let start = || {
+        restore();
+        sandbox.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    };
+    let (mut child, started) = (start(), Instant::now());
+    assert!(child.wait().unwrap().success());
+    let whole = started.elapsed();
+    for step in 1..=30 {
+        let mut child = start();
+        let scattered = (f64::from(step) * 0.618_034).fract();
+        std::thread::sleep(whole.mul_f64(1.2 * scattered.sqrt()));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        check();
+    }
+}

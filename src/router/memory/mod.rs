@@ -17,11 +17,15 @@ use crate::error::Result;
 use crate::index::{Damaged, Index, Record};
 use crate::route::{Answer, Choice, Outcome, Reason};
 use crate::state::conversation::Conversation;
+use crate::state::labels::Judgement;
 use crate::state::ledger::RouteLine;
-use crate::state::memory_turn::MemoryTurn;
+use crate::state::memory_turn::{LeftOut, MemoryTurn};
 use crate::state::shadow::Shadow;
 use crate::state::{day_of, now_ms};
 use select::{Occasion, Selection};
+
+/// The ledger keeps this much of a project's name or folder.
+const SCOPE_CHARS: usize = 1_024;
 
 impl Router {
     pub(super) fn route_memory(&self, request: Request) -> Result<Answer> {
@@ -48,35 +52,63 @@ impl Router {
 
     pub(super) fn route_memory_on(&self, index: &Arc<Index>, request: Request) -> Result<Answer> {
         if self.memory_is_live() {
-            return Ok(self.live_answer_on(index, request)?.0);
+            return Ok(self.select_on(index, request, &Occasion::now(request))?.0);
         }
         let mut decision = self.decide_on(index, request.everything())?;
         decision.choice.reason = Some(Reason::Shadow);
         Ok(self.put_into_words(&decision, request, false))
     }
 
-    /// What a live route would answer, whether or not memory is live. For measuring, never for an agent.
-    pub(crate) fn live_answer_on(&self, index: &Index, request: Request) -> Result<(Answer, MemoryTurn)> {
-        let wish = self.wish(request)?;
-        let selection = select::select(index, wish, &Occasion::now(request), &self.settings);
+    /// What the selector would choose on this day, whether or not memory is live. For measuring, never for an agent.
+    pub(crate) fn memory_turn_on(&self, index: &Index, request: Request, day: &str) -> Result<MemoryTurn> {
+        Ok(self.select_on(index, request, &Occasion { today: day.to_owned(), ..Occasion::now(request) })?.1)
+    }
+
+    /// A turn names only the withheld memories that matched. This adds those that a judgement asks about, so that a
+    /// full listing is neither blamed nor credited for what it left out.
+    pub(crate) fn note_withheld(turn: &mut MemoryTurn, records: &[Record], judgement: &Judgement, day: &str) {
+        let occasion = Occasion { today: day.to_owned(), scope: turn.scope.as_deref(), everything: false };
+        let asked = |record: &&Record| judgement.names(&record.id) && turn.is_listing() && turn.reaches(&record.id);
+        let withheld = |record: &Record| Some(LeftOut { id: record.id.clone(), why: occasion.objection(record)? });
+        let withheld: Vec<LeftOut> = records.iter().filter(asked).filter_map(withheld).collect();
+        turn.left_out.extend(withheld);
+    }
+
+    /// A warning for one who loads a memory that is no longer current, since its own text need not say so.
+    pub(super) fn warn_if_outdated(record: &Record) -> Option<String> {
+        Occasion::now(Request::default()).objection(record)?;
+        Some(format!("{} is no longer current{}", record.id, record.facts.as_ref()?.remark()))
+    }
+
+    fn select_on(&self, index: &Index, request: Request, occasion: &Occasion) -> Result<(Answer, MemoryTurn)> {
+        let selection = select::select(index, self.wish(request)?, occasion, &self.settings);
         Ok(self.try_on(request, selection.map_err(|Damaged| self.damaged())?))
     }
 
     fn try_on(&self, request: Request, mut selection: Selection) -> (Answer, MemoryTurn) {
         let text = words::render(&selection, &self.hints(request.conversation), words::Context::default());
-        let turn = selection.take_turn(self.selector(), text.1);
+        let scope = Occasion::now(request).scope.map(|scope| crate::text::start_of(scope, SCOPE_CHARS).to_owned());
+        let turn = MemoryTurn { scope, ..selection.take_turn(self.selector(), text.1) };
         let decision =
             Decision { choice: selection.choice, health: Health::default(), index: None, started: Instant::now() };
         (decision.answer(text), turn)
     }
 
     fn route_in_shadow(&self, request: Request) -> Result<(RouteLine, Answer)> {
-        let (started, wish, occasion) = (Instant::now(), self.wish(request)?, Occasion::now(request));
+        let (wish, occasion) = (self.wish(request)?, Occasion::now(request));
+        self.list_and_watch(request, |index| select::select(index, wish, &occasion, &self.settings))
+    }
+
+    fn list_and_watch(
+        &self,
+        request: Request,
+        selector: impl Fn(&Index) -> Result<Selection, Damaged>,
+    ) -> Result<(RouteLine, Answer)> {
+        let started = Instant::now();
         let watches = self.settings.memory.shadow && !request.everything;
         let ask = |index: &Arc<Index>| {
             // Damage is passed on, so that the index gets repaired; a panic only costs the comparison.
-            let watch =
-                || select::select(index, wish, &occasion, &self.settings).map(|found| self.try_on(request, found));
+            let watch = || selector(index).map(|found| self.try_on(request, found));
             let watched = watches.then(|| catch_unwind(AssertUnwindSafe(watch)).ok()).flatten().transpose()?;
             Ok((index.records()?, Some(index.clone()), watched))
         };
@@ -124,5 +156,22 @@ impl<'a> Occasion<'a> {
     fn now(request: Request<'a>) -> Occasion<'a> {
         let scope = request.scope.filter(|scope| !scope.trim().is_empty());
         Occasion { today: day_of(now_ms()), scope, everything: request.everything }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::Source;
+
+    #[test]
+    fn a_selector_that_panics_costs_only_the_comparison() {
+        let folder = tempfile::tempdir().unwrap();
+        let memories = Source::memory(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/memories"));
+        let (router, request) = (Router::new(folder.path(), Kind::Memory, [memories]), Request::new("hotel limit"));
+        let (watched, sound) = router.route_in_shadow(request).unwrap();
+        let (unwatched, failed) = router.list_and_watch(request, |_| panic!("a bug in the selector")).unwrap();
+        assert_eq!(failed.text, sound.text);
+        assert!(watched.shadow.is_some() && unwatched.shadow.is_none());
     }
 }

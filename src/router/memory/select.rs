@@ -26,7 +26,7 @@ pub(super) struct Occasion<'a> {
 
 impl Occasion<'_> {
     /// Why this memory may not be offered here and now.
-    fn objection(&self, record: &Record) -> Option<Why> {
+    pub fn objection(&self, record: &Record) -> Option<Why> {
         let MemoryFacts { scope, superseded_by, expires, .. } = record.facts.as_deref()?;
         let has_passed = |day: &String| day.parse::<jiff::civil::Date>().is_ok() && *day < self.today;
         if scope.as_deref().zip(self.scope).is_some_and(|(own, asked)| !is_among(own, asked)) {
@@ -98,6 +98,7 @@ impl Selection {
         let load = (1e3 * size.bytes as f64 / self.choice.totals.full.bytes.max(1) as f64).round() / 1e3;
         MemoryTurn {
             selector,
+            scope: None,
             chosen: ids(false),
             rules: ids(true),
             left_out: std::mem::take(&mut self.left_out),

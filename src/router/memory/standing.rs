@@ -77,7 +77,8 @@ impl Router {
         let reviewed = self.change_gate(REVIEW_PATIENCE, Durability::Synced, |gate| {
             let Some(promotion) = &mut gate.promotion else { return Ok(None) };
             let (log, labels) = (requests::read(&self.folder)?, labels::read(&self.folder)?);
-            promotion.evidence.real_use = Tally::of_real_use(&log, &labels, &promotion.selector);
+            promotion.evidence.real_use =
+                Tally::of_real_use(&log, &labels, &promotion.selector, &self.settings.memory.gate);
             Ok(self.settle(gate))
         });
         reviewed.unwrap_or_else(|error| Some(format!("this load was not weighed as evidence: {error}")))

@@ -1,0 +1,203 @@
+//! `skillroute memory`.
+
+mod report;
+mod walk;
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::common::{Global, Refusal};
+use super::output;
+use super::site::{SiteArgs, counted};
+use crate::entry::Kind;
+use crate::error::Error;
+use crate::host::{Host, Place, Setup, Wiring};
+use crate::memory::{self, label, label_file};
+use crate::router::Router;
+use crate::state::labels;
+use crate::state::requests::{self, Log};
+
+const WALKED_BY_DEFAULT: usize = 30;
+
+/// Compare memory selection with the full listing, and let it go live once the evidence allows
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillroute memory status\n  skillroute memory label\n  skillroute memory promote")]
+pub(super) struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show each criterion, for fixtures and for real use
+    #[command(after_help = "Example:\n  skillroute memory status --json")]
+    Status(Review),
+    /// Judge recent choices, at a terminal or from a file
+    #[command(after_help = "Example:\n  skillroute memory label\n  \
+        skillroute memory label --export > labels.jsonl\n  skillroute memory label labels.jsonl")]
+    Label(Labelling),
+    /// Let the selector choose for the agent, if every criterion passes
+    #[command(after_help = "Example:\n  skillroute memory promote")]
+    Promote(Review),
+    /// Go back to shadow, in which the agent gets the full listing
+    #[command(after_help = "Example:\n  skillroute memory demote")]
+    Demote(Whose),
+}
+
+#[derive(clap::Args)]
+struct Whose {
+    /// Use the memories and index folder of this host's hook [default: those of `build --memory`]
+    #[arg(long, value_name = "HOST")]
+    host: Option<Host>,
+    #[command(flatten)]
+    site: SiteArgs,
+}
+
+#[derive(clap::Args)]
+struct Review {
+    /// Cases about your own memories, in place of the built-in fixtures
+    #[arg(long, value_name = "FILE")]
+    cases: Option<PathBuf>,
+    /// Print the status as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    whose: Whose,
+}
+
+#[derive(clap::Args)]
+struct Labelling {
+    /// Labels in JSON Lines, JSON, YAML or CSV [default: ask at the terminal]
+    #[arg(conflicts_with_all = ["export", "last", "all_profiles"])]
+    file: Option<PathBuf>,
+    /// Print the unlabelled requests as rows to fill in
+    #[arg(long, conflicts_with = "all_profiles")]
+    export: bool,
+    /// Only so many of the newest requests [default: 30 at the terminal, else all]
+    #[arg(long, value_name = "N")]
+    last: Option<usize>,
+    #[command(flatten)]
+    whose: Whose,
+}
+
+/// A router, and the Hermes profile that it belongs to.
+type Target = (Router, Option<String>);
+
+impl Whose {
+    /// Only Hermes has profiles.
+    fn host(&self) -> Option<Host> {
+        self.host.or(self.site.is_given().then_some(Host::Hermes))
+    }
+
+    /// A router may have no sources: a hook logs choices without any `build`.
+    fn targets(&self, global: &Global) -> Result<Vec<Target>> {
+        let Some(host) = self.host() else {
+            let folder = global.folder()?;
+            let router = match Router::remembered(&folder, Kind::Memory) {
+                Err(Error::NoSources { .. }) => Router::new(folder, Kind::Memory, []),
+                other => other?,
+            };
+            return Ok(vec![(global.equip(router)?, None)]);
+        };
+        let here = std::env::current_dir()?;
+        let target = |setup: Setup| {
+            let empty = || Router::new(&setup.index, Kind::Memory, []).with_settings(setup.settings.clone());
+            let router = setup.library(Place::at(&here)).memory_router().unwrap_or_else(empty);
+            (router, setup.site.profile().map(str::to_owned))
+        };
+        Ok(self.site.setups(host, global)?.into_iter().map(target).collect())
+    }
+
+    /// Reads no settings, so that a slip in them cannot stand in the way.
+    fn folders(&self, global: &Global) -> Result<Vec<PathBuf>> {
+        let Some(host) = self.host() else { return Ok(vec![global.folder()?]) };
+        let folder = |site| {
+            let wiring = Wiring::read(&site).ok().flatten();
+            Ok(Setup::with_default_settings(site, wiring, global.index.as_deref(), None)?.index)
+        };
+        self.site.sites(host)?.into_iter().map(folder).collect()
+    }
+}
+
+pub(super) fn run(args: Args, global: &Global) -> Result<()> {
+    match args.action {
+        Action::Status(args) => review(&args, global, false),
+        Action::Promote(args) => review(&args, global, true),
+        Action::Label(args) => args.whose.targets(global)?.iter().try_for_each(|target| take_labels(&args, target)),
+        Action::Demote(whose) => whose.folders(global)?.iter().try_for_each(|folder| {
+            let words = if memory::demote(folder)? { "is back in" } else { "was already in" };
+            output::print(&format!("Memory selection {words} shadow in {}.\n", folder.display()))
+        }),
+    }
+}
+
+fn review(args: &Review, global: &Global, promotes: bool) -> Result<()> {
+    let mut refusals = Vec::new();
+    for (router, profile) in args.whose.targets(global)? {
+        let cases = args.cases.as_deref();
+        let status = if promotes { memory::promote(&router, cases) } else { memory::status(&router, cases) }?;
+        output::warn(&status.warnings);
+        output::warn_of_skipped(status.skipped_lines);
+        let (thresholds, heading) = (&router.settings.memory.gate, heading(profile.as_deref()));
+        if promotes && !status.lacking.is_empty() {
+            refusals.push(format!("{heading}{}", report::refusal(&status)));
+        }
+        match (args.json, promotes) {
+            (true, _) => output::print_json(&report::json(&status, thresholds, profile.as_deref()))?,
+            (false, false) => output::print(&(heading + &report::text(&status, thresholds)))?,
+            (false, true) if status.lacking.is_empty() => {
+                output::print(&(heading + "Memory selection is live. `skillroute memory demote` undoes this.\n"))?
+            }
+            (false, true) => {}
+        }
+    }
+    if refusals.is_empty() { Ok(()) } else { Err(Refusal(refusals.join("\n")).into()) }
+}
+
+fn heading(profile: Option<&str>) -> String {
+    profile.map(|name| format!("Profile {name}\n")).unwrap_or_default()
+}
+
+fn take_labels(args: &Labelling, (router, profile): &Target) -> Result<()> {
+    let log = requests::read(&router.folder)?;
+    output::warn_of_skipped(log.skipped_lines);
+    if router.recipe.sources.is_empty() && !args.export {
+        bail!("no memories were found to label by; run `skillroute build --memory PATH`, or pass --host HOST");
+    }
+    if let Some(path) = &args.file {
+        return from_file(router, &log, path);
+    }
+    let most = args.last.unwrap_or(if args.export { usize::MAX } else { WALKED_BY_DEFAULT });
+    let (labels, selector) = (labels::read(&router.folder)?, router.selector());
+    let pending: Vec<_> = label::pending(&log, &labels, &selector).take(most).collect();
+    if pending.is_empty() {
+        let keeps_queries = router.settings.ledger.query_chars > 0;
+        let why = if keeps_queries { "each memory request adds one" } else { "`ledger.query_chars` keeps no queries" };
+        output::tell(format_args!("{}No choice waits for a label; {why}.", heading(profile.as_deref())));
+        Ok(())
+    } else if args.export {
+        pending.iter().try_for_each(|decision| output::print_json(&label_file::template(decision)))
+    } else if std::io::stdin().is_terminal() {
+        output::print(&heading(profile.as_deref()))?;
+        walk::walk(router, &pending)
+    } else {
+        bail!(
+            "standard input is no terminal; fill in the rows of `skillroute memory label --export`, and pass that file"
+        )
+    }
+}
+
+fn from_file(router: &Router, log: &Log, path: &Path) -> Result<()> {
+    let file = label_file::read(router, log, path)?;
+    output::warn(&file.warnings);
+    let (kept, selector) = (file.labels.len(), router.selector());
+    let outdated = file.labels.iter().filter(|label| label.turn.selector != selector).count();
+    output::warn(
+        (outdated > 0).then(|| format!("{outdated} of these judge an earlier model or ranking, and do not count")),
+    );
+    output::warn(label::keep(router, file.labels)?);
+    let unfilled = (file.unfilled > 0).then(|| format!(", and passed over {}", counted(file.unfilled, "unfilled row")));
+    output::print(&format!("Kept {}{}.\n", counted(kept, "label"), unfilled.unwrap_or_default()))
+}

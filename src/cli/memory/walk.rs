@@ -1,0 +1,190 @@
+//! `memory label` at a terminal: one choice at a time, each label kept as soon as it is given.
+
+use std::io::{self, BufRead};
+
+use anyhow::Result;
+
+use crate::cli::output;
+use crate::cli::site::counted;
+use crate::index::Record;
+use crate::memory::label::{self, Decision};
+use crate::memory::label_file;
+use crate::router::Router;
+use crate::state::day_of;
+use crate::state::labels::Judgement;
+use crate::state::memory_turn::Why;
+use crate::text;
+
+const HELP: &str = "\
+Answer with numbers or ids, or 0 for none. /WORDS finds a memory that is not shown,
+?N shows one whole, s skips a request, b starts it again and q quits.
+";
+const SHOWN_CHARS: usize = 160;
+const FOUND: usize = 5;
+/// Further ones can be found by their words.
+const MOST_SHOWN: usize = 20;
+
+/// What ends a question without an answer.
+enum Leave {
+    Skip,
+    Back,
+    Quit,
+}
+
+/// One request on the screen. A memory's number is its place in `shown`, from 1.
+struct Sheet<'a> {
+    router: &'a Router,
+    records: &'a [Record],
+    decision: &'a Decision,
+    shown: Vec<String>,
+}
+
+pub(super) fn walk(router: &Router, pending: &[Decision]) -> Result<()> {
+    let (records, health) = router.records()?;
+    output::warn(health.warnings);
+    output::print(HELP)?;
+    let mut kept = 0;
+    'requests: for (at, decision) in pending.iter().enumerate() {
+        let mut sheet = Sheet { router, records: &records, decision, shown: Vec::new() };
+        output::print(&format!("\n[{}/{}] {}", at + 1, pending.len(), sheet.open()))?;
+        let judgement = loop {
+            match sheet.judge()? {
+                Ok(judgement) => break judgement,
+                Err(Leave::Back) => {}
+                Err(Leave::Skip) => continue 'requests,
+                Err(Leave::Quit) => break 'requests,
+            }
+        };
+        output::warn(label::keep(router, vec![decision.label(judgement, &records)])?);
+        kept += 1;
+    }
+    output::print(&format!("\nKept {}. `skillroute memory status` shows what they come to.\n", counted(kept, "label")))
+}
+
+impl Sheet<'_> {
+    fn open(&mut self) -> String {
+        let Decision { time_ms, query, turn, .. } = self.decision;
+        let scope = turn.scope.as_ref().map(|scope| format!(", in {}", text::one_line(scope))).unwrap_or_default();
+        let mut text =
+            format!("{}{scope}\n> {}\n", day_of(*time_ms), text::one_line(query.as_deref().unwrap_or_default()));
+        if turn.is_listing() {
+            text += "  Nothing was chosen, so the agent would get every current memory.\n";
+        }
+        self.decision.ids().into_iter().take(MOST_SHOWN).for_each(|id| text += &self.show(id));
+        text
+    }
+
+    /// A memory's line, with the number that it has from now on.
+    fn show(&mut self, id: &str) -> String {
+        let number = self.shown.iter().position(|shown| shown == id).unwrap_or(self.shown.len()) + 1;
+        if number > self.shown.len() {
+            self.shown.push(id.to_owned());
+        }
+        let words = self.record(id).map_or("(not among the memories here)".to_owned(), |record| {
+            let start = text::start_of(&record.description, SHOWN_CHARS);
+            let facts = record.facts.as_ref().map(|facts| facts.remark()).unwrap_or_default();
+            format!("{start}{}{facts}", if start.len() < record.description.len() { "…" } else { "" })
+        });
+        format!("{number:>3} {:<14}{}\n", self.standing(id), text::one_line(&format!("{id}: {words}")))
+    }
+
+    fn record(&self, id: &str) -> Option<&Record> {
+        self.records.iter().find(|record| record.id == id)
+    }
+
+    fn standing(&self, id: &str) -> &'static str {
+        let Decision { turn, loaded, .. } = self.decision;
+        let is_in = |ids: &[String]| ids.iter().any(|known| known == id);
+        match turn.left_out.iter().find(|left| left.id == id).map(|left| left.why) {
+            _ if is_in(&turn.chosen) => "chosen",
+            _ if is_in(&turn.rules) => "rule",
+            _ if is_in(loaded) => "only loaded",
+            Some(Why::NoRoom) => "out: no room",
+            Some(Why::Superseded | Why::Expired) => "out: outdated",
+            Some(Why::OtherProject) => "out: project",
+            Some(Why::Overruled) => "out: overrule",
+            None => "not chosen",
+        }
+    }
+
+    fn judge(&mut self) -> Result<Result<Judgement, Leave>> {
+        // Enter alone never answers the first question, so that a held key cannot vouch for anything.
+        let questions = [
+            ("Which were needed? ", false),
+            ("Which are outdated? [none] ", true),
+            ("Which contradict the request? [none] ", true),
+        ];
+        let mut lists: [Vec<String>; 3] = Default::default();
+        for ((question, has_default), list) in questions.into_iter().zip(&mut lists) {
+            match self.ask(question, has_default)? {
+                Ok(ids) => *list = ids,
+                Err(leave) => return Ok(Err(leave)),
+            }
+        }
+        let [required, stale, overridden] = lists;
+        Ok(Ok(Judgement::new(required, Some(stale), Some(overridden))))
+    }
+
+    fn ask(&mut self, question: &str, has_default: bool) -> Result<Result<Vec<String>, Leave>> {
+        loop {
+            output::print(question)?;
+            let mut line = Vec::new();
+            if io::stdin().lock().read_until(b'\n', &mut line)? == 0 {
+                return Ok(Err(Leave::Quit));
+            }
+            let line = text::one_line(&String::from_utf8_lossy(&line));
+            let reply = match (text::fold_name(&line).as_str(), line.split_at_checked(1)) {
+                ("q" | "quit", _) => return Ok(Err(Leave::Quit)),
+                ("s" | "skip", _) => return Ok(Err(Leave::Skip)),
+                ("b" | "back", _) => return Ok(Err(Leave::Back)),
+                ("", _) if has_default => return Ok(Ok(Vec::new())),
+                ("0" | "none", _) => return Ok(Ok(Vec::new())),
+                ("" | "?" | "help", _) => Ok(HELP.to_owned()),
+                (_, Some(("/", words))) => self.search(words),
+                (_, Some(("?", which))) => self.whole(which.trim()),
+                _ => match self.ids_in(&line) {
+                    Ok(ids) => return Ok(Ok(ids)),
+                    Err(problem) => Err(problem),
+                },
+            };
+            output::print(&reply.unwrap_or_else(|problem| format!("That {}\n", text::one_line(&problem))))?;
+        }
+    }
+
+    fn search(&mut self, words: &str) -> Result<String, String> {
+        let found = self.router.search(words, FOUND).map_err(|error| format!("failed: {error}"))?;
+        let lines: String = found.iter().map(|candidate| self.show(&candidate.id)).collect();
+        if lines.is_empty() { Err("matches no memory".to_owned()) } else { Ok(lines) }
+    }
+
+    /// Not by `load`, which would log it as the agent's.
+    fn whole(&self, which: &str) -> Result<String, String> {
+        let record = self.record(&self.id_of(which)?).ok_or("is not among the memories here")?;
+        let whole = self.router.read_each(&[record]).map_err(|error| format!("failed: {error}"))?.concat();
+        Ok(whole.lines().map(|line| format!("    | {}\n", text::one_line(line))).collect())
+    }
+
+    /// An id may hold spaces, so each part between commas is first tried whole.
+    fn ids_in(&self, line: &str) -> Result<Vec<String>, String> {
+        let mut ids = Vec::new();
+        for part in line.split([',', '、', '，']).map(str::trim) {
+            match self.id_of(part) {
+                Ok(id) => ids.push(id),
+                Err(_) => {
+                    ids.extend(part.split_whitespace().map(|word| self.id_of(word)).collect::<Result<Vec<_>, _>>()?)
+                }
+            }
+        }
+        Ok(ids)
+    }
+
+    fn id_of(&self, word: &str) -> Result<String, String> {
+        let number = text::fold_name(word).parse::<usize>().ok();
+        match number.and_then(|number| self.shown.get(number.checked_sub(1)?)) {
+            Some(id) => Ok(id.clone()),
+            None => label_file::known_id(self.router, self.decision, word).map_err(|problem| {
+                number.map_or(problem, |number| format!("is wrong: no memory here is number {number}"))
+            }),
+        }
+    }
+}
