@@ -1,0 +1,90 @@
+#!/usr/bin/env python3
+"""Drives the real hosts through a ten-turn conversation, with and without the router. See docs/hosts.md."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from agents import AGENTS, Agent
+from gateway import measure_gateway
+from isolation import enter_loopback_namespace
+from measure import measure
+from mock_model import Json, MockModel
+from scenario import Library
+
+MOST_SKILL_BYTES = {"hermes": 0.5, "claude-code": 0.7, "codex": 0.5, "gemini": 0.5}
+LEAST_RECALL = 0.95
+
+
+def shortfalls(host: str, result: Json) -> Iterator[str]:
+    checks = {
+        "skill bytes": result["skill_bytes"]["routed"] <= MOST_SKILL_BYTES[host] * result["skill_bytes"]["native"],
+        "no request grows": result["requests_that_grew"] == 0,
+        "stable system prompt and tools": result["stable_prefix"]["routed"],
+        "mid-turn load": all(result["mid_turn"].values()),
+        "subagent": result["subagent_offered"],
+        "hook recall": result["hook"]["named"] >= LEAST_RECALL * result["hook"]["cases"],
+    }
+    if gateway := result.get("gateway"):
+        checks["gateway"] = gateway["call_went_through"] and gateway["routed_bytes"] < gateway["native_bytes"]
+    return (f"{host}: {name}" for name, passed in checks.items() if not passed)
+
+
+def table_row(host: str, result: Json) -> str:
+    whole, skills, described, hook = (result[key] for key in ("whole_bytes", "skill_bytes", "needed_described", "hook"))
+    cells = [
+        f"{host} {AGENTS[host].version}",
+        f"{whole['native']:,} → {whole['routed']:,}",
+        f"{skills['native']:,} → {skills['routed']:,} ({skills['routed'] / skills['native']:.0%})",
+        f"{described['native']} → {described['routed']}",
+        f"{hook['named'] / hook['cases']:.1%} ({hook['described'] / hook['cases']:.1%})",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shared", type=Path, help="the folder that holds bench/ and corpus/")
+    parser.add_argument("router", type=Path, help="the skillroute binary")
+    parser.add_argument("--cache", type=Path, default=Path("target/hosts"), help="where the hosts are installed")
+    parser.add_argument("--host", action="append", choices=AGENTS, help="only this host; repeatable")
+    parser.add_argument("--seed", type=int, default=1, help="draws the conversation's five requests")
+    parser.add_argument("--keep", type=Path, help="save each captured request here")
+    parser.add_argument("--json", type=Path, help="write every figure here")
+    options = parser.parse_args()
+    hosts, cache, binary = options.host or list(AGENTS), options.cache.resolve(), options.router.resolve(strict=True)
+    for host in hosts:
+        AGENTS[host].fetch(cache)
+    enter_loopback_namespace()
+
+    library, model = Library.read(options.shared / "bench/sets/skills/nvidia-skills"), MockModel()
+    results: dict[str, Json] = {}
+    print("| Host | Whole requests, bytes | Skill-related bytes | Described, of 5 | Hook names it (describes it) |")
+    print("|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def new_agent(host: str, label: str) -> Agent:
+            return AGENTS[host](cache, Path(scratch, host, label), model, binary)
+
+        for host in hosts:
+            results[host] = measure(partial(new_agent, host), library, options.seed, options.keep)
+            print(table_row(host, results[host]), flush=True)
+        for host in (host for host in ("hermes", "gemini") if host in hosts):
+            tools = (options.shared / "corpus/tools/github-mcp-server.json").resolve()
+            results[host]["gateway"] = measure_gateway(new_agent(host, "tools"), tools)
+            print(f"{host} with --tools: {json.dumps(results[host]['gateway'])}", flush=True)
+    if options.json:
+        options.json.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
+    missed = [name for host, result in results.items() for name in shortfalls(host, result)]
+    print("\n".join(f"MISSED {name}" for name in missed) or "Every target was met.")
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

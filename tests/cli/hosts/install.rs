@@ -1,0 +1,206 @@
+//! What `install` does to a host's files, and what `uninstall` gives back.
+
+use std::fs;
+use std::process::Stdio;
+use std::time::Instant;
+
+use serde_json::json;
+
+use super::{HOSTS, Home, TIDE, assert_has, assert_lacks, sha256};
+
+/// Settings as a person keeps them, with a hook or plugin of their own.
+fn lived_in(host: &'static str) -> Home {
+    let home = Home::new(host);
+    let text = match host {
+        "hermes" => "# my notes\nmodel: 모델   # why\nplugins:\n    enabled:\n    - mine\nzebra: 1",
+        "codex" => "# my notes\r\nmodel = '모델'   # why\r\n\r\n[skills.bundled]\r\nenabled = true\r\n",
+        _ => {
+            "\u{feff}{\n\t// my notes\n\t\"model\": \"모델\", /* why */\n\t\"hooks\": {\"PostToolUse\": [{\"hooks\": []}]}\n}"
+        }
+    };
+    home.write(home.settings_file(), text);
+    home
+}
+
+#[test]
+fn install_is_idempotent_and_uninstall_gives_back_every_byte() {
+    for home in HOSTS.map(lived_in).into_iter().chain(HOSTS.map(Home::new)) {
+        let before = home.snapshot();
+        assert_has(&home.install(&[]), &["6 skills", "too small to gain", "the hook answered"]);
+        let installed = home.snapshot();
+        assert_ne!(installed, before);
+        assert_has(&home.install(&[]), &["no file needs a change"]);
+        assert_eq!(home.snapshot(), installed, "{}", home.host);
+        assert!(!home.path("index/ledger.jsonl").exists());
+
+        home.install(&["--shadow"]);
+        home.install(&["--live"]);
+        fs::remove_dir_all(home.path("index")).unwrap();
+        home.uninstall();
+        assert_eq!(home.snapshot(), before, "{}", home.host);
+        home.uninstall();
+    }
+}
+
+#[test]
+fn each_host_is_shrunk_in_its_own_way_and_keeps_its_comments() {
+    let expected = ["- skillroute", "\"kiln\": \"name-only\"", "include_instructions = false", "\"kiln\""];
+    for (home, shrunk) in HOSTS.map(lived_in).into_iter().zip(expected) {
+        home.go_live();
+        let settings = home.read(home.settings_file());
+        assert_has(&settings, &[shrunk, "my notes", "why", "모델"]);
+        assert_lacks(&settings, &["skillListingMaxDescChars"]);
+    }
+}
+
+#[test]
+fn only_the_read_only_command_is_allowed() {
+    let claude = Home::live("claude-code");
+    let allowed = format!("Bash({} skills claude-code:*)", crate::sandbox::BINARY);
+    assert_eq!(claude.json_file(&claude.settings_file())["permissions"], json!({"allow": [allowed]}));
+    let gemini = Home::live("gemini");
+    assert_has(&gemini.read(gemini.own("policies/skillroute.toml")), &["skillroute skills gemini\""]);
+}
+
+#[test]
+fn backups_are_listed_with_their_hashes() {
+    let home = lived_in("claude-code");
+    let original = home.read(home.settings_file());
+    home.go_live();
+    assert_eq!(home.read(home.own(&format!("skillroute/backups/{}", sha256(&original)))), original);
+    let written = sha256(&home.read(home.settings_file()));
+    assert_has(&home.read(home.own("skillroute/manifest.json")), &[&sha256(&original), &written]);
+}
+
+#[test]
+fn later_edits_by_the_user_survive() {
+    for home in HOSTS.map(lived_in) {
+        home.go_live();
+        home.write(home.settings_file(), home.read(home.settings_file()).replace("모델", "newer"));
+        home.add("lathe", "Turn wood");
+        home.install(&[]);
+        home.write(home.settings_file(), home.read(home.settings_file()).replace("my notes", "new notes"));
+        home.uninstall();
+        let settings = home.read(home.settings_file());
+        assert_has(&settings, &["newer", "new notes", "why"]);
+        assert_lacks(
+            &settings,
+            &["skillroute", "kiln", "lathe", "include_instructions", "skillOverrides", "permissions"],
+        );
+    }
+}
+
+#[test]
+fn nothing_changes_on_a_dry_run_or_without_a_yes() {
+    for home in HOSTS.map(lived_in) {
+        let before = home.snapshot();
+        let said = home.run(&["install", home.host, "--dry-run"]).ok().stdout;
+        assert_has(&said, &["+++ ", "@@", "Nothing was changed"]);
+        assert_eq!(fs::read_dir(home.path("index")).unwrap().count(), 1);
+        for answer in ["", "n\n"] {
+            home.pipe(&["install", home.host], answer).fails(1, &["--yes"]);
+        }
+        assert_eq!(home.snapshot(), before);
+        home.pipe(&["install", home.host], "y\n").ok();
+        assert_ne!(home.snapshot(), before);
+    }
+}
+
+#[test]
+fn a_large_registry_is_promised_a_saving() {
+    let home = Home::new("gemini");
+    (0..100).for_each(|number| home.add(&format!("plot-{number}"), "Sow, water, weed and harvest one of the fields"));
+    assert_has(&home.install(&[]), &["Expected saving"]);
+}
+
+#[test]
+fn settings_that_cannot_be_parsed_are_refused() {
+    for (host, broken) in HOSTS.into_iter().zip(["a: [1\nb: }", "{\"a\": 1 \"b\": 2}", "a = = 1", "[]"]) {
+        let home = Home::new(host);
+        let file = home.write(home.settings_file(), broken);
+        let before = home.snapshot();
+        home.run(&["install", host, "--yes"]).fails(2, &[file.to_str().unwrap(), "Nothing was changed"]);
+        assert_eq!(home.snapshot(), before);
+    }
+    Home::new("codex").run(&["install", "gemini", "--yes"]).fails(2, &["run Gemini CLI once"]);
+}
+
+#[test]
+fn codex_keeps_its_listing_until_the_hooks_are_trusted() {
+    let home = lived_in("codex");
+    assert_has(&home.install(&["--live"]), &["/hooks", "install codex` again"]);
+    assert_lacks(&home.read(home.settings_file()), &["include_instructions"]);
+    assert_has(home.send("a", home.prompt_event(TIDE))["systemMessage"].as_str().unwrap(), &["install codex"]);
+    home.trust_codex_hooks();
+    assert_lacks(&home.install(&[]), &["/hooks"]);
+    assert_has(&home.read(home.settings_file()), &["include_instructions = false"]);
+
+    // Another command line needs a new approval.
+    home.write("other.toml", home.read("index/skillroute.toml"));
+    assert_has(&home.install(&["--config", "other.toml"]), &["/hooks"]);
+    assert_lacks(&home.read(home.settings_file()), &["include_instructions"]);
+    assert_eq!(home.read(home.own("hooks.json")).matches("hook codex").count(), 3);
+}
+
+#[test]
+fn a_host_with_its_hooks_switched_off_keeps_its_listing() {
+    for (host, settings) in
+        [("claude-code", r#"{"disableAllHooks": true}"#), ("gemini", r#"{"hooksConfig": {"enabled": false}}"#)]
+    {
+        let home = Home::new(host);
+        home.write(home.settings_file(), settings);
+        assert_has(&home.install(&[]), &["Left for you"]);
+        assert_lacks(&home.read(home.settings_file()), &["kiln"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_modes_are_kept() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let home = Home::new("gemini");
+    let (real, link) = (home.write("dotfiles/gemini.json", "{}\n"), home.path(home.settings_file()));
+    symlink("../../dotfiles/gemini.json", &link).unwrap();
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o444)).unwrap();
+    home.run(&["install", "gemini", "--yes"]).fails(2, &["read-only"]);
+    assert_has(&home.run(&["install", "gemini", "--dry-run"]).ok().stdout, &["BeforeAgent"]);
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
+    home.go_live();
+    assert_has(&home.read("dotfiles/gemini.json"), &["BeforeAgent"]);
+    fs::hard_link(&real, home.path("second-name")).unwrap();
+    home.uninstall();
+    assert_eq!(home.read("second-name"), "{}\n");
+    assert!(link.is_symlink());
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn an_install_killed_at_any_moment_can_be_finished_or_undone() {
+    const KILLS: u32 = 12;
+    for home in ["hermes", "gemini"].map(lived_in) {
+        let before = home.snapshot();
+        home.install(&[]);
+        let installed = home.snapshot();
+        home.uninstall();
+        let started = Instant::now();
+        home.install(&[]);
+        let whole = started.elapsed();
+        home.uninstall();
+        for step in 0..KILLS {
+            let mut child = home.command(&["install", home.host, "--yes"]).stdout(Stdio::null()).spawn().unwrap();
+            std::thread::sleep(whole * step / KILLS);
+            child.kill().unwrap();
+            child.wait().unwrap();
+            let settings = home.path(home.settings_file());
+            let now = home.snapshot();
+            assert!([&before[&settings], &installed[&settings]].contains(&&now[&settings]), "torn at step {step}");
+            if step % 2 == 0 {
+                home.install(&[]);
+                assert_eq!(home.snapshot(), installed, "step {step}");
+            }
+            home.uninstall();
+            assert_eq!(home.snapshot(), before, "step {step}");
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Past conversations, in each host's own format, run through the hook's logic.
+
+use serde_json::{Value, json};
+
+use super::{HOSTS, Home, TIDE, assert_has, assert_lacks};
+
+const TIME: &str = "2026-01-05T09:00:00.000Z";
+
+/// Writes one conversation in which each prompt is followed by the load of a skill, if one is named.
+fn write_history(home: &Home, turns: &[(&str, Option<&str>)]) {
+    let path = |name: &str| home.path(home.own(&format!("skills/{name}/SKILL.md")));
+    let rows = |file: &str, prompt: &dyn Fn(&str) -> Value, load: &dyn Fn(&str) -> Value| {
+        let rows = turns.iter().flat_map(|(text, name)| [Some(prompt(text)), name.map(load)]).flatten();
+        home.write(
+            home.own(file),
+            rows.map(|row| format!("{row}\n{{\"type\":\"new\"}}\n")).collect::<String>() + "{\"torn",
+        );
+    };
+    match home.host {
+        "claude-code" => rows(
+            "projects/-work/a.jsonl",
+            &|text| json!({"type": "user", "timestamp": TIME, "message": {"role": "user", "content": text}}),
+            &|name| json!({"type": "assistant", "message": {"content": [{"type": "tool_use", "name": "Skill", "input": {"skill": name}}]}}),
+        ),
+        "codex" => rows(
+            "sessions/2026/01/05/rollout-a.jsonl",
+            &|text| json!({"type": "response_item", "timestamp": TIME, "payload": {"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]}}),
+            &|name| {
+                let arguments = json!({"cmd": format!("cat {}", path(name).display())}).to_string();
+                json!({"type": "response_item", "payload": {"type": "function_call", "name": "exec_command", "arguments": arguments}})
+            },
+        ),
+        "gemini" => rows(
+            "tmp/work/chats/session-a.jsonl",
+            &|text| json!({"type": "user", "timestamp": TIME, "content": [{"text": text}]}),
+            &|name| json!({"type": "gemini", "content": "", "toolCalls": [{"name": "activate_skill", "args": {"name": name}}]}),
+        ),
+        _ => {
+            let database = rusqlite::Connection::open(home.path(home.own("state.db"))).unwrap();
+            database.execute_batch("PRAGMA journal_mode = WAL; CREATE TABLE messages (id INTEGER PRIMARY KEY, session_id, role, content, tool_calls, timestamp)").unwrap();
+            let insert = "INSERT INTO messages (session_id, role, content, tool_calls, timestamp) VALUES ('a', ?, ?, ?, 1767603600.5)";
+            for (text, name) in turns {
+                let calls = name.map(|name| {
+                    json!([{"function": {"name": "skill_view", "arguments": json!({"name": name}).to_string()}}])
+                        .to_string()
+                });
+                database.execute(insert, ("user", text, None::<&str>)).unwrap();
+                database.execute(insert, ("assistant", None::<&str>, calls)).unwrap();
+            }
+        }
+    }
+}
+
+#[test]
+fn poor_recall_starts_an_install_in_shadow() {
+    for home in HOSTS.map(Home::new) {
+        write_history(
+            &home,
+            &[(TIDE, None), ("yes, go ahead", Some("tide-report")), ("resize these photos", Some("loom"))],
+        );
+        let said = home.install(&[]);
+        assert_has(
+            &said,
+            &["Replayed 3 prompts", "Recall 50.0%", "missed loom: resize these photos", "starts in shadow"],
+        );
+        assert_eq!(home.ask("a", TIDE), "");
+        assert_lacks(&home.install(&["--live"]), &["starts in shadow"]);
+        assert_has(&home.ask("b", TIDE), &["tide-report"]);
+        assert_lacks(&home.install(&[]), &["starts in shadow"]);
+    }
+}
+
+#[test]
+fn good_recall_goes_live_and_another_language_brings_advice() {
+    let home = Home::new("claude-code");
+    write_history(&home, &[(TIDE, Some("tide-report"))]);
+    assert_lacks(&home.install(&[]), &["shadow", "multilingual"]);
+    write_history(&home, &[("오늘 항구의 조수 보고서를 써 줘", None), ("사진 크기를 줄여 줘", None)]);
+    assert_has(&home.install(&[]), &["Korean", "--model sentence-transformers/paraphrase-multilingual"]);
+}
+
+#[test]
+fn a_history_that_cannot_be_read_does_not_stop_an_install() {
+    let home = Home::new("hermes");
+    home.write(home.own("state.db"), "not a database, though long enough to be taken for one");
+    assert_has(&home.install(&[]), &["No replay was made", "state.db"]);
+}
