@@ -6,52 +6,75 @@ import json
 import sys
 from pathlib import Path
 
-from agents import Agent
+from agents import Agent, write
 from mock_model import Call, Json, Request
 from scenario import always
 from wiring import install
 
+QUESTION = "Who am I on GitHub?"
+
+
+def merge_json(path: Path, addition: Json) -> None:
+    settings = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+    write(path, json.dumps(settings | addition, indent=2))
+
+
+def append(path: Path, text: str) -> None:
+    write(path, path.read_text(encoding="utf-8") + text)
+
 
 def add_server(agent: Agent, tools: Path) -> None:
-    server = {
-        "command": sys.executable,
-        "args": [str(Path(__file__).with_name("tool_server.py").resolve()), str(tools)],
-    }
+    """Nobody is there to answer a permission prompt, so the user has allowed the server's tools."""
+    arguments = [str(Path(__file__).with_name("tool_server.py").resolve()), str(tools)]
+    server = {"command": sys.executable, "args": arguments}
     if agent.name == "hermes":
-        with (agent.home / ".hermes/config.yaml").open("a", encoding="utf-8") as settings:
-            settings.write(f"mcp_servers:\n  github: {json.dumps(server)}\n")
-        return
-    path = agent.home / ".gemini/settings.json"
-    servers = {"mcpServers": {"github": {**server, "trust": True}}}
-    path.write_text(json.dumps(json.loads(path.read_text(encoding="utf-8")) | servers, indent=2), encoding="utf-8")
+        append(agent.home / ".hermes/config.yaml", f"mcp_servers:\n  github: {json.dumps(server)}\n")
+    elif agent.name == "claude-code":
+        merge_json(agent.home / ".claude.json", {"mcpServers": {"github": server}})
+        allowed = {"defaultMode": "default", "allow": ["mcp__github", "mcp__skillroute"]}
+        merge_json(agent.home / ".claude/settings.json", {"permissions": allowed})
+    elif agent.name == "codex":
+        lines = [f"{key} = {json.dumps(value)}" for key, value in server.items()]
+        lines += ["required = true", 'default_tools_approval_mode = "approve"']
+        append(agent.home / ".codex/config.toml", "\n".join(["\n[mcp_servers.github]", *lines, ""]))
+    else:
+        merge_json(agent.home / ".gemini/settings.json", {"mcpServers": {"github": {**server, "trust": True}}})
 
 
-def schema_bytes(request: Request, prefix: str) -> int:
-    groups = request.body["tools"]
-    tools = [tool for group in groups for tool in group.get("functionDeclarations", [group])]
-    chosen = [tool for tool in tools if tool.get("function", tool)["name"].startswith(prefix)]
-    return len(json.dumps(chosen, ensure_ascii=False, separators=(",", ":")).encode())
+def prefix(agent: Agent, server: str) -> str:
+    return f"mcp_{server}_" if agent.name == "gemini" else f"mcp__{server}__"
+
+
+def bridge_call(agent: Agent, tool: str, arguments: Json) -> Call:
+    if agent.name == "codex":
+        return Call(tool, arguments, "mcp__skillroute")
+    return Call(prefix(agent, "skillroute") + tool, arguments)
+
+
+def schema_bytes(request: Request, start: str) -> int:
+    """Of the tools whose names begin with `start`. A host that defers them sends none."""
+    tools = [tool for group in request.body["tools"] for tool in group.get("functionDeclarations", [group])]
+    chosen = (tool for tool in tools if tool.get("function", tool).get("name", "").startswith(start))
+    return sum(len(json.dumps(tool, ensure_ascii=False, separators=(",", ":")).encode()) + 1 for tool in chosen)
 
 
 def measure_gateway(agent: Agent, tools: Path) -> Json:
     """Both requests are made with the hook installed, so that the difference is the gateway's alone."""
     add_server(agent, tools)
     install(agent)
-    prefix = "mcp__{}__" if agent.name == "hermes" else "mcp_{}_"
-    native = agent.turn("Who am I on GitHub?")[0]
+    native = agent.turn(QUESTION)[0]
     install(agent, "--tools")
     agent.started = False
-    bridge = prefix.format("skillroute")
     steps = [
-        Call(bridge + "search", {"query": "details of the authenticated GitHub user", "kind": "tool"}),
-        Call(bridge + "call", {"id": "github/get_me", "arguments": {}}),
+        bridge_call(agent, "search", {"query": "details of the authenticated GitHub user", "kind": "tool"}),
+        bridge_call(agent, "call", {"id": "github/get_me", "arguments": {}}),
     ]
-    routed = agent.turn("Who am I on GitHub?", [always(call) for call in steps])
+    routed = agent.turn(QUESTION, [always(call) for call in steps])
     return {
         "native_bytes": len(native.raw),
-        "native_schema_bytes": schema_bytes(native, prefix.format("github")),
+        "native_schema_bytes": schema_bytes(native, prefix(agent, "github")),
         "routed_bytes": len(routed[0].raw),
-        "bridge_bytes": schema_bytes(routed[0], bridge),
+        "bridge_bytes": schema_bytes(routed[0], prefix(agent, "skillroute")),
         "search_found_it": "github/get_me" in routed[1].text,
         "call_went_through": "upstream ran get_me" in routed[-1].text,
     }

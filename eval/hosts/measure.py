@@ -6,7 +6,6 @@ import json
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from agents import Agent
 from mock_model import Json, Request, strings
@@ -28,10 +27,9 @@ class Run:
     def hold(cls, agent: Agent, turns: list[Turn]) -> Run:
         return cls(agent, turns, [agent.turn(turn.prompt)[0] for turn in turns])
 
-    def keep(self, folder: Path, label: str) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
+    def keep(self) -> None:
         for number, request in enumerate(self.requests, 1):
-            (folder / f"{label}-{number:02}.json").write_bytes(request.raw)
+            (self.agent.home.parent / f"request-{number:02}.json").write_bytes(request.raw)
 
     @property
     def sizes(self) -> list[int]:
@@ -106,7 +104,15 @@ def hook_recall(agent: Agent, library: Library, hook: list[str]) -> Json:
     return {"cases": len(library.cases), "named": named, "described": described, "largest_bytes": largest}
 
 
-def measure(new_agent: NewAgent, library: Library, seed: int, keep: Path | None) -> Json:
+def shadow_is_native(agent: Agent, library: Library, native: Run) -> bool:
+    """Sizes are compared, since two runs differ in their ids and times."""
+    agent.add_skills(library.skills)
+    install(agent, "--shadow")
+    request = agent.turn(native.turns[0].prompt)[0]
+    return len(request.raw) == native.sizes[0] and any(record.get("shadow") for record in ledger(agent))
+
+
+def measure(new_agent: NewAgent, library: Library, seed: int) -> Json:
     runs = {}
     # The labels have one length, so that the paths in both runs do.
     for label in ("native", "routed"):
@@ -115,12 +121,15 @@ def measure(new_agent: NewAgent, library: Library, seed: int, keep: Path | None)
         if label == "routed":
             install(agent)
         runs[label] = Run.hold(agent, library.conversation(seed))
-        if keep:
-            runs[label].keep(keep / agent.name, label)
+        runs[label].keep()
     result = compare(runs["native"], runs["routed"])
     result["stats"] = json.loads(router(agent, "stats", "--json"))["hosts"][agent.name]
     skill = unseen_skill(library, runs["routed"].requests[-1])
     result["mid_turn"] = reaches_in_mid_turn(agent, skill)
+    # Ten turns and the one above, in which the only load was of a skill that had not been offered.
+    said = router(agent, "install", agent.name, "--dry-run")
+    result["replayed"] = "Replayed 11 prompts in 1 conversation" in said and " of 1 loaded skill " in said
     result["subagent_offered"] = subagent_sees(agent, skill)
     result["hook"] = hook_recall(agent, library, shlex.split(f"skillroute hook {agent.name}"))
+    result["shadow_is_native"] = shadow_is_native(new_agent("shadow"), library, runs["native"])
     return result

@@ -20,6 +20,7 @@ from scenario import Library
 
 MOST_SKILL_BYTES = {"hermes": 0.5, "claude-code": 0.7, "codex": 0.5, "gemini": 0.5}
 LEAST_RECALL = 0.95
+SENDS_EVERY_SCHEMA = ("hermes", "gemini")
 
 
 def shortfalls(host: str, result: Json) -> Iterator[str]:
@@ -29,10 +30,15 @@ def shortfalls(host: str, result: Json) -> Iterator[str]:
         "stable system prompt and tools": result["stable_prefix"]["routed"],
         "mid-turn load": all(result["mid_turn"].values()),
         "subagent": result["subagent_offered"],
+        "shadow changes nothing": result["shadow_is_native"],
+        "replay of the real history": result["replayed"],
         "hook recall": result["hook"]["named"] >= LEAST_RECALL * result["hook"]["cases"],
     }
-    if gateway := result.get("gateway"):
-        checks["gateway"] = gateway["call_went_through"] and gateway["routed_bytes"] < gateway["native_bytes"]
+    gateway = result["gateway"]
+    checks["call through the gateway"] = gateway["search_found_it"] and gateway["call_went_through"]
+    if host in SENDS_EVERY_SCHEMA:
+        saved = gateway["native_bytes"] - gateway["routed_bytes"] + gateway["bridge_bytes"]
+        checks["shrinks by the schemas' size"] = 0 < 0.99 * gateway["native_schema_bytes"] <= saved
     return (f"{host}: {name}" for name, passed in checks.items() if not passed)
 
 
@@ -44,6 +50,7 @@ def table_row(host: str, result: Json) -> str:
         f"{skills['native']:,} → {skills['routed']:,} ({skills['routed'] / skills['native']:.0%})",
         f"{described['native']} → {described['routed']}",
         f"{hook['named'] / hook['cases']:.1%} ({hook['described'] / hook['cases']:.1%})",
+        f"{result['gateway']['native_bytes']:,} → {result['gateway']['routed_bytes']:,}",
     ]
     return f"| {' | '.join(cells)} |"
 
@@ -55,7 +62,7 @@ def main() -> int:
     parser.add_argument("--cache", type=Path, default=Path("target/hosts"), help="where the hosts are installed")
     parser.add_argument("--host", action="append", choices=AGENTS, help="only this host; repeatable")
     parser.add_argument("--seed", type=int, default=1, help="draws the conversation's five requests")
-    parser.add_argument("--keep", type=Path, help="save each captured request here")
+    parser.add_argument("--keep", type=Path, help="a new folder, for the hosts' homes and the captured requests")
     parser.add_argument("--json", type=Path, help="write every figure here")
     options = parser.parse_args()
     hosts, cache, binary = options.host or list(AGENTS), options.cache.resolve(), options.router.resolve(strict=True)
@@ -65,20 +72,19 @@ def main() -> int:
 
     library, model = Library.read(options.shared / "bench/sets/skills/nvidia-skills"), MockModel()
     results: dict[str, Json] = {}
-    print("| Host | Whole requests, bytes | Skill-related bytes | Described, of 5 | Hook names it (describes it) |")
-    print("|---|---|---|---|---|")
+    tools = (options.shared / "corpus/tools/github-mcp-server.json").resolve(strict=True)
+    print("| Host | Whole requests | Skill-related | Described, of 5 | Hook names (describes) it | With `--tools` |")
+    print("|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
+        root = (options.keep or Path(scratch)).resolve()
 
         def new_agent(host: str, label: str) -> Agent:
-            return AGENTS[host](cache, Path(scratch, host, label), model, binary)
+            return AGENTS[host](cache, root / host / label, model, binary)
 
         for host in hosts:
-            results[host] = measure(partial(new_agent, host), library, options.seed, options.keep)
-            print(table_row(host, results[host]), flush=True)
-        for host in (host for host in ("hermes", "gemini") if host in hosts):
-            tools = (options.shared / "corpus/tools/github-mcp-server.json").resolve()
+            results[host] = measure(partial(new_agent, host), library, options.seed)
             results[host]["gateway"] = measure_gateway(new_agent(host, "tools"), tools)
-            print(f"{host} with --tools: {json.dumps(results[host]['gateway'])}", flush=True)
+            print(table_row(host, results[host]), flush=True)
     if options.json:
         options.json.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
     missed = [name for host, result in results.items() for name in shortfalls(host, result)]

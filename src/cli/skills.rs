@@ -31,6 +31,8 @@ enum Action {
     List,
     /// Print a whole skill, or one file from its folder
     Load { name: String, file: Option<PathBuf> },
+    /// Print every memory, or one of them whole
+    Memory { id: Option<String> },
 }
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
@@ -46,5 +48,6 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         Action::Find { words } => skills::find(&library, &words.join(" "))?.0,
         Action::List => skills::list(&library)?,
         Action::Load { name, file } => skills::load(&library, &name, file.as_deref())?,
+        Action::Memory { id } => skills::memory(&library, id.as_deref(), &folder)?,
     })
 }

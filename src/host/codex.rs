@@ -137,7 +137,8 @@ impl Adapter for Codex {
 
     fn servers(&self, site: &Site, manifest: &Manifest) -> Result<Servers, HostError> {
         let file = site.settings_file();
-        let found = servers::read(&manifest.user_settings(&file)?, "mcp_servers", |server, written| {
+        let settings = manifest.user_settings(&file)?;
+        let found = servers::read(&settings, "mcp_servers", |server, written| {
             server.carry("headers", &written["http_headers"]);
             server.carry("includeTools", &written["enabled_tools"]);
             server.carry("excludeTools", &written["disabled_tools"]);
@@ -155,11 +156,19 @@ impl Adapter for Codex {
             }
         });
         let variables = servers::variables(&found);
+        let mut gateway = if variables.is_empty() { json!({}) } else { json!({"env_vars": variables}) };
+        // The gateway has each of these only if every server behind it had, with no rule for a single tool.
+        for (key, value) in [("default_tools_approval_mode", json!("approve")), ("required", json!(true))] {
+            let agrees = |written: &Value| written[key] == value && written.get("tools").is_none();
+            if found.iter().all(|server| server.stays.is_some() || agrees(&settings["mcp_servers"][&server.name])) {
+                gateway[key] = value;
+            }
+        }
         Ok(Servers {
             file,
             key: "mcp_servers",
             found,
-            gateway: if variables.is_empty() { json!({}) } else { json!({"env_vars": variables}) },
+            gateway,
             changes: Vec::new(),
             deferral: Some("Codex already keeps these tools behind its own tool search, and lists only their servers"),
         })

@@ -21,6 +21,8 @@ SUMMARY_MARK = "[CONTEXT COMPACTION"
 LISTING = re.compile(r"(?<=^<available_skills>\n).*?(?=^</available_skills>)", re.DOTALL | re.MULTILINE)
 CATEGORY = re.compile(r"  [^\s-]")
 NAMES_ONLY = " [names only]: "
+# The tools that can load a skill or a memory, each with what its arguments then hold.
+WATCHED_TOOLS = {"skill_view": "", "skills_list": "", "terminal": " skills hermes ", "read_file": ".md"}
 # Arguments for the provider's client, which may hold keys and are no part of the body.
 CLIENT_ARGUMENTS = ("extra_headers", "extra_query", "timeout")
 
@@ -129,7 +131,8 @@ class Plugin:
         return {"context": answer["context"]} if answer.get("context") else None
 
     def after_tool(self, tool_name: str = "", args: Any = None, session_id: str = "", **details: Any) -> None:
-        if tool_name in ("skill_view", "skills_list") or (tool_name == "terminal" and " skills hermes " in str(args)):
+        mark = WATCHED_TOOLS.get(tool_name)
+        if mark is not None and mark in str(args):
             event = {"hook_event_name": "post_tool_call", "tool_name": tool_name, "tool_input": args}
             self.ask({**event, "session_id": session_id, "extra": {"result": details.get("result")}})
 

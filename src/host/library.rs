@@ -8,12 +8,16 @@ use super::wiring::Mode;
 use super::{Discovery, Host, HostError, Listed, Listing, Place, Site, Wiring, memory_root};
 use crate::entry::Kind;
 use crate::index::Record;
+use crate::route::render::Hints;
 use crate::router::Router;
 use crate::settings::Settings;
 use crate::source::Source;
 use crate::state::remembered::{self, Recipe};
 use crate::state::{self, host_turn::Bulk};
 use crate::text::Size;
+
+/// Claude Code sends no more of its `MEMORY.md`.
+const CLAUDE_MEMORY_LINES: u32 = 200;
 
 /// A site, with the index folder and settings that serve it.
 #[derive(Clone)]
@@ -102,7 +106,7 @@ impl Setup {
         library
     }
 
-    /// How the agent's `find`, `list` and `load` commands begin.
+    /// How the agent's own commands begin.
     pub(super) fn skills_command(&self) -> String {
         let by_hand = || {
             format!(
@@ -130,7 +134,22 @@ impl Library<'_> {
                 recipe.sources.push(memory_root(path));
             }
         }
-        (!recipe.sources.is_empty()).then(|| self.setup.router(Kind::Memory, recipe))
+        let mut router = (!recipe.sources.is_empty()).then(|| self.setup.router(Kind::Memory, recipe))?;
+        let command = self.setup.skills_command();
+        let list = format!("`{command} memory`");
+        router.hints = Some(Hints { load: format!("`{command} memory ID`"), route: list.clone(), list });
+        Some(router)
+    }
+
+    /// Whether the host puts this memory into every request by itself.
+    pub(super) fn sends_memory(&self, record: &Record) -> bool {
+        let is_cut = self.host() == Host::ClaudeCode && record.item.is_some_and(|item| item.line > CLAUDE_MEMORY_LINES);
+        let is_same = |sent: &PathBuf| {
+            sent == record.file()
+                || sent.file_name() == record.file().file_name()
+                    && sent.canonicalize().is_ok_and(|sent| record.file().canonicalize().is_ok_and(|own| own == sent))
+        };
+        !is_cut && self.discovery.sent_memories.iter().any(is_same)
     }
 
     /// Whether the skill stays in the host's own listing because it is pinned. Codex's listing goes whole or not at all.

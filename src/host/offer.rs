@@ -2,7 +2,7 @@
 //!
 //! Injected text is sent again with every later request, so nothing is said twice.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +30,8 @@ const DESCRIPTION_BYTES: [usize; 4] = [300, 180, 120, 90];
 #[serde(default)]
 pub(super) struct Held {
     skills: Conversation,
+    /// Skills that a shortlist had room only to name.
+    named: BTreeSet<String>,
     /// It knows how to load a skill and how to search again.
     pub instructed: bool,
     /// It has had its one listing.
@@ -120,14 +122,14 @@ impl Held {
                     self.skills.add(record);
                     is_news = true;
                 }
-                None => named.push(inert_id(&record.id)),
+                None if self.named.insert(record.id.clone()) => named.push(inert_id(&record.id)),
+                None => {}
             }
         }
         if !named.is_empty() {
             text += &format!("{ALSO}{}\n", named.join(", "));
         }
-        // Without news, the names were either given with these descriptions before or are the weakest matches.
-        if is_news { (text, ids) } else { (String::new(), ids) }
+        if is_news || !named.is_empty() { (text, ids) } else { (String::new(), ids) }
     }
 
     /// The registry in the richest form that fits `room`, once in a conversation.

@@ -30,6 +30,17 @@ pub(crate) fn list(library: &Library) -> Result<String> {
     Ok(library.router.records()?.0.iter().filter(|record| !record.manual).map(Record::line).collect())
 }
 
+/// One whole memory, or all that `route` would list for the project in `folder`.
+pub(crate) fn memory(library: &Library, id: Option<&str>, folder: &Path) -> Result<String> {
+    let Some(router) = library.memory_router().map(|router| router.with_ledger(false)) else {
+        return Ok("There are no memories here.\n".to_owned());
+    };
+    match id {
+        Some(id) => Ok(format!("{}\n", router.load(id, None)?.text.trim_end())),
+        None => Ok(router.route(Request::default().scope(&folder.to_string_lossy()).everything())?.text),
+    }
+}
+
 /// A whole skill, or a file inside its folder and nowhere else.
 pub(crate) fn load(library: &Library, id: &str, file: Option<&Path>) -> Result<String> {
     let (record, _) = library.router.find(id)?;

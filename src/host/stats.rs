@@ -100,12 +100,16 @@ pub(crate) struct HostStats {
 pub(crate) fn by_host(log: &Log) -> BTreeMap<String, HostStats> {
     let mut hosts: BTreeMap<String, HostStats> = BTreeMap::new();
     let mut conversations: BTreeMap<&str, Seen> = BTreeMap::new();
-    for request in log.requests.iter().filter(|request| request.route.kind == Kind::Skill) {
+    for request in &log.requests {
         let Some(turn) = &request.route.host else { continue };
         let stats = hosts.entry(turn.name.clone()).or_default();
-        let balance = if request.route.shadow.is_some() { &mut stats.shadow } else { &mut stats.live };
+        if request.route.kind != Kind::Skill {
+            stats.live.get_or_insert_default().add_injection(turn.injected);
+            continue;
+        }
         let seen =
             conversations.entry(request.route.conversation.as_deref().unwrap_or(&request.route.request)).or_default();
+        let balance = if request.route.shadow.is_some() { &mut stats.shadow } else { &mut stats.live };
         count(balance.get_or_insert_default(), seen, request, turn);
         stats.supports_going_live = stats.shadow.as_ref().is_some_and(|shadow| shadow.objection().is_none());
     }

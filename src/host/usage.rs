@@ -7,13 +7,17 @@ use serde_json::Value;
 use super::config;
 use crate::index::Record;
 
-/// Something that the agent did with skills.
+/// Something that the agent did with skills or memories.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Use {
     /// Loaded a skill by name.
     Load(String),
     /// Read a `SKILL.md` by its path.
     Read(PathBuf),
+    /// Read another Markdown file, which may be a memory.
+    Note(PathBuf),
+    /// Loaded a memory by its id.
+    Memory(String),
     /// Searched again in mid-turn.
     Find(String),
     /// Printed the whole listing.
@@ -37,7 +41,7 @@ impl Use {
                     Err(_) => real.is_some() && record.file().canonicalize().ok() == real,
                 })
             }
-            Use::Find(_) | Use::List => None,
+            Use::Note(_) | Use::Memory(_) | Use::Find(_) | Use::List => None,
         }
     }
 }
@@ -51,7 +55,9 @@ pub(crate) fn uses(tool: &str, input: &Value) -> Vec<Use> {
             text(&["skill", "name"]).map(|name| Use::Load(name.trim_start_matches('/').to_owned()))
         }
         "skills_list" => Some(Use::List),
-        "Read" | "read_file" => text(&["file_path", "path"]).and_then(skill_file),
+        "Read" | "read_file" => text(&["file_path", "path"]).and_then(|path| {
+            skill_file(path).or_else(|| path.to_ascii_lowercase().ends_with(".md").then(|| Use::Note(path.into())))
+        }),
         "Bash" | "PowerShell" | "terminal" | "run_shell_command" | "exec_command" | "shell" | "shell_command" => {
             let command = [&input["command"], &input["cmd"]].map(config::strings).concat();
             return command.into_iter().flat_map(command_uses).collect();
@@ -106,10 +112,11 @@ fn simple_commands(line: &str) -> Vec<&str> {
 fn own_command(arguments: &[String]) -> Option<Use> {
     let words: Vec<&str> = arguments.iter().map(String::as_str).take_while(|word| !word.contains('>')).collect();
     let after = &words[words.iter().position(|word| *word == "skills")?..];
-    match &after[after.iter().position(|word| ["find", "list", "load"].contains(word))?..] {
+    match &after[after.iter().position(|word| ["find", "list", "load", "memory"].contains(word))?..] {
         ["find", query @ ..] if !query.is_empty() => Some(Use::Find(query.join(" "))),
         ["list", ..] => Some(Use::List),
         ["load", id] => Some(Use::Load((*id).to_owned())),
+        ["memory", id] => Some(Use::Memory((*id).to_owned())),
         _ => None,
     }
 }

@@ -25,6 +25,7 @@ use crate::state::{self, learned};
 use crate::text;
 pub use build::BuildReport;
 pub use lookup::{Listed, Loaded};
+pub(crate) use memory::Beside;
 pub(crate) use open::Health;
 pub use request::Request;
 pub(crate) use serve::Decision;

@@ -26,11 +26,18 @@ use crate::state::ledger::{Line, LoadLine, RouteLine};
 use crate::state::shadow::Shadow;
 use crate::text::Size;
 
+/// With the host's listing gone, a fallback cannot describe a large registry, so a repair is worth a longer wait.
+const REPAIR_MS: u32 = 2_000;
+
 /// The reply for the host, and what the user should be told on standard error.
 pub(crate) fn answer(setup: &Setup, event: &Event, folder: &Path) -> Result<(Value, Vec<String>)> {
     let moment = event.moment();
     let mut library = setup.served_library(Place { folder, platform: event.platform() });
     library.router.logs = !event.is_trial();
+    if setup.mode() == Mode::Live {
+        let budget = &mut library.router.settings.index.repair_budget_ms;
+        *budget = if *budget == 0 { 0 } else { REPAIR_MS.max(*budget) };
+    }
     // A subagent starts with nothing of its parent's, and its loads name no conversation that we could know now.
     let id = event.conversation().filter(|_| !matches!(moment, Moment::Delegation(_)) && !event.is_trial());
     let thread = Thread::read(&setup.index, id.as_deref());
@@ -84,9 +91,12 @@ impl Hook<'_> {
         match request.filter(|_| typed.is_none()) {
             None => self.thread.quiet_turns += 1,
             Some(request) => {
-                parts.push(self.memories(&request));
-                let room = offer::HOST_CAP_BYTES.saturating_sub(parts.iter().map(String::len).sum());
+                let taken = parts.iter().map(String::len).sum();
+                let memories = self.memories(&request, taken);
+                let room = offer::HOST_CAP_BYTES.saturating_sub(taken + memories.len());
                 parts.insert(0, self.route(&request, room)?);
+                self.charge(&memories);
+                parts.push(memories);
             }
         }
         Ok(joined(parts))
@@ -99,11 +109,11 @@ impl Hook<'_> {
     /// A compaction can come in the middle of a turn, which then goes on with no new prompt.
     fn on_compaction(&mut self) -> String {
         self.forget();
-        if !self.event.accepts_text() || self.thread.sizes.is_none() {
+        if !self.event.accepts_text() {
             return String::new();
         }
-        let reminder = self.thread.held.remind(&self.library);
-        self.thread.resent = Size::estimate(&reminder).into();
+        let reminder = self.thread.sizes.map(|_| self.thread.held.remind(&self.library)).unwrap_or_default();
+        self.charge(&reminder);
         joined(vec![reminder, self.capsule()])
     }
 
@@ -167,6 +177,14 @@ impl Hook<'_> {
             Use::Load(_) | Use::Read(_) => {
                 let records = self.library.router.records()?.0;
                 used.skill(&records, self.folder).inspect(|record| self.record_load(record));
+                return Ok(());
+            }
+            Use::Note(path) => {
+                self.on_note_read(path);
+                return Ok(());
+            }
+            Use::Memory(id) => {
+                self.on_memory_load(id);
                 return Ok(());
             }
             // In shadow the agent has the whole listing, and what it prints of it is not our cost.

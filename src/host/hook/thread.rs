@@ -32,6 +32,8 @@ pub(super) struct Thread {
     pub quiet_turns: u32,
     /// The project's capsule has had its turn.
     pub opened: bool,
+    /// A memory miss has had its one line.
+    pub has_memory_pointer: bool,
     summary_hash: Option<u64>,
     transcript_read: u64,
 }
@@ -53,7 +55,7 @@ impl Thread {
     pub fn forget(&mut self, index: &Path, id: Option<&str>) {
         id.inspect(|id| Conversation::forget(index, id));
         self.held.forget();
-        (self.resent, self.opened) = (Bulk::default(), false);
+        (self.resent, self.opened, self.has_memory_pointer) = (Bulk::default(), false, false);
     }
 
     /// Hermes and Gemini CLI have no event that follows a compaction, so we look for a new summary.

@@ -71,7 +71,8 @@ impl Changes {
         if let Some(wiring) = wiring {
             wanted.push(wiring.file(site)?);
             if let Some(servers) = servers {
-                let file = wiring.index.join(format!("servers-{}.json", site.host.id()));
+                // It holds the servers' keys, and must outlive the index folder.
+                let file = site.record_folder().join("servers.json");
                 wanted.extend(servers.wire(&serve_command(wiring, &file), &file, &manifest.user_settings(&file)?)?);
             }
             wanted.extend(site.host.adapter().wire(site, wiring));

@@ -2,6 +2,7 @@
 //!
 //! In shadow the answer is made from the records alone, before the selector's result is looked at.
 
+mod beside;
 mod overrule;
 mod select;
 mod standing;
@@ -22,6 +23,7 @@ use crate::state::ledger::RouteLine;
 use crate::state::memory_turn::{LeftOut, MemoryTurn};
 use crate::state::shadow::Shadow;
 use crate::state::{day_of, now_ms};
+pub(crate) use beside::Beside;
 use select::{Occasion, Selection};
 
 /// The ledger keeps this much of a project's name or folder.

@@ -80,22 +80,12 @@ fn a_short_follow_up_leans_on_the_prompt_before_it() {
 #[test]
 fn a_compaction_makes_it_offer_again() {
     for home in HOSTS.map(Home::live) {
-        let mut prompt = home.prompt_event(TIDE);
         home.ask("a", TIDE);
         home.send("a", json!({"hook_event_name": "SessionStart", "source": "resume"}));
         home.send("a", json!({"hook_event_name": "PreCompress", "trigger": "auto"}));
         assert_eq!(home.ask("a", TIDE), "");
-        match home.host {
-            "hermes" => {
-                prompt["extra"]["conversation_history"] =
-                    json!([{"role": "user", "content": "[CONTEXT COMPACTION — REFERENCE ONLY] …"}])
-            }
-            "gemini" => drop(home.write("chat.jsonl", r#"{"type":"user","content":[{"text":"<state_snapshot>…"}]}"#)),
-            _ => assert_has(
-                &injected(&home.send("a", json!({"hook_event_name": "SessionStart", "source": "compact"}))),
-                &[" find "],
-            ),
-        }
+        let (at_once, prompt) = home.compact("a", TIDE);
+        assert_eq!(at_once.contains(" find "), ["claude-code", "codex"].contains(&home.host));
         assert_has(&injected(&home.send("a", prompt.clone())), &["- tide-report"]);
         assert_eq!(injected(&home.send("a", prompt)), "", "{}", home.host);
     }

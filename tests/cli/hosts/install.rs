@@ -178,7 +178,12 @@ fn links_and_modes_are_kept() {
 #[test]
 fn an_install_killed_at_any_moment_can_be_finished_or_undone() {
     const KILLS: u32 = 12;
-    for home in ["hermes", "gemini"].map(lived_in) {
+    let mut seed = 0x9e37_79b9_7f4a_7c15_u64;
+    let mut random_share = || {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (seed >> 40) as f64 / (1 << 24) as f64
+    };
+    for home in HOSTS.map(lived_in) {
         let before = home.snapshot();
         home.install(&[]);
         let installed = home.snapshot();
@@ -189,12 +194,13 @@ fn an_install_killed_at_any_moment_can_be_finished_or_undone() {
         home.uninstall();
         for step in 0..KILLS {
             let mut child = home.command(&["install", home.host, "--yes"]).stdout(Stdio::null()).spawn().unwrap();
-            std::thread::sleep(whole * step / KILLS);
+            std::thread::sleep(whole.mul_f64(random_share()));
             child.kill().unwrap();
             child.wait().unwrap();
-            let settings = home.path(home.settings_file());
             let now = home.snapshot();
-            assert!([&before[&settings], &installed[&settings]].contains(&&now[&settings]), "torn at step {step}");
+            for (path, whole) in installed.iter().filter(|(path, _)| !path.ends_with("manifest.json")) {
+                assert!([before.get(path), Some(whole)].contains(&now.get(path)), "{path:?} is torn at step {step}");
+            }
             if step % 2 == 0 {
                 home.install(&[]);
                 assert_eq!(home.snapshot(), installed, "step {step}");

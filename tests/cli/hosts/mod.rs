@@ -1,6 +1,7 @@
 //! The four hosts, with payloads and files in their real shapes. No host is needed.
 
 mod discovery;
+mod extras;
 mod hook;
 mod install;
 mod replay;
@@ -149,6 +150,23 @@ impl Home {
     #[track_caller]
     fn ask(&self, conversation: &str, prompt: &str) -> String {
         injected(&self.send(conversation, self.prompt_event(prompt)))
+    }
+
+    /// Compacts in this host's way. Returns what the hook adds at once, and the event of the next prompt.
+    fn compact(&self, conversation: &str, next_prompt: &str) -> (String, Value) {
+        let (mut at_once, mut prompt) = (String::new(), self.prompt_event(next_prompt));
+        match self.host {
+            "hermes" => {
+                prompt["extra"]["conversation_history"] =
+                    json!([{"role": "user", "content": "[CONTEXT COMPACTION — REFERENCE ONLY] …"}])
+            }
+            "gemini" => drop(self.write("chat.jsonl", r#"{"type":"user","content":[{"text":"<state_snapshot>…"}]}"#)),
+            _ => {
+                at_once =
+                    injected(&self.send(conversation, json!({"hook_event_name": "SessionStart", "source": "compact"})))
+            }
+        }
+        (at_once, prompt)
     }
 
     /// Reports a load in the way that this host's agent makes one.

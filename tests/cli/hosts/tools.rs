@@ -41,7 +41,7 @@ fn servers_move_with_their_filters_and_come_back() {
         assert_has(&home.read(&file), &["--servers", "tickets.example", "OUTER"]);
         assert_lacks(&home.read(&file), &["files-server"]);
 
-        let servers_file = format!("index/servers-{}.json", home.host);
+        let servers_file = home.own("skillroute/servers.json");
         let servers = &home.json_file(&servers_file)["mcpServers"];
         assert_eq!(servers.as_object().unwrap().len(), 1);
         assert_eq!(

@@ -1,0 +1,79 @@
+//! What the hook adds besides skills: a project's capsule, and memories.
+
+use serde_json::{Value, json};
+
+use super::{HOSTS, Home, TIDE, UNRELATED, assert_has, assert_lacks, injected};
+
+const GOAL: &str = "Chart the northern channel";
+const GATE_CODE: &str = "what is the boatyard gate code?";
+
+fn with_capsule(host: &'static str) -> Home {
+    let home = Home::live(host);
+    home.run(&["capsule", "new", "--goal", GOAL]).ok();
+    home
+}
+
+/// Claude Code, with a memory that it sends itself and three that it does not.
+fn with_memories() -> Home {
+    let home = Home::new("claude-code");
+    home.write(home.settings_file(), r#"{"autoMemoryDirectory": "~/notes"}"#);
+    home.write("home/notes/MEMORY.md", "- The mascot of the club is an otter\n");
+    home.write("home/notes/gate.md", "The boatyard gate code is 4417\n");
+    home.write("home/notes/van.md", "The van takes diesel\n");
+    home.write("home/notes/key.md", "---\nscope: another-project\n---\nThe spare anchor lies under the bench\n");
+    home
+}
+
+fn memory_lines(home: &Home) -> Vec<Value> {
+    home.ledger().into_iter().filter(|line| line["kind"] == "memory").collect()
+}
+
+#[test]
+fn a_capsule_comes_at_the_start_and_after_a_compaction_only() {
+    for home in HOSTS.map(with_capsule) {
+        assert_lacks(&home.ask("off", TIDE), &[GOAL]);
+        home.run(&["capsule", "on"]).ok();
+        assert_has(&home.ask("a", "hello"), &["<project-capsule>", GOAL]);
+        assert_lacks(&home.ask("a", TIDE), &[GOAL]);
+        let (at_once, prompt) = home.compact("a", TIDE);
+        let after = at_once + &injected(&home.send("a", prompt.clone()));
+        assert_eq!(after.matches(GOAL).count(), 1, "{}: {after}", home.host);
+        assert_eq!(injected(&home.send("a", prompt)), "");
+
+        let mut elsewhere = home.prompt_event(TIDE);
+        elsewhere["cwd"] = json!(std::env::temp_dir());
+        assert_lacks(&injected(&home.send("b", elsewhere)), &[GOAL]);
+        home.install(&["--shadow"]);
+        assert_eq!(home.ask("c", TIDE), "");
+    }
+}
+
+#[test]
+fn a_capsule_is_charged_and_leaves_the_listing_within_the_host_s_cap() {
+    let home = with_capsule("codex");
+    (0..150).for_each(|number| home.add(&format!("plot-{number}"), "Sow, water, weed and harvest one field"));
+    home.write("CAPSULE.md", home.read("CAPSULE.md") + &"Sound the channel again. ".repeat(150));
+    home.run(&["capsule", "on"]).ok();
+    home.settings("[hook]\nlisting_bytes = 1000000");
+    let text = home.ask("a", UNRELATED);
+    assert!(text.len() <= 10_000 && text.contains("loom") && text.contains("Sound the channel"), "{text}");
+    let live = &home.json(&["stats"])["hosts"]["codex"]["live"];
+    let charged = live["injected"]["bytes"].as_u64().unwrap() + live["resent"]["bytes"].as_u64().unwrap();
+    assert!(charged.abs_diff(text.len() as u64) <= 1, "{live}");
+}
+
+#[test]
+fn memory_in_shadow_is_chosen_and_recorded_but_never_shown() {
+    let home = with_memories();
+    home.go_live();
+    assert_lacks(&home.ask("a", GATE_CODE), &["4417", "emor"]);
+    assert_eq!(home.ask("a", "thanks"), "");
+    for file in ["home/notes/gate.md", "home/notes/MEMORY.md", "README.md"] {
+        let input = json!({"file_path": home.path(file)});
+        home.send("a", json!({"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": input}));
+    }
+    let lines = memory_lines(&home);
+    assert_eq!(lines.len(), 2, "{lines:?}");
+    assert_eq!([&lines[0]["reason"], &lines[0]["memory"]["chosen"]], [&json!("shadow"), &json!(["gate"])]);
+    assert_eq!([&lines[1]["type"], &lines[1]["id"]], ["load", "gate"]);
+}
