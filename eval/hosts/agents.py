@@ -85,7 +85,16 @@ class Agent(ABC):
             write(self.home / self.skills_folder / skill["id"] / "SKILL.md", f"{head}\n\n{skill['body']}\n")
 
     def run(self, command: Sequence[str], stdin: str = "") -> str:
-        done = subprocess.run(command, env=self.env, cwd=self.work, input=stdin, capture_output=True, text=True, timeout=TURN_SECONDS, check=False)
+        done = subprocess.run(
+            command,
+            env=self.env,
+            cwd=self.work,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=TURN_SECONDS,
+            check=False,
+        )
         if done.returncode != 0:
             raise RuntimeError(f"{command[:3]} exited with {done.returncode}:\n{done.stdout}\n{done.stderr}")
         return done.stdout

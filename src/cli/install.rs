@@ -74,11 +74,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         let plan = Plan::new(&setup, &options, &folder)?;
         output::print(&describe(&plan))?;
         if args.common.dry_run {
-            output::print(&format!(
-                "\n{}\n{}Nothing was changed.\n",
-                plan.changes.diff(plan.servers.as_ref()),
-                step_left(&plan)
-            ))?;
+            output::print(&format!("\n{}\n{}Nothing was changed.\n", plan.changes.diff(), step_left(&plan)))?;
             continue;
         }
         if !args.common.yes && !plan.changes.summary().is_empty() {
@@ -101,7 +97,7 @@ pub(super) fn uninstall(UninstallArgs { common }: UninstallArgs, _global: &Globa
         let changes = Changes::uninstall(&site)?;
         let mut text = format!("{}\n", title(&site));
         if common.dry_run {
-            let _ = writeln!(text, "{}\n{}Nothing was changed.", list_files(&changes), changes.diff(None));
+            let _ = writeln!(text, "{}\n{}Nothing was changed.", list_files(&changes), changes.diff());
         } else {
             changes.apply(&site)?;
             text += &match changes.summary().is_empty() {

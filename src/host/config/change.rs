@@ -1,5 +1,7 @@
 //! Changes to settings, stated apart from any file format, and the record that takes each one back.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -146,11 +148,14 @@ impl Step {
         }
     }
 
-    /// Takes over the containers that `other` made, for when `other` is taken back and this step stays.
-    pub fn inherit(&mut self, other: &Step) {
-        let shared = self.change.keys().iter().zip(other.change.keys()).take_while(|(a, b)| a == b).count();
-        if other.existing < shared {
-            self.existing = self.existing.min(other.existing);
+    /// Lets each step take over the containers that any of them, or of `earlier`, made. Then the last one left removes them.
+    pub fn share_containers(steps: &mut [Step], earlier: &[Step]) {
+        let made = earlier.iter().chain(&*steps).filter_map(|step| step.change.keys().get(..=step.existing));
+        let made: BTreeSet<Vec<String>> = made.map(<[String]>::to_vec).collect();
+        for step in steps {
+            let keys = step.change.keys();
+            let first_made = (0..step.existing.min(keys.len())).find(|&at| made.contains(&keys[..=at]));
+            step.existing = first_made.unwrap_or(step.existing);
         }
     }
 }

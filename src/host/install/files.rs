@@ -51,12 +51,10 @@ impl Files {
         for record in manifest.files.iter().filter(|record| wanted.iter().all(|file| file.path() != record.path)) {
             rewrites.push(rewrite(&manifest, &Wanted::Settings(record.path.clone(), Vec::new()))?);
         }
-        let mut files = Self { manifest, rewrites };
-        files.changed().try_for_each(|file| save::check_writable(&file.path))?;
         if retreating {
-            files.rewrites.reverse();
+            rewrites.reverse();
         }
-        Ok(files)
+        Ok(Self { manifest, rewrites })
     }
 
     fn changed(&self) -> impl Iterator<Item = &Rewrite> {
@@ -86,8 +84,9 @@ impl Files {
     }
 
     pub fn apply(&self, retreating: bool) -> Result<(), HostError> {
-        // The host may have saved its settings while the user was reading our question.
         for file in self.changed() {
+            save::check_writable(&file.path)?;
+            // The host may have saved its settings while the user was reading our question.
             if config::read_text(&file.path)? != file.current {
                 return Err(HostError::ChangedMeanwhile { path: file.path.clone() });
             }
@@ -182,9 +181,7 @@ fn revise(path: &Path, text: &str, earlier: &[Step], changes: &[Change]) -> Resu
     let (text, made) = config::apply(path, &config::undo(path, text, &dropped)?, changes)?;
     steps.retain(|step| made.iter().all(|again| again.change != step.change));
     steps.extend(made);
-    for step in &mut steps {
-        earlier.iter().for_each(|other| step.inherit(other));
-    }
+    Step::share_containers(&mut steps, earlier);
     Ok((text, steps))
 }
 

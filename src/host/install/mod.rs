@@ -61,6 +61,7 @@ pub(crate) struct Plan {
 pub(crate) struct Changes {
     files: Files,
     retreating: bool,
+    secrets: Vec<String>,
 }
 
 impl Changes {
@@ -79,7 +80,8 @@ impl Changes {
         }
         let was_live = Wiring::read(site).ok().flatten().is_some_and(|before| before.mode == Mode::Live);
         let retreating = wiring.is_none_or(|wiring| was_live && wiring.mode != Mode::Live);
-        Ok(Self { files: Files::plan(manifest, wanted, retreating)?, retreating })
+        let secrets = site.host.adapter().servers(site, &manifest).map(|found| found.secrets()).unwrap_or_default();
+        Ok(Self { files: Files::plan(manifest, wanted, retreating)?, retreating, secrets })
     }
 
     pub fn uninstall(site: &Site) -> Result<Self, HostError> {
@@ -91,12 +93,8 @@ impl Changes {
     }
 
     /// Without the keys that servers' settings hold.
-    pub fn diff(&self, servers: Option<&Servers>) -> String {
-        servers
-            .map(Servers::secrets)
-            .unwrap_or_default()
-            .iter()
-            .fold(self.files.diff(), |diff, secret| diff.replace(secret, "***"))
+    pub fn diff(&self) -> String {
+        self.secrets.iter().fold(self.files.diff(), |diff, secret| diff.replace(secret, "***"))
     }
 
     pub fn apply(&self, site: &Site) -> Result<(), HostError> {
@@ -202,6 +200,8 @@ impl Plan {
         let (site, adapter) = (&before.site, before.site.host.adapter());
         site.require()?;
         let manifest = Manifest::read(&site.record_folder())?;
+        // Settings that cannot be parsed would hide the user's switches from discovery.
+        manifest.user_settings(&site.settings_file())?;
         let place = Place::at(folder);
         let mut wiring = live_wiring(before, options)?;
         let mut setup = Setup { wiring: Some(wiring.clone()), ..before.clone() };

@@ -26,7 +26,10 @@ fn lived_in(host: &'static str) -> Home {
 fn install_is_idempotent_and_uninstall_gives_back_every_byte() {
     for home in HOSTS.map(lived_in).into_iter().chain(HOSTS.map(Home::new)) {
         let before = home.snapshot();
-        assert_has(&home.install(&[]), &["6 skills", "too small to gain", "the hook answered"]);
+        let said = home.install(&[]);
+        assert_has(&said, &["6 skills", "the hook answered"]);
+        // Codex alone loses the instructions around its listing as well.
+        assert_eq!(said.contains("too small to gain"), home.host != "codex", "{said}");
         let installed = home.snapshot();
         assert_ne!(installed, before);
         assert_has(&home.install(&[]), &["no file needs a change"]);

@@ -208,10 +208,10 @@ impl Home {
     }
 
     /// Every file and folder in the home, with its content.
-    fn snapshot(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
-        fn walk(folder: &Path, found: &mut BTreeMap<PathBuf, Option<Vec<u8>>>) {
+    fn snapshot(&self) -> BTreeMap<PathBuf, Option<String>> {
+        fn walk(folder: &Path, found: &mut BTreeMap<PathBuf, Option<String>>) {
             for path in fs::read_dir(folder).unwrap().map(|child| child.unwrap().path()) {
-                found.insert(path.clone(), fs::read(&path).ok());
+                found.insert(path.clone(), fs::read(&path).ok().map(|bytes| bytes.escape_ascii().to_string()));
                 if path.is_dir() {
                     walk(&path, found);
                 }
