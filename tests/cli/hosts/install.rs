@@ -1,6 +1,8 @@
 //! What `install` does to a host's files, and what `uninstall` gives back.
 
+use std::collections::BTreeMap;
 use std::fs;
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Instant;
 
@@ -28,8 +30,8 @@ fn install_is_idempotent_and_uninstall_gives_back_every_byte() {
         let before = home.snapshot();
         let said = home.install(&[]);
         assert_has(&said, &["6 skills", "the hook answered"]);
-        // Codex alone loses the instructions around its listing as well.
-        assert_eq!(said.contains("too small to gain"), home.host != "codex", "{said}");
+        // Codex's instructions and Gemini CLI's markup outweigh even six skills' shortlists.
+        assert_eq!(said.contains("too small to gain"), ["hermes", "claude-code"].contains(&home.host), "{said}");
         let installed = home.snapshot();
         assert_ne!(installed, before);
         assert_has(&home.install(&[]), &["no file needs a change"]);
@@ -189,7 +191,12 @@ fn an_install_killed_at_any_moment_can_be_finished_or_undone() {
     for home in HOSTS.map(lived_in) {
         let before = home.snapshot();
         home.install(&[]);
-        let installed = home.snapshot();
+        // Which folders the manifest says that we made depends on the moment; the uninstall below checks it.
+        let without_manifest = |mut files: BTreeMap<PathBuf, _>| {
+            files.retain(|path, _| !path.ends_with("manifest.json"));
+            files
+        };
+        let installed = without_manifest(home.snapshot());
         home.uninstall();
         let started = Instant::now();
         home.install(&[]);
@@ -201,12 +208,12 @@ fn an_install_killed_at_any_moment_can_be_finished_or_undone() {
             child.kill().unwrap();
             child.wait().unwrap();
             let now = home.snapshot();
-            for (path, whole) in installed.iter().filter(|(path, _)| !path.ends_with("manifest.json")) {
+            for (path, whole) in &installed {
                 assert!([before.get(path), Some(whole)].contains(&now.get(path)), "{path:?} is torn at step {step}");
             }
             if step % 2 == 0 {
                 home.install(&[]);
-                assert_eq!(home.snapshot(), installed, "step {step}");
+                assert_eq!(without_manifest(home.snapshot()), installed, "step {step}");
             }
             home.uninstall();
             assert_eq!(home.snapshot(), before, "step {step}");

@@ -38,7 +38,9 @@ fn servers_move_with_their_filters_and_come_back() {
         let said = home.install(&["--tools"]);
         assert_has(&said, &["Behind the gateway: files", "tickets stays direct", "OAuth"]);
         assert_eq!(said.contains("may save little"), home.host != "gemini");
-        assert_has(&home.read(&file), &["--servers", "tickets.example", "OUTER"]);
+        assert_has(&home.read(&file), &["--servers", "tickets.example"]);
+        // Claude Code alone hands a server its whole environment.
+        assert_eq!(home.read(&file).contains("OUTER"), home.host != "claude-code");
         assert_lacks(&home.read(&file), &["files-server"]);
 
         let servers_file = home.own("skillroute/servers.json");
