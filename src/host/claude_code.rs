@@ -1,6 +1,5 @@
 //! Claude Code. Its listing is shrunk to names, skill by skill, so that bundled skills keep their descriptions.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -11,7 +10,7 @@ use super::install::{Manifest, Wanted};
 use super::servers::{self, Servers};
 use super::wiring::Mode;
 use super::{Adapter, Discovery, HostError, Listed, Listing, Place, Site, Wiring};
-use super::{project_folders, project_root, repository_of, root};
+use super::{main_checkout, project_folders, project_root, repository_of, root};
 use crate::source::Source;
 use crate::source::dialect::Layout;
 use crate::text;
@@ -77,11 +76,9 @@ fn memory_folder(site: &Site, layers: &[Value], folder: &Path) -> PathBuf {
     if let Some(moved) = [&layers[2], &layers[0]].iter().find_map(|layer| layer["autoMemoryDirectory"].as_str()) {
         return site.environment.expand(moved, &site.folder);
     }
-    let project = repository_of(folder).unwrap_or(folder);
-    let link = fs::read_to_string(project.join(".git")).unwrap_or_default();
-    let main = link.strip_prefix("gitdir: ").and_then(|path| Some(path.split_once("/.git/worktrees/")?.0));
-    let project = main.map_or_else(|| project.to_string_lossy(), Into::into);
-    let slug: String = project.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+    let project = main_checkout(folder).unwrap_or_else(|| repository_of(folder).unwrap_or(folder).to_owned());
+    let slug: String =
+        project.to_string_lossy().chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
     site.folder.join("projects").join(slug).join("memory")
 }
 

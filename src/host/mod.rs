@@ -202,6 +202,17 @@ fn repository_of(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|above| above.join(".git").exists())
 }
 
+/// The repository's own folder, if `folder` is in one of its linked worktrees.
+fn main_checkout(folder: &Path) -> Option<PathBuf> {
+    let link = config::read_text(&repository_of(folder)?.join(".git")).ok()??;
+    Some(link.strip_prefix("gitdir: ")?.split_once("/.git/worktrees/")?.0.into())
+}
+
+/// Whose memories hold in `folder`. All worktrees of a repository are one project.
+fn memory_scope(folder: &Path) -> String {
+    main_checkout(folder).as_deref().unwrap_or(folder).to_string_lossy().into_owned()
+}
+
 /// `folder` and those above it, up to the top of its repository.
 fn project_folders(folder: &Path) -> impl Iterator<Item = &Path> {
     let top = repository_of(folder).unwrap_or(folder);

@@ -37,7 +37,7 @@ pub(crate) fn memory(library: &Library, id: Option<&str>, folder: &Path) -> Resu
     };
     match id {
         Some(id) => Ok(format!("{}\n", router.load(id, None)?.text.trim_end())),
-        None => Ok(router.route(Request::default().scope(&folder.to_string_lossy()).everything())?.text),
+        None => Ok(router.route(Request::default().scope(&super::memory_scope(folder)).everything())?.text),
     }
 }
 

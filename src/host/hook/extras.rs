@@ -5,6 +5,7 @@ use std::path::Path;
 use super::Hook;
 use crate::context::capsule;
 use crate::entry::Kind;
+use crate::host::memory_scope;
 use crate::host::offer::{HIT_BYTES, HOST_CAP_BYTES};
 use crate::host::wiring::Mode;
 use crate::index::Record;
@@ -32,7 +33,7 @@ impl Hook<'_> {
     /// Records a choice for the prompt. Only memory that has been promoted gives any text, in what `taken` leaves.
     pub(super) fn memories(&mut self, query: &str, taken: usize) -> String {
         let Some(router) = self.library.memory_router() else { return String::new() };
-        let project = self.folder.to_string_lossy();
+        let project = memory_scope(self.folder);
         let request = Request { conversation: self.id.as_deref(), ..Request::new(query).scope(&project) };
         let beside = Beside {
             host: self.library.host().id(),
