@@ -77,3 +77,45 @@ fn memory_in_shadow_is_chosen_and_recorded_but_never_shown() {
     assert_eq!([&lines[0]["reason"], &lines[0]["memory"]["chosen"]], [&json!("shadow"), &json!(["gate"])]);
     assert_eq!([&lines[1]["type"], &lines[1]["id"]], ["load", "gate"]);
 }
+
+/// Earns a promotion through the hook: thirty prompts, each labelled with the note that it needed.
+fn promote(home: &Home) {
+    let query = |n| format!("widget{n} shelf{n}");
+    (0..30).for_each(|n| drop(home.write(format!("home/notes/fact-{n}.md"), format!("widget{n} sits on shelf{n}"))));
+    home.go_live();
+    let label = |n| {
+        assert_lacks(&home.ask("earning", &query(n)), &["sits on"]);
+        format!("{}\n", json!({"query": query(n), "required": [format!("fact-{n}")], "stale": [], "overridden": []}))
+    };
+    home.write("labels.jsonl", (0..30).map(label).collect::<String>());
+    home.run(&["memory", "label", "labels.jsonl"]).ok();
+    home.run(&["memory", "promote"]).ok();
+}
+
+#[test]
+fn live_memory_is_given_once_and_never_where_the_host_sends_it() {
+    let home = with_memories();
+    promote(&home);
+    home.ask("a", UNRELATED);
+    let text = home.ask("a", GATE_CODE);
+    assert_has(&text, &["4417", "[gate.md", "present instructions win", "skills claude-code memory ID`"]);
+    assert_eq!(home.ask("a", GATE_CODE), "");
+    assert_eq!(home.ask("a", "which animal is the mascot of the club?"), "");
+    assert_eq!(memory_lines(&home).last().unwrap()["outcome"], "hit");
+    assert_lacks(&home.ask("a", "where does the spare anchor lie?"), &["bench"]);
+    home.compact("a", GATE_CODE);
+    assert_has(&home.ask("a", GATE_CODE), &["4417"]);
+
+    let miss = home.ask("b", TIDE);
+    assert_eq!(miss.lines().filter(|line| line.contains("emor")).count(), 1, "{miss}");
+    assert_has(&miss, &["32 more can be read with"]);
+    assert_lacks(&home.ask("b", "resize these photos"), &["emor"]);
+    let listing = home.skills(&["memory"]).ok().stdout;
+    assert!(listing.contains("diesel") && !listing.contains("bench"), "{listing}");
+    assert_eq!(home.skills(&["memory", "van"]).ok().stdout, "The van takes diesel\n");
+    home.send("b", home.shell_event("skillroute skills claude-code memory van"));
+    assert_eq!(memory_lines(&home).last().unwrap()["id"], "van");
+
+    home.install(&["--shadow"]);
+    assert_eq!(home.ask("c", GATE_CODE), "");
+}
