@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from agents import Agent
-from mock_model import Json, Request, strings
+from mock_model import Json, Request
 from scenario import Library, Turn, delegate, find_and_load, is_described, is_loaded
 from wiring import install, ledger, router
 
@@ -97,7 +97,8 @@ def hook_recall(agent: Agent, library: Library, hook: list[str]) -> Json:
         assert case.needed
         payload: Json = {"session_id": f"case-{number}", "cwd": str(agent.work)}
         payload |= {"extra": {"user_message": case.prompt}} if agent.name == "hermes" else {"prompt": case.prompt}
-        text = "\n".join(strings(json.loads(agent.run(hook, json.dumps(payload)))))
+        reply = json.loads(agent.run(hook, json.dumps(payload)))
+        text = reply.get("context") or reply.get("hookSpecificOutput", {}).get("additionalContext", "")
         named += case.needed["id"] in text.replace(",", " ").replace(": ", " ").split()
         described += is_described(case.needed, text)
         largest = max(largest, len(text.encode()))

@@ -26,7 +26,9 @@ def approve_codex_hooks(agent: Agent) -> None:
     """Does what a user does in Codex's /hooks screen, through the same requests to the same program."""
     command = [agent.executable, "app-server"]
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, env=agent.env, cwd=agent.work, stdin=pipe, stdout=pipe, text=True) as server:
+    with subprocess.Popen(
+        command, env=agent.env, cwd=agent.work, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True
+    ) as server:
 
         def ask(method: str, params: Json) -> Json:
             assert server.stdin and server.stdout
