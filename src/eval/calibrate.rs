@@ -12,8 +12,8 @@ use crate::settings::ranking::RankingSettings;
 
 const FOLDS: usize = 5;
 const KEEP_RATIOS: [f32; 8] = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9];
-const MAX_CANDIDATES: [usize; 4] = [3, 6, 15, 30];
-const MISS_BELOW: [f32; 14] = [0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0, 1.5, 2.5, ALWAYS_MISS];
+const MAX_CANDIDATES: [usize; 4] = [3, 6, 12, 25];
+const MISS_BELOW: [f32; 14] = [0.08, 0.12, 0.15, 0.18, 0.2, 0.22, 0.25, 0.3, 0.35, 0.4, 0.5, 0.7, 1.0, ALWAYS_MISS];
 /// No confidence reaches this, so only requests that name an entry get a shortlist.
 const ALWAYS_MISS: f32 = 1000.0;
 

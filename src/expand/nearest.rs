@@ -12,12 +12,14 @@ use crate::progress::{OnProgress, Progress};
 use crate::text::{start_of, without_disclaimers};
 
 /// An entry keeps this share of the vocabulary.
-const KEPT_SHARE: f32 = 0.08;
+const KEPT_SHARE: f32 = 0.06;
 /// On a large registry the share falls, to keep the index near this many expansion postings.
 const POSTING_BUDGET: f32 = 5e6;
 const LEAST_SHARE: f32 = 0.005;
 /// A term this much nearer (in cosine) than the last one kept has full weight.
 const FULL_MARGIN: f32 = 0.45;
+/// After a longer description, the body doubles the time to encode and finds nothing more.
+const TERSE_BYTES: usize = 40;
 const ENTRIES_AT_ONCE: usize = 256;
 
 /// One expansion for each entry. `model` is a folder, or a name on Hugging Face.
@@ -48,7 +50,7 @@ pub(crate) fn expand(model: &str, entries: &[Entry], progress: OnProgress) -> Re
     Ok(expansions)
 }
 
-/// The text that the model reads: the name, what the description offers, and as much of the body as still fits.
+/// The text that the model reads: the name, what the description offers, and the start of the body if that is little.
 fn gist(entry: &Entry) -> String {
     let mut name = String::new();
     let mut previous = ' ';
@@ -61,7 +63,9 @@ fn gist(entry: &Entry) -> String {
     }
     let offered =
         if entry.kind == Kind::Memory { entry.description.clone() } else { without_disclaimers(&entry.description) };
-    let rest = [offered, entry.keywords.join(", "), start_of(&entry.body, 600).replace(['#', '*', '`', '_'], " ")];
+    let body_chars = if entry.kind == Kind::Memory || offered.len() < TERSE_BYTES { 600 } else { 0 };
+    let rest =
+        [offered, entry.keywords.join(", "), start_of(&entry.body, body_chars).replace(['#', '*', '`', '_'], " ")];
     let rest = rest.iter().flat_map(|part| part.split_whitespace()).collect::<Vec<_>>().join(" ");
     let rest = start_of(&rest, 2000);
     if name.is_empty() { rest.to_owned() } else { format!("{name}: {rest}") }

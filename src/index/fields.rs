@@ -5,9 +5,6 @@ use crate::text;
 
 pub(super) const FIELD_COUNT: usize = 5;
 
-/// A body's opening says what it is for, and is counted again as context.
-const OPENING_CHARS: usize = 900;
-
 const MONTHS: &str = "january february march april may june july august september october november december";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,7 +14,7 @@ pub(super) enum Field {
     Description,
     /// For a turn of a conversation, the turns beside it.
     Body,
-    /// The group and the body's opening; for a turn, the same speaker's turns before and after.
+    /// The group; for a turn, the same speaker's turns before and after.
     Context,
     Learned,
 }
@@ -39,7 +36,6 @@ pub(super) fn for_each_text(entries: &[Entry], at: usize, learned: &[String], vi
     }
     visit(Field::Description, &text::without_disclaimers(&entry.description));
     visit(Field::Body, &entry.body);
-    visit(Field::Context, text::start_of(&entry.body, OPENING_CHARS));
     visit(Field::Context, entry.group.as_deref().unwrap_or_default());
 }
 
@@ -60,9 +56,11 @@ fn memory_texts(entries: &[Entry], at: usize, visit: &mut impl FnMut(Field, &str
         other.body.split_once(": ").filter(|(speaker, _)| same_talk && speaker.len() <= 32)
     };
     let speaker = |offset| turn(offset).map(|(speaker, _)| speaker);
-    let alternates =
-        |step: isize| speaker(2 * step) == speaker(0) && speaker(step).is_some_and(|s| Some(s) != speaker(0));
-    if speaker(0).is_some() && (alternates(1) || alternates(-1)) {
+    let alternates = |middle: isize| {
+        let [before, between, after] = [middle - 1, middle, middle + 1].map(speaker);
+        before.is_some() && before == after && between.is_some() && between != before
+    };
+    if (-1..=1).any(alternates) {
         for (offset, field) in [(-2, Field::Context), (-1, Field::Body), (1, Field::Body), (2, Field::Context)] {
             visit(field, turn(offset).map_or("", |(_, said)| said));
         }

@@ -3,21 +3,23 @@
 use serde::{Deserialize, Serialize};
 
 use super::count::Counts;
-use super::fields::FIELD_COUNT;
+use super::fields::{FIELD_COUNT, Field};
 use super::postings::Tier;
 use crate::entry::{Entry, Kind};
 use crate::text::Script;
 
 /// Stored in every index, so that a change here or in `fields` rebuilds it.
-pub(crate) const WEIGHING_VERSION: u32 = 1;
+pub(crate) const WEIGHING_VERSION: u32 = 2;
+
+const LONG_BODY_TERMS: f32 = 750.0;
 
 /// For each field: what one occurrence adds, where 1 makes a half-strength match; and how far length dilutes it.
 fn field_weights(kind: Kind) -> [(f32, f32); FIELD_COUNT] {
     let learned = (0.5, 0.5);
     match kind {
-        Kind::Skill => [(1.5, 0.5), (0.5, 0.6), (0.075, 0.75), (0.075, 0.0), learned],
+        Kind::Skill => [(1.5, 0.5), (0.4, 0.6), (0.075, 0.75), (0.075, 0.0), learned],
         // A schema is short, and says what the tool takes.
-        Kind::Tool => [(1.5, 0.5), (0.5, 0.6), (0.25, 0.75), (0.075, 0.0), learned],
+        Kind::Tool => [(1.5, 0.5), (0.5, 0.5), (0.3, 0.75), (0.2, 0.0), learned],
         // A note says a thing once.
         Kind::Memory => [(1.7, 0.5), (1.7, 0.3), (0.6, 0.3), (0.25, 0.0), learned],
     }
@@ -48,6 +50,11 @@ impl Summary {
             written_scripts: usual(|counts| counts.written_scripts),
             expanded_scripts: usual(|counts| counts.expanded_scripts),
         }
+    }
+
+    /// From 0 for entries that are little more than their descriptions, to 1 for those with pages of body.
+    pub fn wordiness(&self) -> f32 {
+        (self.mean_lengths[Field::Body as usize] / LONG_BODY_TERMS).min(1.0)
     }
 
     /// Whether most entries have words in this script.
@@ -90,9 +97,17 @@ pub(crate) fn impact(tier: Tier, strength: f32) -> u8 {
     (strength.sqrt() * steps).clamp(0.0, steps - 1.0) as u8
 }
 
-/// The strength that an impact stands for.
-#[inline]
-pub(crate) fn strength(tier: Tier, impact: u8) -> f32 {
-    let root = (f32::from(impact) + 0.5) / (1u32 << tier.impact_bits()) as f32;
-    root * root
+/// The strength that each impact stands for.
+pub(crate) fn strengths(tier: Tier) -> &'static [f32; 256] {
+    static BY_TIER: [[f32; 256]; Tier::ALL.len()] = {
+        let (mut table, mut at) = ([[0.0; 256]; Tier::ALL.len()], 0);
+        while at < 256 * table.len() {
+            let (tier, impact) = (at / 256, at % 256);
+            let root = (impact as f32 + 0.5) / (1u32 << Tier::ALL[tier].impact_bits()) as f32;
+            table[tier][impact] = root * root;
+            at += 1;
+        }
+        table
+    };
+    &BY_TIER[tier as usize]
 }

@@ -79,7 +79,9 @@ impl Worths<'_> {
             let holders = postings.count(Tier::Head) as f32 + 0.3 * postings.count(Tier::Body) as f32;
             let rarity = (1.0 + self.index.entry_count() as f32 / holders).ln();
             let mut worths = Vec::new();
-            postings.for_each(Tier::Head, |at, impact| worths.push((at, rarity * weigh::strength(Tier::Head, impact))));
+            postings.for_each(Tier::Head, |at, impact| {
+                worths.push((at, rarity * weigh::strengths(Tier::Head)[usize::from(impact)]))
+            });
             self.by_term.insert(term.to_owned(), worths);
         }
         let worths = &self.by_term[term];

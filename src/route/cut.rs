@@ -2,12 +2,11 @@
 
 use super::evidence::evidence;
 use super::rank::Ranking;
-use crate::entry::Kind;
 use crate::index::Index;
 use crate::settings::ranking::RankingSettings;
 
-/// Long bodies give every skill some score by chance, so a place on their shortlist takes more.
-const SKILL_BAR: f32 = 1.2;
+/// Long bodies give every entry some score by chance, so a place on their shortlist takes this share more.
+const BAR_OF_BODIES: f32 = 0.15;
 /// Entries this close to the best cannot be told from it.
 const EQUAL: f32 = 0.95;
 
@@ -32,7 +31,7 @@ pub(crate) fn cut(index: &Index, ranking: &Ranking, settings: &RankingSettings) 
     if ranking.top.get(depth(settings) - 1).is_some_and(|&(_, last)| last >= EQUAL * best) {
         return Verdict::Ambiguous;
     }
-    let bar = best * (settings.keep_ratio * if index.meta().kind == Kind::Skill { SKILL_BAR } else { 1.0 }).min(1.0);
+    let bar = best * (settings.keep_ratio * (1.0 + BAR_OF_BODIES * index.meta().summary.wordiness())).min(1.0);
     let close = ranking.top.iter().take_while(|(_, score)| *score >= bar).map(|(entry, _)| *entry);
     // When room is short, each intent's entry comes before the runners-up.
     let mut shortlist: Vec<(usize, f32)> = Vec::new();

@@ -1,36 +1,35 @@
 //! How sure a ranking is, on a scale that does not depend on the registry's size or the request's length.
 
-use super::rank::{Link, Ranking, best_of};
-use crate::entry::Kind;
+use super::lists::Link;
+use super::rank::{Ranking, best_of};
 use crate::index::Index;
 use crate::text::Script;
 
-/// A longer request scores more by chance, but less than in proportion.
-const LENGTH_POWER: f32 = 0.35;
-const COVERAGE_POWER: f32 = 0.7;
-const COVERAGE_FLOOR: f32 = 0.1;
-/// What a full-strength synonym or expansion covers of its word.
-const MEANING_COVERS: f32 = 0.5;
+/// A longer request and a larger registry both score more by chance, but far less than in proportion.
+const LENGTH_POWER: f32 = 0.37;
+const SIZE_POWER: f32 = 0.1;
+/// What a match by meaning is worth as evidence, beside a literal one of the same strength.
+const MEANING_EVIDENCE: f32 = 0.3;
 /// The same in a script that only the model reads.
-const TRANSLATION_COVERS: f32 = 3.0;
-/// A clause is an intent of its own when it is this sure of its best entry.
-const SURE_CLAUSE: f32 = 0.6;
+const TRANSLATION_EVIDENCE: f32 = 1.0;
+/// A match of one word may be a coincidence when the registry knows less than this share of the request.
+const LONE_WORD_SHARE: f32 = 0.4;
+const LONE_WORD_POWER: f32 = 1.5;
+/// A clause is an intent of its own when its confidence, times the share of it that its entry covers, reaches this.
+const SURE_CLAUSE: f32 = 0.24;
 /// A request has many clauses, so one of them is sure by chance more often than the whole is.
-const CLAUSE_DISCOUNT: f32 = 0.3;
+const CLAUSE_DISCOUNT: f32 = 0.5;
 
 /// What a doubtful request scores. Chance matches add up faster over long bodies, and over expansion terms.
-fn chance(index: &Index) -> f32 {
-    match (index.meta().kind, index.meta().summary.is_expanded_in(Script::Latin)) {
-        (Kind::Skill, false) => 1.0,
-        (Kind::Skill, true) => 1.1,
-        (Kind::Tool, false) => 0.37,
-        (Kind::Tool, true) => 0.55,
-        (Kind::Memory, _) => 0.5,
-    }
-}
+const CHANCE: f32 = 0.66;
+const CHANCE_OF_BODIES: f32 = 0.28;
+const CHANCE_OF_EXPANSION: f32 = 0.15;
+/// How far confidence rests on uncommon words instead of the score. A long body holds every common word.
+const UNCOMMON_PART: f32 = 0.15;
+const UNCOMMON_PART_OF_BODIES: f32 = 0.35;
 
 pub(crate) struct Evidence {
-    /// Around 0.2 for a doubtful request; above 1 for a plain one.
+    /// Around 0.2 for a doubtful request, and twice that or more for a plain one.
     pub confidence: f32,
     /// The best entry of each clause that is sure of it.
     pub intents: Vec<usize>,
@@ -40,61 +39,68 @@ pub(crate) fn evidence(index: &Index, ranking: &Ranking) -> Evidence {
     let mut evidence = Evidence { confidence: 0.0, intents: Vec::new() };
     let words = &ranking.query.words;
     let Some(&best) = ranking.top.first().filter(|_| !ranking.query.is_chat) else { return evidence };
+    let own: Vec<usize> = (0..words.len()).filter(|&at| !words[at].pasted).collect();
 
-    // Most of the request is in a script that the index cannot read. A borrowed word or a synonym would then pick
-    // an entry without the rest being understood, so only an entry written in that script can count.
+    // When most of a request is in a script that the index cannot read, a borrowed word would pick an entry without
+    // the rest being understood. Only an entry written in that script can count then.
     let summary = &index.meta().summary;
     let is_foreign = |at: usize| {
         let script = Script::of(&words[at].term);
         !summary.is_written_in(script) && !summary.is_expanded_in(script)
     };
-    let own = || (0..words.len()).filter(|&at| !words[at].pasted);
-    let foreign_lead: f32 = own().map(|at| if is_foreign(at) { words[at].weight } else { -words[at].weight }).sum();
-    if foreign_lead > 0.0 {
-        if own().filter(|&at| is_foreign(at) && ranking.holds(best.0, at)).count() > 1 {
-            evidence.confidence = confidence(index, ranking, best, &|at| !words[at].pasted);
-        }
+    let foreign_lead: f32 = own.iter().map(|&at| words[at].weight * if is_foreign(at) { 1.0 } else { -1.0 }).sum();
+    if foreign_lead > 0.0 && own.iter().filter(|&&at| is_foreign(at) && ranking.holds(best.0, at)).count() < 2 {
         return evidence;
     }
+    evidence.confidence = judge(index, ranking, best, &own).confidence;
 
-    evidence.confidence = confidence(index, ranking, best, &|at| !words[at].pasted);
-    for clause in (0..ranking.query.clause_count).filter(|_| ranking.query.clause_count > 1) {
-        let in_clause = |at: usize| words[at].clauses >> clause & 1 == 1;
-        let mut scores = vec![0.0; index.entry_count()];
-        for list in ranking.lists.iter().filter(|list| in_clause(list.word)) {
-            list.for_each(|entry, strength| {
-                scores.get_mut(entry).into_iter().for_each(|s| *s += list.worth * strength)
-            });
-        }
-        let Some(&best) = best_of(&scores, 1).first() else { continue };
-        let sureness = confidence(index, ranking, best, &in_clause) * chance(index);
-        if sureness >= SURE_CLAUSE {
+    for clause in (0..ranking.query.clause_count).filter(|_| ranking.query.clause_count > 1 && foreign_lead <= 0.0) {
+        let in_clause: Vec<usize> = own.iter().copied().filter(|&at| words[at].clauses >> clause & 1 == 1).collect();
+        let Some(&best) = best_of(&ranking.scores_for(&in_clause), 1).first() else { continue };
+        let Judgement { confidence, coverage } = judge(index, ranking, best, &in_clause);
+        if confidence * coverage >= SURE_CLAUSE {
             evidence.intents.push(best.0);
-            evidence.confidence = evidence.confidence.max(CLAUSE_DISCOUNT * sureness / chance(index));
+            evidence.confidence = evidence.confidence.max(CLAUSE_DISCOUNT * confidence * coverage);
         }
     }
     evidence
 }
 
-/// An entry's score against what the words that `count` could give, times the share of them that it accounts for.
-fn confidence(index: &Index, ranking: &Ranking, (entry, score): (usize, f32), count: &dyn Fn(usize) -> bool) -> f32 {
-    let words = &ranking.query.words;
-    let mut covered: Vec<f32> = (0..words.len()).map(|at| f32::from(ranking.holds(entry, at))).collect();
-    for list in &ranking.lists {
-        let covers = match list.link {
-            _ if !count(list.word) || covered[list.word] >= 1.0 => continue,
-            Link::Meaning if index.meta().summary.is_written_in(Script::of(&words[list.word].term)) => MEANING_COVERS,
-            Link::Meaning => TRANSLATION_COVERS,
-            Link::Corrected => 2.0,
-            _ => continue,
-        };
-        list.for_each(|found, strength| covered[list.word] += if found == entry { covers * strength } else { 0.0 });
+struct Judgement {
+    confidence: f32,
+    /// The share of the words that the entry accounts for.
+    coverage: f32,
+}
+
+/// Weighs an entry's score against what the `counted` words could have given.
+fn judge(index: &Index, ranking: &Ranking, (entry, score): (usize, f32), counted: &[usize]) -> Judgement {
+    let (summary, words) = (&index.meta().summary, &ranking.query.words);
+    let (mut total, mut reach, mut uncommon, mut covered, mut known, mut held) = (0.0, 0.0, 0.0, 0.0, 0.0, 0);
+    for &at in counted {
+        let word = &words[at];
+        let is_written = summary.is_written_in(Script::of(&word.term));
+        let (mut literal, mut meaning, mut is_known) = (0f32, 0f32, !is_written);
+        for list in ranking.lists_of(at) {
+            match list.link {
+                Link::Literal | Link::Corrected => (literal, is_known) = (literal.max(list.strength_of(entry)), true),
+                Link::Expansion | Link::Related => meaning += list.strength_of(entry),
+                Link::Prefix | Link::Pair => {}
+            }
+        }
+        let evidence = literal.max(meaning * if is_written { MEANING_EVIDENCE } else { TRANSLATION_EVIDENCE });
+        let covers = if literal > 0.0 { 1.0 } else { (2.0 * meaning).min(1.0) };
+        total += word.weight;
+        reach += word.weight * ranking.rarities[at];
+        uncommon += word.weight * (1.0 - word.commonness) * evidence.min(1.0);
+        covered += word.weight * covers;
+        known += word.weight * if is_known { 1.0 } else { covers };
+        held += usize::from(literal > 0.0 || (!is_written && meaning > 0.0));
     }
-    let sum = |of: &dyn Fn(usize) -> f32| {
-        (0..words.len()).filter(|&at| count(at)).map(|at| words[at].weight * of(at)).sum::<f32>()
-    };
-    // The constant keeps one stray word from looking like a whole request.
-    let coverage = sum(&|at| covered[at].min(1.0)) / (sum(&|_| 1.0) + 0.3);
-    let reach = sum(&|at| ranking.rarities[at]) + 0.3;
-    score / reach.powf(LENGTH_POWER) * (coverage + COVERAGE_FLOOR).powf(COVERAGE_POWER) / chance(index)
+    let doubt = if held > 1 { 1.0 } else { (known / total / LONE_WORD_SHARE).min(1.0).powf(LONE_WORD_POWER) };
+    let uncommon_part = UNCOMMON_PART + UNCOMMON_PART_OF_BODIES * summary.wordiness();
+    let found = score.powf(1.0 - uncommon_part) * (uncommon + 0.1f32).powf(uncommon_part);
+    let is_expanded = f32::from(summary.is_expanded_in(Script::Latin));
+    let chance = CHANCE + CHANCE_OF_BODIES * summary.wordiness() + CHANCE_OF_EXPANSION * is_expanded;
+    let expected = (reach + 0.3f32).powf(LENGTH_POWER) * (index.entry_count() as f32 + 10.0).powf(SIZE_POWER);
+    Judgement { confidence: doubt * found / (expected * chance), coverage: covered / total }
 }

@@ -8,6 +8,8 @@ use crate::text::{self, Script};
 /// Past this many distinct words, the least telling are dropped.
 const MOST_WORDS: usize = 256;
 const MOST_CLAUSES: usize = 16;
+/// The commonest English words lose nearly this share of their weight.
+const COMMONNESS_COST: f32 = 0.5;
 const NUMBER_WEIGHT: f32 = 0.6;
 const ONE_CHARACTER_WEIGHT: f32 = 0.5;
 /// People put what they want first or last, and the details between.
@@ -23,6 +25,7 @@ pub(super) struct Word {
     pub term: String,
     /// What it tells before any registry is consulted, from 0 to 1.
     pub weight: f32,
+    pub commonness: f32,
     /// Found only in pasted code or logs.
     pub pasted: bool,
     /// One bit for each clause that holds it.
@@ -50,13 +53,12 @@ impl Query {
         lines.iter().filter(|(_, pasted)| *pasted).for_each(|(line, _)| reader.read(line, true));
         let Reader { mut words, clause, .. } = reader;
 
-        // A skill's description is written in common words on purpose: "review", "plan", "test".
-        let commonness_cost = if kind == Kind::Skill { 0.2 } else { 0.5 };
         for word in &mut words {
+            word.commonness = text::commonness(&word.term);
             word.weight = match word.term.chars().nth(1) {
                 _ if word.term.bytes().all(|byte| byte.is_ascii_digit()) => NUMBER_WEIGHT,
                 None => ONE_CHARACTER_WEIGHT,
-                Some(_) => 1.0 - commonness_cost * text::commonness(&word.term),
+                Some(_) => 1.0 - COMMONNESS_COST * word.commonness,
             };
             if !word.pasted && kind != Kind::Memory {
                 let from_an_end = word.position.min(length - 1 - word.position + END_HANDICAP);
@@ -126,7 +128,7 @@ impl Reader {
         let at = self.by_term.get(term).copied().unwrap_or_else(|| {
             self.by_term.insert(term.to_owned(), self.words.len());
             let (text, term, position) = (text.to_owned(), term.to_owned(), self.position);
-            self.words.push(Word { text, term, weight: 0.0, pasted, clauses: 0, previous, position });
+            self.words.push(Word { text, term, weight: 0.0, commonness: 0.0, pasted, clauses: 0, previous, position });
             self.words.len() - 1
         });
         if !pasted {

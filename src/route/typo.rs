@@ -15,7 +15,7 @@ const SHORTEST_WORD: usize = 4;
 
 static ONE_SLIP: LazyLock<LevenshteinAutomatonBuilder> = LazyLock::new(|| LevenshteinAutomatonBuilder::new(1, true));
 
-/// Whether a word that no entry holds is worth correcting. Common English is taken as meant.
+/// Whether a word that no entry holds is worth correcting. Known English is taken as meant.
 pub(super) fn is_suspect(word: &Word) -> bool {
     let shortest = match Script::of(&word.text) {
         Script::Hangul => 2,
@@ -25,7 +25,8 @@ pub(super) fn is_suspect(word: &Word) -> bool {
     !word.pasted
         && word.text.chars().count() >= shortest
         && !word.text.contains(|c: char| c.is_ascii_digit())
-        && text::commonness(&word.term) == 0.0
+        && word.commonness == 0.0
+        && text::related_terms(&word.term).next().is_none()
 }
 
 /// The postings of the most used word that is one slip away: a letter added, lost, changed or swapped.

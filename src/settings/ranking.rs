@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 pub(crate) struct RankingSettings {
     #[serde(deserialize_with = "at_least_one")]
     pub max_candidates: usize,
-    /// A candidate scores at least this share of the best; a skill, a fifth more.
+    /// A candidate scores at least this share of the best; among long bodies, up to 15% more.
     #[serde(deserialize_with = "share")]
     pub keep_ratio: f32,
     /// Up to this confidence a request is a miss.
@@ -18,7 +18,7 @@ pub(crate) struct RankingSettings {
 
 impl Default for RankingSettings {
     fn default() -> Self {
-        RankingSettings { max_candidates: 15, keep_ratio: 0.38, miss_below: 0.22 }
+        RankingSettings { max_candidates: 20, keep_ratio: 0.4, miss_below: 0.2 }
     }
 }
 

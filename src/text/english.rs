@@ -1,5 +1,7 @@
 //! What English alone says about a word, before any registry is seen: grammar, chat, and how common it is.
 
+use super::table;
+
 /// One line a stem, sorted, each ending in a space and its level of commonness from 1 to 9.
 ///
 /// Derived from the order of the o200k vocabulary, which follows frequency; a test below writes it.
@@ -41,19 +43,7 @@ pub(crate) fn is_chat(word: &str) -> bool {
 
 /// From 0 for a rare or unknown stem to 0.9 for the commonest.
 pub(crate) fn commonness(stem: &str) -> f32 {
-    // Searched where it lies: a route cannot spend the time to build a map.
-    let mut lines = COMMON.as_bytes();
-    while !lines.is_empty() {
-        let start = lines[..lines.len() / 2].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
-        let line = lines[start..].split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
-        let [listed @ .., b' ', level] = line.trim_ascii_end() else { break };
-        match stem.as_bytes().cmp(listed) {
-            std::cmp::Ordering::Equal => return f32::from(level - b'0') / 10.0,
-            std::cmp::Ordering::Less => lines = &lines[..start],
-            std::cmp::Ordering::Greater => lines = &lines[start + line.len()..],
-        }
-    }
-    0.0
+    table::row(COMMON, stem).and_then(table::level).unwrap_or(0.0)
 }
 
 #[cfg(test)]
@@ -80,7 +70,8 @@ mod tests {
     #[test]
     fn the_common_words_follow_from_the_tokenizer_and_can_all_be_found() {
         let levels = derived_levels();
-        let expected: String = levels.iter().map(|(stem, level)| format!("{stem} {level}\n")).collect();
+        let rows: String = levels.iter().map(|(stem, level)| format!("{stem} {level}\n")).collect();
+        let expected = format!("{}\n{rows}", COMMON.lines().next().unwrap());
         if !COMMON.lines().eq(expected.lines()) {
             let path = std::env::temp_dir().join("common.txt");
             std::fs::write(&path, expected).unwrap();
