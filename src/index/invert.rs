@@ -14,6 +14,10 @@ use crate::progress::Progress;
 
 /// Fewer entries are not worth another thread's vocabulary.
 const SMALLEST_PART: usize = 64;
+/// A word that many bodies hold tells little and takes the most room and time, so it keeps only its strongest body
+/// postings: this many, or this share of the entries.
+const BODY_POSTINGS: f32 = 256.0;
+const BODY_POSTINGS_SHARE: f32 = 0.02;
 
 pub(super) struct Inverted {
     pub summary: Summary,
@@ -65,7 +69,9 @@ pub(super) fn invert(draft: &Draft) -> Result<Inverted, Stopped> {
             terms[shard_of(term)].push((term, part_number, number));
         }
     }
-    let shards = terms.into_par_iter().map(|terms| write_shard(terms, &lists)).collect::<Result<_, _>>()?;
+    let most_bodies = (total as f32 * BODY_POSTINGS_SHARE).max(BODY_POSTINGS) as usize;
+    let shards =
+        terms.into_par_iter().map(|terms| write_shard(terms, &lists, most_bodies)).collect::<Result<_, _>>()?;
     let mut spellings: Vec<&str> = parts.iter().flat_map(|part| part.vocabulary.spellings()).collect();
     spellings.sort_unstable();
     spellings.dedup();
@@ -93,7 +99,11 @@ fn lists_of(part: &Part, draft: &Draft, summary: &Summary) -> Lists {
     Lists { starts, postings }
 }
 
-fn write_shard(mut terms: Vec<(&str, usize, u32)>, lists: &[Lists]) -> Result<(Vec<u8>, Vec<u8>), Stopped> {
+fn write_shard(
+    mut terms: Vec<(&str, usize, u32)>,
+    lists: &[Lists],
+    most_bodies: usize,
+) -> Result<(Vec<u8>, Vec<u8>), Stopped> {
     terms.sort_unstable();
     let mut dictionary = fst::MapBuilder::memory();
     let (mut bytes, mut merged, mut scratch) = (Vec::new(), Vec::new(), Vec::new());
@@ -105,7 +115,8 @@ fn write_shard(mut terms: Vec<(&str, usize, u32)>, lists: &[Lists]) -> Result<(V
         }
         if !merged.is_empty() {
             dictionary.insert(same_term[0].0, bytes.len() as u64)?;
-            postings::encode(&merged, &mut bytes, &mut scratch);
+            let pruned = postings::prune(&mut merged, most_bodies);
+            postings::encode(&merged, pruned, &mut bytes, &mut scratch);
         }
     }
     bytes.extend([0; postings::SLACK]);

@@ -76,7 +76,7 @@ impl Worths<'_> {
     fn of(&mut self, term: &str, entry: usize) -> Result<f32, Damaged> {
         if !self.by_term.contains_key(term) {
             let postings = self.index.postings(term)?.unwrap_or_default();
-            let holders = postings.count(Tier::Head) as f32 + 0.3 * postings.count(Tier::Body) as f32;
+            let holders = postings.count(Tier::Head) as f32 + 0.3 * postings.bodies() as f32;
             let rarity = (1.0 + self.index.entry_count() as f32 / holders).ln();
             let mut worths = Vec::new();
             postings.for_each(Tier::Head, |at, impact| {

@@ -27,6 +27,8 @@ const BODY_MENTION: f32 = 0.5;
 const RARITY_FLOOR: f32 = 0.05;
 /// Rarity is judged as if the registry had this many more entries, or among two entries nothing would be rare.
 const UNSEEN_ENTRIES: f32 = 5.0;
+/// A start that more entries share is worth too little to read.
+const MOST_PREFIX_HOLDERS: f32 = 200.0;
 const MOST_CORRECTIONS: usize = 4;
 
 /// Long bodies leave the model least to add.
@@ -98,7 +100,7 @@ impl<'a> Finder<'a> {
         let entries = index.entry_count() as f32 + UNSEEN_ENTRIES;
         let odds = |holders: f32| ((entries + 1.0) / (holders.clamp(1.0, entries) + 0.5)).ln();
         let rarity = |holders: f32| odds(holders) / odds(1.0) + RARITY_FLOOR;
-        let holders = |of: &Postings| of.count(Tier::Head) as f32 + BODY_MENTION * of.count(Tier::Body) as f32;
+        let holders = |of: &Postings| of.count(Tier::Head) as f32 + BODY_MENTION * of.bodies() as f32;
         let mut add = |postings: Postings<'a>, tier, link, nearness: f32, worth: f32| {
             if postings.count(tier) > 0 {
                 let worth = nearness * worth * word.weight;
@@ -127,7 +129,9 @@ impl<'a> Finder<'a> {
         add(own, Tier::Expansion, Link::Expansion, 1.0, expansion * if is_described { SECOND_HAND } else { 1.0 });
 
         let prefix = look_up(text::prefix_term(&word.term).as_deref())?;
-        add(prefix, Tier::Head, Link::Prefix, 1.0, PREFIX_WEIGHT * rarity(holders(&prefix)));
+        if holders(&prefix) <= MOST_PREFIX_HOLDERS {
+            add(prefix, Tier::Head, Link::Prefix, 1.0, PREFIX_WEIGHT * rarity(holders(&prefix)));
+        }
         let pair = look_up(word.previous.and_then(|first| text::pair_term(&words[first].term, &word.term)).as_deref())?;
         add(pair, Tier::Head, Link::Pair, 1.0, PAIR_WEIGHT * rarity(holders(&pair)));
 

@@ -54,18 +54,21 @@ pub(crate) fn rank<'a>(index: &'a Index, query: &str, depth: usize) -> Result<Ra
 }
 
 pub(super) fn best_of(scores: &[f32], depth: usize) -> Vec<(usize, f32)> {
+    const SCAN: usize = 32;
     let keep_best = |top: &mut Vec<(usize, f32)>| {
         top.sort_by(|a, b| b.1.total_cmp(&a.1));
         top.truncate(depth);
     };
     let (mut top, mut floor) = (Vec::new(), 0.0);
-    for (entry, &score) in scores.iter().enumerate() {
-        if score > floor {
-            top.push((entry, score));
-            if top.len() > depth.saturating_mul(2) {
-                keep_best(&mut top);
-                floor = top.last().map_or(f32::INFINITY, |last| last.1);
-            }
+    for (number, chunk) in scores.chunks(SCAN).enumerate() {
+        // Few chunks hold a contender, and this test needs no branch.
+        if !chunk.iter().fold(false, |any, &score| any | (score > floor)) {
+            continue;
+        }
+        top.extend((number * SCAN..).zip(chunk.iter().copied()).filter(|&(_, score)| score > floor));
+        if top.len() > depth.saturating_mul(2) {
+            keep_best(&mut top);
+            floor = top.last().map_or(f32::INFINITY, |last| last.1);
         }
     }
     keep_best(&mut top);

@@ -31,14 +31,31 @@ pub(super) fn is_suspect(word: &Word) -> bool {
 
 /// The postings of the most used word that is one slip away: a letter added, lost, changed or swapped.
 pub(super) fn correction<'a>(index: &'a Index, typed: &str) -> Result<Option<Postings<'a>>, Damaged> {
-    let automaton = ONE_SLIP.build_dfa(typed);
-    let near = index.spellings()?.search(&automaton).into_stream().into_strs().map_err(|_| Damaged)?;
+    let (automaton, spellings) = (ONE_SLIP.build_dfa(typed), index.spellings()?);
+    let mut near = Vec::new();
+    for (first, last) in first_letters(typed) {
+        let words = spellings.search(&automaton).ge(first.to_string()).le(format!("{last}{}", char::MAX));
+        near.extend(words.into_stream().into_strs().map_err(|_| Damaged)?);
+    }
     let mut best: Option<Postings> = None;
     for word in near.iter().filter(|word| is_likely_slip(typed, word)) {
         let postings = text::term(word).map(|term| index.postings(&term)).transpose()?.flatten();
         best = best.into_iter().chain(postings).max_by_key(|postings| postings.count(Tier::Head));
     }
     Ok(best)
+}
+
+/// The ranges of characters that the word meant may start with. Trying every start would take most of a query's time.
+fn first_letters(typed: &str) -> Vec<(char, char)> {
+    const SYLLABLES_OF_A_CONSONANT: u32 = 21 * 28;
+    let mut letters = typed.chars();
+    match letters.next() {
+        Some(syllable @ '가'..='힣') => {
+            let start = u32::from(syllable) - (u32::from(syllable) - u32::from('가')) % SYLLABLES_OF_A_CONSONANT;
+            char::from_u32(start).zip(char::from_u32(start + SYLLABLES_OF_A_CONSONANT - 1)).into_iter().collect()
+        }
+        first => first.into_iter().chain(letters.next()).map(|letter| (letter, letter)).collect(),
+    }
 }
 
 fn is_likely_slip(typed: &str, meant: &str) -> bool {
