@@ -1,1 +1,197 @@
-//! expansion
+//! `build --model`, with a tiny encoder whose words lie on one axis for each topic.
+#![cfg(feature = "model")]
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Map, Value, json};
+
+use crate::sandbox::{Output, Sandbox, eventually, ids};
+
+const WIDTH: usize = 16;
+const TOPICS: [&str; 6] = [
+    "kiln pottery raku bisque",
+    "loom weave heddle weft",
+    "beehive honey varroa nectar",
+    "sourdough bread yeast levain",
+    "tide harbour ebb moon",
+    "canoe paddle gunwale portage",
+];
+const FILES: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
+
+/// A BERT with no layers: a text's vector is the mean of its words' topics.
+fn write_model(sandbox: &Sandbox, folder: &str) {
+    let topical =
+        TOPICS.iter().enumerate().flat_map(|(axis, words)| words.split(' ').map(move |word| (word, Some(axis))));
+    let words: Vec<(&str, Option<usize>)> = [("[UNK]", None)].into_iter().chain(topical).collect();
+    let config = json!({
+        "model_type": "bert", "vocab_size": words.len(), "hidden_size": WIDTH, "num_hidden_layers": 0,
+        "num_attention_heads": 1, "intermediate_size": WIDTH, "hidden_act": "gelu", "hidden_dropout_prob": 0.0,
+        "max_position_embeddings": 64, "type_vocab_size": 1, "initializer_range": 0.02, "layer_norm_eps": 1e-12,
+        "pad_token_id": 0,
+    });
+    let vocabulary: Map<String, Value> =
+        words.iter().enumerate().map(|(id, word)| (word.0.into(), id.into())).collect();
+    let tokenizer = json!({
+        "version": "1.0", "added_tokens": [], "normalizer": {"type": "Lowercase"}, "pre_tokenizer": {"type": "Whitespace"},
+        "model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": "[UNK]"},
+    });
+    let on_axis = words.iter().flat_map(|&(_, axis)| (0..WIDTH).map(move |at| f32::from(Some(at) == axis))).collect();
+    let (mut header, mut data) = (Map::new(), Vec::new());
+    for (name, shape, values) in [
+        ("word_embeddings.weight", vec![words.len(), WIDTH], on_axis),
+        ("position_embeddings.weight", vec![64, WIDTH], vec![0.0; 64 * WIDTH]),
+        ("token_type_embeddings.weight", vec![1, WIDTH], vec![0.0; WIDTH]),
+        ("LayerNorm.weight", vec![WIDTH], vec![1.0; WIDTH]),
+        ("LayerNorm.bias", vec![WIDTH], vec![0f32; WIDTH]),
+    ] {
+        let start = data.len();
+        data.extend(values.iter().flat_map(|value| value.to_le_bytes()));
+        header.insert(
+            format!("embeddings.{name}"),
+            json!({"dtype": "F32", "shape": shape, "data_offsets": [start, data.len()]}),
+        );
+    }
+    let header = Value::from(header).to_string().into_bytes();
+    let weights = [(header.len() as u64).to_le_bytes().to_vec(), header, data].concat();
+    for (file, bytes) in
+        FILES.iter().zip([config.to_string().into_bytes(), tokenizer.to_string().into_bytes(), weights])
+    {
+        sandbox.write(format!("{folder}/{file}"), bytes);
+    }
+}
+
+fn with_model() -> Sandbox {
+    let sandbox = Sandbox::new().with_skills();
+    write_model(&sandbox, "model");
+    sandbox
+}
+
+fn build_with(sandbox: &Sandbox, model: &str, variables: &[(&str, &str)]) -> Output {
+    Output::of(sandbox.command(&["build", "skills", "--model", model]).envs(variables.iter().copied()), "")
+}
+
+fn first(sandbox: &Sandbox, query: &str) -> Option<String> {
+    ids(&sandbox.route(query)).first().map(|id| (*id).to_owned())
+}
+
+fn vector_files(sandbox: &Sandbox) -> Vec<PathBuf> {
+    let files = fs::read_dir(sandbox.path("home/.cache/skillroute/vectors")).unwrap();
+    let mut files: Vec<_> = files.map(|file| file.unwrap().path()).collect();
+    files.sort();
+    files
+}
+
+/// Serves `folder` as the model `acme/tiny`, and notes each path asked for. The weights of `acme/torn` stop halfway.
+fn hub(folder: PathBuf) -> (String, Arc<Mutex<Vec<String>>>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (address, asked) = (format!("http://{}", listener.local_addr().unwrap()), Arc::<Mutex<Vec<String>>>::default());
+    let log = asked.clone();
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let head: Vec<_> =
+                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|l| !l.is_empty()).collect();
+            let path = head[0].split(' ').nth(1).unwrap().to_owned();
+            let (model, file) = path.split_once("/resolve/main/").unwrap();
+            let body = fs::read(folder.join(file)).unwrap();
+            let status = if ["/acme/tiny", "/acme/torn"].contains(&model) { "200 OK" } else { "404 Not Found" };
+            let sent = if model == "/acme/torn" && file == FILES[2] { body.len() / 2 } else { body.len() };
+            log.lock().unwrap().push(path);
+            let head = format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
+            let _ = stream.write_all(&[head.as_bytes(), &body[..sent]].concat());
+        }
+    });
+    (address, asked)
+}
+
+#[test]
+fn a_word_that_no_entry_holds_is_found_without_the_model_at_hand() {
+    let sandbox = with_model();
+    assert_eq!(first(&sandbox, "raku bisque"), None);
+    build_with(&sandbox, "model", &[]).ok();
+    fs::remove_dir_all(sandbox.path("model")).unwrap();
+    let answer = sandbox.route("raku bisque pottery");
+    assert_eq!(ids(&answer), ["kiln"]);
+    assert_eq!(answer["candidates"][0]["matched"], json!(["raku", "bisque", "pottery"]));
+    assert_eq!(answer["candidates"][0]["expanded"], json!(["raku", "bisque"]));
+
+    // A repair keeps what unchanged entries had.
+    sandbox.skill("canoe", "Paddle a canoe");
+    assert_eq!(sandbox.route("canoe")["repaired"], "stale");
+    assert_eq!(first(&sandbox, "raku bisque").as_deref(), Some("kiln"));
+}
+
+#[test]
+fn a_new_entry_gets_its_expansion_in_the_background() {
+    let sandbox = with_model();
+    build_with(&sandbox, "model", &[]).ok();
+    sandbox.skill("canoe", "Paddle a canoe");
+    assert_eq!(first(&sandbox, "gunwale portage"), None);
+    eventually("the new skill is expanded", || first(&sandbox, "gunwale portage").as_deref() == Some("canoe"));
+}
+
+#[test]
+fn cached_vectors_are_reused_and_damaged_ones_replaced() {
+    let sandbox = with_model();
+    build_with(&sandbox, "model", &[]).ok();
+    let search = || sandbox.json(&["search", "weft varroa levain"]);
+    let modified =
+        || vector_files(&sandbox).iter().map(|f| f.metadata().unwrap().modified().unwrap()).collect::<Vec<_>>();
+    let (expected, before) = (search(), modified());
+    assert_eq!(ids(&expected).len(), 3);
+    build_with(&sandbox, "model", &[]).ok();
+    assert_eq!((search(), modified()), (expected.clone(), before));
+
+    for file in vector_files(&sandbox) {
+        let sound = fs::read(&file).unwrap();
+        let mut damaged = sound.clone();
+        damaged[sound.len() / 2] ^= 0x40;
+        fs::write(&file, damaged).unwrap();
+        build_with(&sandbox, "model", &[]).ok();
+        assert_eq!((search(), fs::read(&file).unwrap()), (expected.clone(), sound));
+    }
+}
+
+#[test]
+fn a_model_is_downloaded_once() {
+    let sandbox = with_model();
+    let (address, asked) = hub(sandbox.path("model"));
+    for _ in 0..2 {
+        build_with(&sandbox, "acme/tiny", &[("HF_ENDPOINT", &address)]).ok();
+    }
+    assert_eq!(*asked.lock().unwrap(), FILES.map(|file| format!("/acme/tiny/resolve/main/{file}")));
+    assert_eq!(first(&sandbox, "heddle weft").as_deref(), Some("loom"));
+}
+
+#[test]
+fn the_hubs_own_cache_is_used() {
+    let sandbox = with_model();
+    write_model(&sandbox, "hf/hub/models--acme--tiny/snapshots/abc");
+    sandbox.write("hf/hub/models--acme--tiny/refs/main", "abc");
+    build_with(&sandbox, "acme/tiny", &[("HF_HOME", "hf"), ("HF_HUB_OFFLINE", "1")]).ok();
+    assert_eq!(first(&sandbox, "heddle weft").as_deref(), Some("loom"));
+}
+
+#[test]
+fn a_model_that_cannot_be_had_leaves_the_old_index() {
+    let sandbox = with_model();
+    let (address, _) = hub(sandbox.path("model"));
+    let endpoint = [("HF_ENDPOINT", address.as_str())];
+    let before = fs::read(sandbox.index_file("skill")).unwrap();
+    build_with(&sandbox, "acme/tiny", &[endpoint[0], ("HF_HUB_OFFLINE", "1")])
+        .fails(2, &["acme/tiny", "HF_HUB_OFFLINE"]);
+    build_with(&sandbox, "acme/absent", &endpoint).fails(2, &["acme/absent", "404"]);
+    build_with(&sandbox, "acme/torn", &endpoint).fails(2, &["cannot download", "model.safetensors"]);
+    assert!(!sandbox.path("home/.cache/skillroute/models/acme--torn/model.safetensors").exists());
+    build_with(&sandbox, "../no/such", &endpoint).fails(2, &["neither a folder nor"]);
+    build_with(&sandbox, "skills", &endpoint).fails(2, &["no config.json"]);
+    sandbox.write("model/model.safetensors", "version https://git-lfs.github.com/spec/v1\n");
+    build_with(&sandbox, "model", &endpoint).fails(2, &["cannot use the model"]);
+
+    assert_eq!(fs::read(sandbox.index_file("skill")).unwrap(), before);
+    let answer = sandbox.route("fire pottery");
+    assert_eq!((ids(&answer), answer.get("repaired")), (vec!["kiln"], None));
+}
