@@ -49,7 +49,11 @@ fn within<T: Send + 'static>(
 ) -> Result<T> {
     let (sender, receiver) = mpsc::channel();
     std::thread::Builder::new().stack_size(8 << 20).spawn(move || drop(sender.send(work())))?;
-    receiver.recv_timeout(limit).with_context(|| format!("gave up on {what}"))?
+    match receiver.recv_timeout(limit) {
+        Ok(result) => result,
+        Err(mpsc::RecvTimeoutError::Timeout) => bail!("gave up on {what} after {} seconds", limit.as_secs()),
+        Err(mpsc::RecvTimeoutError::Disconnected) => bail!("failed on {what}; please report the message above"),
+    }
 }
 
 /// Stops at the end of a whole object, in case the host keeps the pipe open.

@@ -198,12 +198,9 @@ fn describe_servers(servers: &Servers) -> String {
         ),
     };
     text.extend(servers.staying().iter().map(|(name, reason)| format!("{name} stays direct: {reason}.\n")));
-    text.extend(
-        servers
-            .deferral
-            .filter(|_| !moving.is_empty())
-            .map(|how| format!("{how}. Against that, the gateway's own 2-3 kB of tools may save little or nothing.\n")),
-    );
+    text.extend(servers.deferral.filter(|_| !moving.is_empty()).map(|how| {
+        format!("{how}. Against that, the gateway, whose own tools take 1 to 3 kB, may save little or nothing.\n")
+    }));
     text
 }
 

@@ -10,7 +10,7 @@ use super::wiring::Mode;
 use super::{Host, Library, prompt};
 use crate::error::Result;
 use crate::index::Record;
-use crate::route::{Choice, Outcome, Reason};
+use crate::route::{Choice, Offer, Outcome, Reason, Via};
 use crate::router::Decision;
 use crate::state::conversation::Conversation;
 use crate::state::host_turn::Form;
@@ -22,8 +22,9 @@ pub(super) const HOST_CAP_BYTES: usize = 9_900;
 const OPEN: &str = "<skillroute>\n";
 const CLOSE: &str = "</skillroute>";
 const ALSO: &str = "Also: ";
-/// The most of a description that each place in a shortlist gets. The last holds for all further places.
-const DESCRIPTION_BYTES: [usize; 4] = [300, 180, 120, 90];
+/// The most of a description that each place in a shortlist gets. Further places are only named: they are
+/// seldom right, and a request that needs no skill tends to have the longest list.
+const DESCRIPTION_BYTES: [usize; 5] = [300, 160, 100, 80, 80];
 
 /// What a conversation has had from us since it began or was compacted.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -76,12 +77,12 @@ impl Held {
 
     /// `room` is what the host's cap leaves for a listing.
     pub fn offer(&mut self, library: &Library, choice: &Choice, room: usize) -> Offered {
-        let chosen = choice.offers.iter().map(|offer| &offer.record);
-        let (kept, chosen): (Vec<&Record>, Vec<&Record>) = chosen.partition(|record| library.is_kept(&record.id));
+        let (kept, chosen): (Vec<&Offer>, Vec<&Offer>) =
+            choice.offers.iter().partition(|offer| library.is_kept(&offer.record.id));
         let instructions = if self.instructed { String::new() } else { instructions(library) };
         let frame = OPEN.len() + instructions.len() + CLOSE.len();
         let (mut body, mut ids) = self.shortlist(library.host(), &chosen, HIT_BYTES.saturating_sub(frame));
-        ids.extend(kept.iter().map(|record| record.id.clone()));
+        ids.extend(kept.iter().map(|offer| offer.record.id.clone()));
         let mut form = None;
         if choice.outcome != Outcome::Hit {
             let budget = library.setup.settings.hook.listing_bytes.min(room).saturating_sub(frame + body.len());
@@ -101,23 +102,26 @@ impl Held {
     }
 
     /// Describes the leading skills and names the rest, in at most `room` bytes.
-    fn shortlist(&mut self, host: Host, chosen: &[&Record], room: usize) -> (String, Vec<String>) {
+    fn shortlist(&mut self, host: Host, chosen: &[&Offer], room: usize) -> (String, Vec<String>) {
         let mut text = String::from("These skills may fit this request:\n");
         let mut room = room.saturating_sub(text.len() + ALSO.len());
         let (mut ids, mut named, mut is_news) = (Vec::new(), Vec::new(), false);
         // Names come first: a skill that is only named can still be loaded.
         let name_bytes = |record: &Record| inert_id(&record.id).len() + 2;
-        let fits = |record: &&&Record| room.checked_sub(name_bytes(record)).map(|left| room = left).is_some();
-        let chosen: Vec<&&Record> = chosen.iter().take_while(fits).collect();
-        for (place, record) in chosen.into_iter().enumerate() {
-            let line = described(host, record, DESCRIPTION_BYTES[place.min(DESCRIPTION_BYTES.len() - 1)], place == 0);
+        let fits = |offer: &&&Offer| room.checked_sub(name_bytes(&offer.record)).map(|left| room = left).is_some();
+        let chosen: Vec<&&Offer> = chosen.iter().take_while(fits).collect();
+        for (place, Offer { record, candidate }) in chosen.into_iter().enumerate() {
+            // One that the request or the settings ask for, and not just its words, is worth a line in any place.
+            let most =
+                DESCRIPTION_BYTES.get(place).or(DESCRIPTION_BYTES.last().filter(|_| candidate.via != Via::Match));
+            let line = most.map(|&most| described(host, record, most, place == 0));
             // Room is spent on held skills too, so that a repeated request does not describe the next few.
-            let left = (room + name_bytes(record)).checked_sub(line.len());
-            room = left.unwrap_or(room);
+            let line = line.filter(|line| line.len() <= room + name_bytes(record));
+            room = line.as_ref().map_or(room, |line| room + name_bytes(record) - line.len());
             ids.push(record.id.clone());
-            match left {
+            match line {
                 _ if self.skills.holds(record) => {}
-                Some(_) => {
+                Some(line) => {
                     text += &line;
                     self.skills.add(record);
                     is_news = true;

@@ -101,6 +101,7 @@ impl Files {
         done.created_folders.sort();
         done.created_folders.dedup();
 
+        self.manifest.clear_draft();
         if !done.files.is_empty() && done != self.manifest {
             let kept = self.rewrites.iter().filter(|file| file.record.is_some());
             kept.filter_map(|file| file.original.as_deref()).try_for_each(|text| done.back_up(text))?;

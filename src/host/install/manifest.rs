@@ -57,6 +57,10 @@ impl Manifest {
         save::put(&path, Some(&text))
     }
 
+    pub(super) fn clear_draft(&self) {
+        save::clear_draft(&self.folder.join(FILE));
+    }
+
     pub(super) fn remove(&self) -> Result<(), HostError> {
         save::put(&self.folder.join(FILE), None)
     }

@@ -106,6 +106,18 @@ fn a_hit_stays_within_its_budget_in_any_script() {
 }
 
 #[test]
+fn a_long_shortlist_names_its_tail_once() {
+    let home = Home::new("hermes");
+    add_many(&home, 60, "Sow and harvest a field");
+    (0..8).for_each(|number| home.add(&format!("knot-{number}"), "Splice rope and tie a mooring knot"));
+    home.go_live();
+    let text = home.ask("a", "splice rope for the mooring");
+    assert_eq!((text.matches("- knot-").count(), text.matches("knot-").count()), (5, 8), "{text}");
+    assert_eq!(home.ask("a", "splice rope for the mooring"), "");
+    assert_has(&home.ask("a", "use `knot-7`"), &["- knot-7: Splice"]);
+}
+
+#[test]
 fn the_first_miss_serves_the_richest_listing_that_fits() {
     let cases = [
         (0, "descriptions", "- loom: Weave cloth"),
