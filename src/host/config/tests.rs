@@ -39,6 +39,7 @@ const FILES: &[(&str, &str)] = &[
         "a.yaml",
         "plugins: null\nservers:\n  old:\n    command: o\n    args:\n    - -y\n    timeout: 5\n# note one\nz: 1\n",
     ),
+    ("a.yaml", "model: old\nmodel: new\n"),
     ("a.yaml", "base: &base\n  a: 1\nother:\n  <<: *base\nchannels:\n  1234: on\n"),
 ];
 

@@ -11,8 +11,12 @@ pub(super) fn parse(text: &str) -> Result<Value, String> {
     if is_blank(text) {
         return Ok(Value::Null);
     }
+    // Hermes takes the last of a repeated key, as a pasted snippet often leaves one.
+    let mut options = serde_saphyr::Options::default();
+    options.duplicate_keys = serde_saphyr::DuplicateKeyPolicy::LastWins;
     // The lines after the first quote the file, which may hold a secret.
-    serde_saphyr::from_str(text).map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned())
+    serde_saphyr::from_str_with_options(text, options)
+        .map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned())
 }
 
 fn is_blank(text: &str) -> bool {
