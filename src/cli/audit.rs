@@ -96,8 +96,7 @@ fn subject(args: &Args) -> String {
 
 fn table(audit: &Audit) -> String {
     let cells = |size: Amount, layer| {
-        let mark = if size.estimated { "~" } else { "" };
-        let tokens = if layer == Layer::Envelope { "-".to_owned() } else { format!("{mark}{}", grouped(size.tokens)) };
+        let tokens = if layer == Layer::Envelope { "-".to_owned() } else { size.shown_tokens() };
         format!("{:>10}{tokens:>10}  ", grouped(size.bytes))
     };
     let columns = format!("{:>10}{:>10}  ", "bytes", audit.tokenizer.name());
@@ -117,22 +116,8 @@ fn table(audit: &Audit) -> String {
     };
     for layer in audit.layers() {
         row(layer.title(), layer, &|breakdown| breakdown.of(layer));
-        let mut names = Vec::new();
-        for part in
-            [&audit.now].into_iter().chain(&audit.before).flat_map(|it| &it.parts).filter(|it| it.layer == layer)
-        {
-            if !names.contains(&&part.name) {
-                names.push(&part.name);
-                let size_in = |breakdown: &audit::Breakdown| {
-                    breakdown
-                        .parts
-                        .iter()
-                        .filter(|it| it.layer == layer && it.name == part.name)
-                        .map(|it| it.size)
-                        .sum()
-                };
-                row(&format!("  {}", part.name), layer, &size_in);
-            }
+        for name in audit.part_names(layer) {
+            row(&format!("  {name}"), layer, &|breakdown| breakdown.of_part(layer, name));
         }
     }
     row("fixed input", Layer::System, &|breakdown| breakdown.fixed);
@@ -147,11 +132,7 @@ fn findings(audit: &Audit) -> String {
         if audit.findings.is_empty() { "\nNo findings.\n" } else { "\nFindings, largest first, in tokens:\n" }
             .to_owned();
     for finding in audit.findings.iter().take(FINDINGS_SHOWN) {
-        let size = if finding.size.estimated && finding.size.tokens == 0 {
-            "?".to_owned()
-        } else {
-            grouped(finding.size.tokens)
-        };
+        let size = finding.size.shown_tokens();
         let _ =
             writeln!(text, "{size:>10}  {}\n{:12}Remedy: {}.", finding.describe(SUBJECTS_SHOWN), "", finding.remedy);
     }

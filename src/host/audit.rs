@@ -15,19 +15,19 @@ use crate::source::{self, Source};
 use crate::state::host_turn::Bulk;
 use crate::text::Size;
 
-/// Those that Hermes 0.19 sends without any key or extra.
-const HERMES_TOOLSETS: [&str; 11] = [
-    "clarify",
-    "code_execution",
-    "cronjob",
-    "delegation",
-    "file",
-    "memory",
-    "session_search",
-    "skills",
-    "terminal",
-    "todo",
-    "vision",
+/// The toolsets that Hermes sends without any key or extra: bytes, o200k and cl100k tokens, as captured from 0.19.0.
+const HERMES_TOOLSETS: [(&str, [u64; 3]); 11] = [
+    ("clarify", [1_919, 428, 426]),
+    ("code_execution", [2_388, 581, 577]),
+    ("cronjob", [7_816, 1_773, 1_770]),
+    ("delegation", [5_919, 1_274, 1_273]),
+    ("file", [5_730, 1_270, 1_245]),
+    ("memory", [2_766, 602, 599]),
+    ("session_search", [5_814, 1_319, 1_317]),
+    ("skills", [5_239, 1_113, 1_116]),
+    ("terminal", [6_769, 1_468, 1_470]),
+    ("todo", [1_322, 295, 289]),
+    ("vision", [903, 191, 190]),
 ];
 
 /// Reads the host's files and records. It writes nothing, not even an index.
@@ -41,7 +41,10 @@ pub(crate) fn inventory(setup: &Setup, folder: &Path) -> Result<Inventory, HostE
         has_every_skill: true,
         pinned: library.discovery.pinned.iter().cloned().collect(),
         unsized_toolsets: site.server_names().iter().map(|name| format!("server {name}")).collect(),
-        unseen: Some(format!("{}'s own instructions and its servers' tool schemas: --request shows them", site.host)),
+        unseen: Some(format!(
+            "{}'s own instructions, and any tool schemas not listed above; --request shows them",
+            site.host
+        )),
         ..Inventory::default()
     };
     let memories = library.discovery.sent_memories.iter().filter(|file| file.is_file());
@@ -70,7 +73,7 @@ pub(crate) fn inventory(setup: &Setup, folder: &Path) -> Result<Inventory, HostE
     add_usage(&mut inventory, site, &records, folder);
     if site.host == Host::Hermes {
         let settings = site.settings();
-        inventory.unsized_toolsets.extend(hermes_toolsets(&settings).map(|name| format!("toolset {name}")));
+        inventory.pieces.extend(hermes_toolsets(&settings));
         inventory.ceiling = hermes_ceiling(&settings);
     }
     Ok(inventory)
@@ -96,13 +99,16 @@ fn add_usage(inventory: &mut Inventory, site: &Site, records: &[Record], folder:
 }
 
 /// The toolsets of the command line, as far as we know their contents.
-fn hermes_toolsets(settings: &Value) -> impl Iterator<Item = &'static str> {
+fn hermes_toolsets(settings: &Value) -> impl Iterator<Item = Piece> {
     let chosen = &settings["platform_toolsets"]["cli"];
     let is_chosen = move |name: &str| {
         chosen.is_null() || config::strings(chosen).iter().any(|it| *it == name || it.starts_with("hermes-"))
     };
     let disabled = config::strings(&settings["agent"]["disabled_toolsets"]);
-    HERMES_TOOLSETS.into_iter().filter(move |name| is_chosen(name) && !disabled.contains(name))
+    let piece = |(name, [bytes, o200k, cl100k]): (&str, [u64; 3])| {
+        Piece::of_size(Layer::Tools, format!("toolset {name}"), Size { bytes, cl100k, o200k, estimated: true })
+    };
+    HERMES_TOOLSETS.into_iter().filter(move |(name, _)| is_chosen(name) && !disabled.contains(name)).map(piece)
 }
 
 /// Hermes raises the threshold to 0.75 in a context under 512,000 tokens.

@@ -163,6 +163,14 @@ impl Inventory {
     pub fn use_request(&mut self, pieces: Vec<Piece>) {
         self.rules_on_disk = std::mem::replace(&mut self.pieces, pieces);
         self.rules_on_disk.retain(|piece| piece.layer == Layer::Rules);
+        // Hermes sends SOUL.md without any mark, but with the file at hand we know its text.
+        for rules in self.rules_on_disk.iter().filter(|rules| !rules.text.is_empty()) {
+            let holds_it = |piece: &&mut Piece| piece.layer == Layer::System && piece.text.starts_with(&rules.text);
+            if let Some(system) = self.pieces.iter_mut().find(holds_it) {
+                *system = Piece::new(Layer::System, &system.name, &system.text[rules.text.len()..]);
+                self.pieces.push(Piece::new(Layer::Rules, &rules.name, &rules.text));
+            }
+        }
         self.unsized_toolsets.clear();
         self.unseen = None;
     }

@@ -10,7 +10,7 @@ mod standing;
 mod tools;
 mod unused;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter::Sum;
 
 use serde::Serialize;
@@ -82,6 +82,17 @@ pub(crate) struct Amount {
     pub estimated: bool,
 }
 
+impl Amount {
+    /// With `~` before an estimate, and `?` for a size that is not known.
+    pub fn shown_tokens(self) -> String {
+        match (self.estimated, self.tokens) {
+            (true, 0) => "?".to_owned(),
+            (true, tokens) => format!("~{}", text::grouped(tokens)),
+            (false, tokens) => text::grouped(tokens),
+        }
+    }
+}
+
 impl Sum for Amount {
     fn sum<I: Iterator<Item = Amount>>(amounts: I) -> Amount {
         amounts.fold(Amount::default(), |a, b| Amount {
@@ -124,6 +135,10 @@ impl Breakdown {
 
     pub fn of(&self, layer: Layer) -> Amount {
         self.layers.get(&layer).copied().unwrap_or_default()
+    }
+
+    pub fn of_part(&self, layer: Layer, name: &str) -> Amount {
+        self.parts.iter().filter(|part| part.layer == layer && part.name == name).map(|part| part.size).sum()
     }
 }
 
@@ -218,8 +233,15 @@ impl Audit {
         }
     }
 
+    /// The parts of a layer, largest first, and then those that only the earlier request had.
+    pub fn part_names(&self, layer: Layer) -> Vec<&str> {
+        let parts = [&self.now].into_iter().chain(&self.before).flat_map(|breakdown| &breakdown.parts);
+        let mut seen = BTreeSet::new();
+        parts.filter(|part| part.layer == layer).map(|part| part.name.as_str()).filter(|it| seen.insert(*it)).collect()
+    }
+
     /// The layers that hold something, before or now.
-    pub fn layers(&self) -> std::collections::BTreeSet<Layer> {
+    pub fn layers(&self) -> BTreeSet<Layer> {
         [&self.now].into_iter().chain(&self.before).flat_map(|breakdown| breakdown.layers.keys().copied()).collect()
     }
 }

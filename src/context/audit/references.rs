@@ -2,7 +2,7 @@
 //!
 //! Only explicit references count. A path in a code block, or one that a skill has yet to write, is not one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -20,9 +20,20 @@ const NOT_YET_THERE: Cues = Cues(
     "e.g|example*|such as|like|creat*|writ*|save*|generat*|output*|add|if|when present|optional*|never|not|don't|예:|예시|생성|例|作成",
 );
 
+/// On such a line, a skill is gone on purpose.
+const RETIRED: Cues = Cues("supersede*|replaces|replaced|formerly|deprecated|renamed|no longer|대체");
+
 enum Target {
     File(String),
     Skill(String),
+}
+
+/// A reference to nothing, and the line that holds it.
+struct Break<'a> {
+    document: &'a Document<'a>,
+    is_file: bool,
+    target: String,
+    line: String,
 }
 
 struct Document<'a> {
@@ -42,11 +53,38 @@ pub(super) fn broken(survey: &Survey) -> Vec<Finding> {
     let skills = inventory.skills.iter().filter(|skill| skill.origin.item.is_none()).map(|skill| {
         // Skills of one plugin or repository share files in the folders above them.
         let bases = skill.origin.path.ancestors().skip(1).take(4).map(Path::to_owned).chain(inventory.project.clone());
-        Document { name: format!("skill {}", skill.id), text: &skill.body, bases: bases.collect(), skill: Some(skill) }
+        Document { name: skill.id.clone(), text: &skill.body, bases: bases.collect(), skill: Some(skill) }
     });
     let known: BTreeSet<String> = inventory.skills.iter().flat_map(spellings).collect();
     let documents: Vec<Document> = rules.chain(skills).collect();
-    documents.par_iter().filter_map(|document| check(document, &known, survey)).collect()
+    let breaks: Vec<Break> = documents.par_iter().flat_map(|document| check(document, &known, survey)).collect();
+    // A library that was copied without its skills' files would otherwise bury every other finding.
+    let mut groups: BTreeMap<String, Vec<&Break>> = BTreeMap::new();
+    for broken in &breaks {
+        let summary = match broken.document.skill {
+            None => format!("{} refers to what is not there", broken.document.name),
+            Some(_) if broken.is_file => "skills refer to files that are not there".to_owned(),
+            Some(_) => "skills refer to skills that are not there".to_owned(),
+        };
+        groups.entry(summary).or_default().push(broken);
+    }
+    groups.into_iter().map(|(summary, breaks)| finding(summary, &breaks, survey)).collect()
+}
+
+fn finding(summary: String, breaks: &[&Break], survey: &Survey) -> Finding {
+    let subject = |broken: &&Break| match broken.document.skill {
+        Some(skill) => format!("{} → {}", skill.id, broken.target),
+        None => broken.target.clone(),
+    };
+    let mut lines: Vec<&str> = breaks.iter().map(|broken| broken.line.as_str()).collect();
+    lines.dedup();
+    Finding {
+        kind: Concern::BrokenReference,
+        size: survey.tokenizer.count(&lines.join("\n")),
+        summary,
+        subjects: breaks.iter().map(subject).collect::<BTreeSet<_>>().into_iter().collect(),
+        remedy: "restore or enable what is named, or remove the reference".to_owned(),
+    }
 }
 
 fn spellings(skill: &Entry) -> Vec<String> {
@@ -59,7 +97,7 @@ fn bare_name(name: &str) -> String {
     name.rsplit([':', '/']).next().unwrap_or(name).to_lowercase()
 }
 
-fn check(document: &Document, known: &BTreeSet<String>, survey: &Survey) -> Option<Finding> {
+fn check<'a>(document: &'a Document, known: &BTreeSet<String>, survey: &Survey) -> Vec<Break<'a>> {
     let inventory = survey.inventory;
     let problem = |target: &Target| match target {
         Target::File(path) => (!exists(path, document, &inventory.skills)).then(|| format!("{path} (missing)")),
@@ -79,21 +117,15 @@ fn check(document: &Document, known: &BTreeSet<String>, survey: &Survey) -> Opti
         .map(|name| (name.clone(), vec![Target::Skill(name)]));
     let in_text = prose_lines(document.text)
         .map(|line| (line.to_owned(), targets_in(line, document.skill.is_some(), &inventory.disabled)));
-    let (mut subjects, mut lines) = (BTreeSet::new(), String::new());
+    let mut breaks = Vec::new();
     for (line, targets) in in_text.chain(related) {
-        let problems: Vec<String> = targets.iter().filter_map(problem).collect();
-        if !problems.is_empty() {
-            lines.extend([&line, "\n"]);
-            subjects.extend(problems);
+        for target in &targets {
+            let is_file = matches!(target, Target::File(_));
+            let problem = problem(target).filter(|_| is_file || !RETIRED.are_in(&line));
+            breaks.extend(problem.map(|target| Break { document, is_file, target, line: line.clone() }));
         }
     }
-    (!subjects.is_empty()).then(|| Finding {
-        kind: Concern::BrokenReference,
-        size: survey.tokenizer.count(&lines),
-        summary: format!("{} refers to what is not there", document.name),
-        subjects: subjects.into_iter().collect(),
-        remedy: "restore or enable what is named, or remove the reference".to_owned(),
-    })
+    breaks
 }
 
 fn exists(path: &str, document: &Document, skills: &[Entry]) -> bool {
@@ -137,7 +169,7 @@ fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
 
 fn targets_in(line: &str, in_skill: bool, disabled: &BTreeSet<String>) -> Vec<Target> {
     let mut targets = Vec::new();
-    let is_firm = !NOT_YET_THERE.are_in(&line.split('`').step_by(2).collect::<String>());
+    let is_firm = || !NOT_YET_THERE.are_in(&line.split('`').step_by(2).collect::<String>());
     // Text and code spans take turns.
     let pieces: Vec<&str> = line.split('`').collect();
     for (at, piece) in pieces.iter().enumerate() {
@@ -154,7 +186,7 @@ fn targets_in(line: &str, in_skill: bool, disabled: &BTreeSet<String>) -> Vec<Ta
         }
         let is_file =
             if in_skill { BUNDLED.iter().any(|folder| piece.starts_with(folder)) } else { piece.contains('/') };
-        if is_file && is_firm && is_path(piece) {
+        if is_file && is_path(piece) && is_firm() {
             targets.push(Target::File((*piece).to_owned()));
         }
         let (before, after) =

@@ -16,6 +16,17 @@ const SYSTEM_KEYS: [&str; 3] = ["system", "instructions", "systemInstruction"];
 const HOST_TAGS: [&str; 4] = ["<system-reminder>", "<environment_context>", "<session_context>", "<user_instructions>"];
 /// Fields of a message or block that steer the API.
 const LABELS: [&str; 8] = ["role", "type", "id", "call_id", "tool_call_id", "cache_control", "status", "output_config"];
+/// Fields whose length says nothing about their tokens.
+const OPAQUE: [&str; 8] = [
+    "image_url",
+    "source",
+    "inline_data",
+    "file_data",
+    "input_audio",
+    "signature",
+    "thought_signature",
+    "encrypted_content",
+];
 const SYSTEM_PROMPT: &str = "system prompt";
 
 /// The sizes of the pieces add up to that of the file.
@@ -23,7 +34,8 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Piece>> {
     let bytes = files::read_bytes(path, limits::DATA_FILE_BYTES)?;
     let length = bytes.len() as u64;
     let text = files::decode(bytes).map_err(|problem| Error::invalid(path, None, problem))?.content;
-    let value = data::parse_json(&text).map_err(|error| Error::invalid(path, Some(error.line), error.problem))?;
+    let value = data::parse_json(data::unfenced(&text))
+        .map_err(|error| Error::invalid(path, Some(error.line), error.problem))?;
     let is_body = |value: &&Value| MESSAGE_KEYS.iter().any(|key| value[key].is_array() || value[key].is_string());
     // Proxies and Hermes' own dumps wrap the body.
     let body = [&value, &value["body"], &value["request"], &value["request"]["body"]].into_iter().find(is_body);
@@ -74,6 +86,7 @@ impl Sorter {
         }
         let is_item = message["type"].as_str().is_some_and(|kind| kind != "message");
         let role = message["role"].as_str().unwrap_or(if is_item { "tool" } else { "user" });
+        let role = &*role.trim().to_lowercase();
         self.has_replied |= !matches!(role, "system" | "developer" | "user");
         self.content(message, role);
     }
@@ -86,16 +99,7 @@ impl Sorter {
                 let is_work = value["type"].as_str().is_some_and(|kind| kind.contains("tool"));
                 for (key, inner) in fields.iter().filter(|(key, _)| !LABELS.contains(&key.as_str())) {
                     let is_any = |names: &[&str]| names.iter().any(|name| same_key(key, name));
-                    if is_any(&[
-                        "image_url",
-                        "source",
-                        "inline_data",
-                        "file_data",
-                        "input_audio",
-                        "signature",
-                        "encrypted_content",
-                    ]) && inner["type"] != "text"
-                    {
+                    if is_any(&OPAQUE) && inner["type"] != "text" {
                         self.pieces.push(envelope("attachments and opaque data", inner.to_string().len()));
                     } else if is_work || is_any(&["tool_calls", "function_call", "function_response"]) {
                         self.content(inner, "tool");
@@ -118,7 +122,8 @@ impl Sorter {
                 markers::cut(text, Layer::Conversation, if is_hosts { "reminders" } else { "user" })
             }
             "assistant" | "model" => vec![Piece::new(Layer::Conversation, "assistant", text)],
-            _ => vec![Piece::new(Layer::Conversation, "tool calls and results", text)],
+            "tool" | "function" => vec![Piece::new(Layer::Conversation, "tool calls and results", text)],
+            other => vec![Piece::new(Layer::Conversation, format!("unknown role {other:?}"), text)],
         });
     }
 }

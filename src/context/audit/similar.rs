@@ -15,6 +15,8 @@ use crate::text;
 const DEPTH: usize = 5;
 /// The share of their word triples that two near-duplicates have in common.
 const OVERLAP: f64 = 0.7;
+/// The same for the words of their descriptions. Generated skills share a body, yet do different things.
+const DESCRIPTION_OVERLAP: f64 = 0.7;
 
 pub(super) fn skills(survey: &Survey, unknown: &mut Vec<String>) -> Vec<Finding> {
     let skills: Vec<Entry> = survey.inventory.skills.iter().filter(|skill| !skill.manual).cloned().collect();
@@ -27,11 +29,13 @@ pub(super) fn skills(survey: &Survey, unknown: &mut Vec<String>) -> Vec<Finding>
         ranking.map_or_else(|_| Vec::new(), |ranking| ranking.top.iter().map(|(at, _)| *at).collect())
     };
     let found: Vec<Vec<usize>> = skills.par_iter().map(|skill| search(&skill.description)).collect();
-    let triples: Vec<Vec<u64>> = skills.par_iter().map(triples_of).collect();
+    let words: Vec<Vec<u64>> = skills.par_iter().map(|skill| shingles(&[&skill.description], 1)).collect();
+    let triples = |at: usize| shingles(&[&skills[at].description, &skills[at].body], 3);
     let twins = |(at, found): (usize, &Vec<usize>)| -> Vec<(usize, usize)> {
         found
             .iter()
-            .filter(|&&other| other != at && overlap(&triples[at], &triples[other]) >= OVERLAP)
+            .filter(|&&other| other != at && overlap(&words[at], &words[other]) >= DESCRIPTION_OVERLAP)
+            .filter(|&&other| overlap(&triples(at), &triples(other)) >= OVERLAP)
             .map(|&other| (at, other))
             .collect()
     };
@@ -59,17 +63,17 @@ pub(super) fn skills(survey: &Survey, unknown: &mut Vec<String>) -> Vec<Finding>
     duplicates.chain(unfindable).collect()
 }
 
-/// Sorted hashes of each three words in a row, in the description and the body.
-fn triples_of(skill: &Entry) -> Vec<u64> {
+/// Sorted hashes of each `length` words in a row.
+fn shingles(texts: &[&str], length: usize) -> Vec<u64> {
     let mut words = Vec::new();
-    for part in [&skill.description, &skill.body] {
+    for part in texts {
         text::words(part, &mut |word| words.push(xxh3_64(word.as_bytes())));
     }
-    let mut triples: Vec<u64> =
-        words.windows(3).map(|it| it[0] ^ it[1].rotate_left(21) ^ it[2].rotate_left(42)).collect();
-    triples.sort_unstable();
-    triples.dedup();
-    triples
+    let joined = |run: &[u64]| run.iter().fold(0, |hash: u64, word| hash.rotate_left(21) ^ word);
+    let mut shingles: Vec<u64> = words.windows(length).map(joined).collect();
+    shingles.sort_unstable();
+    shingles.dedup();
+    shingles
 }
 
 fn overlap(a: &[u64], b: &[u64]) -> f64 {

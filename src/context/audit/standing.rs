@@ -23,6 +23,8 @@ pub(super) fn costly_text(survey: &Survey) -> Vec<Finding> {
         let costly: String = piece.text.split_inclusive('\n').filter(is_costly).collect();
         let size = survey.tokenizer.count(&costly);
         let rate = costly.chars().count() as f64 / size.tokens as f64;
+        let place = if piece.layer == Layer::Skills { "the skill listing" } else { &piece.name };
+        let share = |part: &str| format!("{}%", (100 * part.len()).div_ceil(piece.text.len()));
         let remedy = match piece.layer {
             Layer::Skills => "route the skills, so that only the matching descriptions are sent",
             _ => {
@@ -34,10 +36,10 @@ pub(super) fn costly_text(survey: &Survey) -> Vec<Finding> {
             kind: Concern::CostlyText,
             size,
             summary: format!(
-                "text in the {} runs at {rate:.1} characters a token, where English runs near 4",
-                piece.layer.title()
+                "{} of {place} runs at {rate:.1} characters a token, where English runs near 4",
+                share(&costly)
             ),
-            subjects: vec![piece.name.clone()],
+            subjects: Vec::new(),
             remedy: remedy.to_owned(),
         })
     };
@@ -92,7 +94,7 @@ pub(super) fn history_ceiling(inventory: &Inventory, fixed: Amount, unknown: &mu
     let tokens = (context_length as f64 * threshold) as u64;
     let mut remedy =
         "pruning tool results does not lower this: it only delays the compression. Lower the context length or \
-                      the threshold, or send less history (`skillroute history`)"
+         the threshold, or send less history (`skillroute history`)"
             .to_owned();
     if is_hermes {
         remedy += ". In Hermes these are `model.context_length` and `compression.threshold`, which counts as at least 0.75 \

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Amount, Concern, Finding, Layer, Piece, Survey, tools};
 use crate::entry::{Entry, Kind};
+use crate::text::grouped;
 
 /// Without these an agent cannot reach its skills or our gateway.
 const NEEDED: [&str; 2] = ["toolset skills", "server skillroute"];
@@ -98,10 +99,13 @@ pub(super) fn toolsets(survey: &Survey, unknown: &mut Vec<String>) -> Vec<Findin
         let unsized_note = if pieces.is_empty() { " (--request gives its size)" } else { "" };
         Finding {
             kind: Concern::UnusedToolset,
-            size: Amount { estimated: pieces.is_empty(), ..size },
+            size: Amount { estimated: size.estimated || pieces.is_empty(), ..size },
             summary: format!(
-                "{group} has no call in {} recorded conversations{unsized_note}",
-                inventory.usage.conversations
+                "{group} has no call in the {} on record{unsized_note}",
+                match inventory.usage.conversations {
+                    1 => "one conversation".to_owned(),
+                    count => format!("{} conversations", grouped(count)),
+                }
             ),
             subjects: pieces.iter().filter_map(|piece| piece.tool.clone()).collect(),
             remedy,

@@ -43,6 +43,7 @@ impl Conversation {
     /// Reads a list of messages, a request that holds one, or JSON Lines of either. `path` names it in errors.
     pub fn parse_all(text: &str, path: &Path) -> Result<Vec<Conversation>> {
         let invalid = |Syntax { line, problem }| Error::invalid(path, Some(line).filter(|&line| line > 0), problem);
+        let text = data::unfenced(text);
         if text.trim().is_empty() {
             return Err(Error::invalid(path, None, "is empty; give a JSON list of messages"));
         }

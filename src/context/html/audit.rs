@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::{Bar, Content, Page, Section, Table};
-use crate::context::audit::{Audit, Layer};
+use super::{Bar, Content, Note, Page, Section, Table};
+use crate::context::audit::{Amount, Audit, Finding, Layer};
 use crate::error::Result;
 use crate::text::grouped;
 
@@ -13,7 +13,7 @@ pub(crate) fn write_audit(path: &Path, audit: &Audit) -> Result<()> {
         headlines.push((grouped(before.fixed.tokens), "tokens of fixed input before".to_owned()));
     }
     headlines.extend([
-        (grouped(audit.now.fixed.tokens), format!("{} tokens of fixed input", audit.tokenizer.name())),
+        (audit.now.fixed.shown_tokens(), format!("{} tokens of fixed input", audit.tokenizer.name())),
         (grouped(audit.now.fixed.bytes), "bytes of fixed input".to_owned()),
         (grouped(audit.findings.len()), "findings".to_owned()),
     ]);
@@ -31,21 +31,21 @@ pub(crate) fn write_audit(path: &Path, audit: &Audit) -> Result<()> {
 fn bars(audit: &Audit) -> Section {
     let mut amounts = Vec::new();
     for layer in audit.layers().into_iter().filter(|layer| layer.is_fixed()) {
-        let now = audit.now.of(layer).tokens;
+        let now = audit.now.of(layer);
         match &audit.before {
             None => amounts.push((layer.title().to_owned(), "first", now)),
             Some(before) => amounts.extend([
-                (format!("{}, before", layer.title()), "third", before.of(layer).tokens),
+                (format!("{}, before", layer.title()), "third", before.of(layer)),
                 (format!("{}, after", layer.title()), "first", now),
             ]),
         }
     }
-    let longest = amounts.iter().map(|(_, _, tokens)| *tokens).max().unwrap_or(0).max(1);
-    let bar = |(name, class, tokens): (_, _, u64)| Bar {
+    let longest = amounts.iter().map(|(_, _, size)| size.tokens).max().unwrap_or(0).max(1);
+    let bar = |(name, class, size): (_, _, Amount)| Bar {
         name,
         class,
-        percent: (100 * tokens).div_ceil(longest),
-        value: grouped(tokens),
+        percent: (100 * size.tokens).div_ceil(longest),
+        value: size.shown_tokens(),
     };
     Section::new(
         "Fixed input",
@@ -55,17 +55,17 @@ fn bars(audit: &Audit) -> Section {
 }
 
 fn findings(audit: &Audit) -> Section {
-    let rows = audit.findings.iter().map(|it| vec![grouped(it.size.tokens), it.describe(40), it.remedy.clone()]);
-    let table = Table { columns: vec![("Tokens", true), ("Finding", false), ("Remedy", false)], rows: rows.collect() };
-    Section::new("Findings", "Largest first.", Content::Table(table))
+    let note = |it: &Finding| Note { figure: it.size.shown_tokens(), text: it.describe(40), remedy: it.remedy.clone() };
+    let notes = Content::Notes(audit.findings.iter().map(note).collect());
+    Section::new("Findings", "Largest first, with the tokens that each is about.", notes)
 }
 
 fn parts(audit: &Audit) -> Section {
     let rows = audit.now.parts.iter().map(|part| {
-        let tokens = if part.layer == Layer::Envelope { "–".to_owned() } else { grouped(part.size.tokens) };
+        let tokens = if part.layer == Layer::Envelope { "–".to_owned() } else { part.size.shown_tokens() };
         vec![part.layer.title().to_owned(), part.name.clone(), grouped(part.size.bytes), tokens]
     });
     let columns = vec![("Layer", false), ("Part", false), ("Bytes", true), ("Tokens", true)];
-    let note = "Other vendors' tokenizers count differently.";
+    let note = "~ marks an estimate. Other vendors' tokenizers count differently.";
     Section::new("Parts", note, Content::Table(Table { columns, rows: rows.collect() }))
 }

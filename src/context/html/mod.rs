@@ -35,7 +35,15 @@ struct Section {
 enum Content {
     Plot(Plot),
     Bars(Vec<Bar>),
+    Notes(Vec<Note>),
     Table(Table),
+}
+
+struct Note {
+    figure: String,
+    text: String,
+    /// With commands in backticks.
+    remedy: String,
 }
 
 struct Bar {

@@ -18,7 +18,7 @@ impl Scale {
     pub fn around(values: impl IntoIterator<Item = f64>, finest: f64) -> Scale {
         let (low, high) = values.into_iter().fold((f64::MAX, f64::MIN), |(low, high), v| (low.min(v), high.max(v)));
         let (low, high) = if low > high { (0.0, 0.0) } else { (low, high) };
-        let rough = ((high - low) / 5.0).max(finest);
+        let rough = ((high - low) / 7.0).max(finest);
         let unit = 10f64.powf(rough.log10().floor());
         let step = [1.0, 2.0, 5.0].map(|n| n * unit).into_iter().find(|step| *step >= rough).unwrap_or(10.0 * unit);
         let (low, high) = ((low / step).floor() * step, (high / step).ceil() * step);

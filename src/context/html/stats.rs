@@ -106,7 +106,7 @@ fn outcomes(periods: &[Period]) -> Content {
                 slot,
                 (below as f64, (below + count) as f64),
                 class,
-                format!("{}: {count} {name}", period.label),
+                format!("{}, {name}: {count}", period.label),
             );
             below += count;
         }

@@ -54,6 +54,8 @@ impl Change {
     pub fn read(path: &Path) -> Result<Change> {
         let invalid = |problem: String| Error::invalid(path, None, problem);
         let text = files::read_text(path, limits::DOCUMENT_BYTES)?.content;
+        // A record that was pasted from a page or a chat has no-break spaces, or a fence around it.
+        let text = data::unfenced(&text).replace('\u{a0}', " ");
         let mut documents = data::parse_yaml(&text).map_err(|error| {
             let problem = format!("{}; indent with spaces, and quote a line that holds `: `", error.problem);
             Error::invalid(path, Some(error.line).filter(|&line| line > 0), problem)
@@ -68,7 +70,9 @@ impl Change {
                 Some(section) => {
                     change.lines.extend(lines_of(value).iter().map(|line| (section, text::one_line(line))))
                 }
-                None if same_key(key, "change") => change.title = Some(text::one_line(&as_text(value))),
+                None if same_key(key, "change") => {
+                    change.title = Some(text::one_line(&as_text(value))).filter(|title| !title.is_empty())
+                }
                 None if same_key(key, "notes") => {}
                 None if same_key(key, "version") && as_text(value).parse().is_ok_and(|it: f64| it <= VERSION) => {}
                 None if same_key(key, "version") => {

@@ -40,14 +40,15 @@ fn only_firm_references_to_what_is_gone_are_reported() {
     sandbox.write("skills/loom/references/warp.md", "");
     sandbox.write(
         "skills/loom/SKILL.md",
-        "---\nname: loom\ndescription: Weave cloth\n---\nRead [warp](references/warp.md), then run `scripts/weft.py`.\n",
+        "---\nname: loom\ndescription: Weave cloth\n---\nRead [warp](references/warp.md), then run `scripts/weft.py`.\n\
+         This replaces the `spindle` skill.\n",
     );
     let audit = sandbox.json(&["audit", "AGENTS.md", "skills"]);
     let mut found = subjects(&audit, "broken_reference");
     found.sort_unstable();
     let expected = [
         "docs/gone.md (missing)",
-        "scripts/weft.py (missing)",
+        "loom → scripts/weft.py (missing)",
         "skill glaze (missing)",
         "skill tide-report (disabled)",
     ];
@@ -55,7 +56,7 @@ fn only_firm_references_to_what_is_gone_are_reported() {
 }
 
 #[test]
-fn copies_and_skills_that_their_description_cannot_find_are_reported() {
+fn copies_and_unfindable_skills_are_reported_but_not_shared_boilerplate() {
     let sandbox = Sandbox::new().with_skills();
     let steps =
         "Load the shelves evenly, close the lid, raise the heat slowly overnight, and let everything cool for a day.";
@@ -64,6 +65,11 @@ fn copies_and_skills_that_their_description_cannot_find_are_reported() {
             format!("skills/{name}/SKILL.md"),
             format!("---\nname: {name}\ndescription: Raku firing\n---\n{steps}\n"),
         );
+    }
+    for (name, about) in [("ferry", "Book a ferry crossing"), ("tram", "Look up tram times")] {
+        let stub =
+            format!("---\nname: {name}\ndescription: {about}\n---\n{steps}\nAsk before paying for anything, ever.\n");
+        sandbox.write(format!("skills/{name}/SKILL.md"), stub);
     }
     sandbox.skill("vague", "It is for this and that");
     let audit = sandbox.json(&["audit", "skills"]);

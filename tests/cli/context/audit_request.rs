@@ -91,6 +91,15 @@ fn two_requests_give_before_and_after() {
 }
 
 #[test]
+fn with_the_host_at_hand_its_unmarked_rules_are_found_in_the_request() {
+    let sandbox = Sandbox::new();
+    sandbox.write("home/.hermes/SOUL.md", "You are Hermes Agent.\n");
+    let length = sandbox.write("request.json", hermes_request(LISTING).to_string()).metadata().unwrap().len();
+    let audit = sandbox.json(&["audit", "--host", "hermes", "--request", "request.json"]);
+    assert_eq!((number(&audit["layers"]["rules"]["bytes"]), number(&audit["total"]["bytes"])), (21, length));
+}
+
+#[test]
 fn what_is_not_a_request_is_named() {
     let sandbox = Sandbox::new();
     sandbox.write("reply.json", r#"{"choices": []}"#);

@@ -42,6 +42,9 @@ fn an_unchanged_registry_passes_and_the_receipt_hashes_its_inputs() {
     let hash: String = Sha256::digest(RECORD).iter().map(|byte| format!("{byte:02x}")).collect();
     assert_eq!(receipt["files"]["change"], hash);
     assert_eq!((&receipt["before"], &receipt["changed_cases"]), (&receipt["after"], &json!([])));
+
+    let pasted = format!("\u{feff}```yaml\n{}```\n", RECORD.replace(' ', "\u{a0}")).replace('\n', "\r\n");
+    assert_eq!(check(&sandbox, &pasted).ok().stdout, check(&sandbox, RECORD).stdout);
 }
 
 #[test]

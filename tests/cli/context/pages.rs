@@ -16,7 +16,7 @@ fn every_page_shows_its_data_and_escapes_it() {
     sandbox.run(&["load", "kiln"]).ok();
     let pages: [(&[&str], &str); 3] = [
         (&["eval", "cases.jsonl"], "class=\"current\""),
-        (&["stats"], "1 hits"),
+        (&["stats"], "hits: 1"),
         (&["audit", "MEMORY.md", "skills"], "skill listing"),
     ];
     for (arguments, expected) in pages {
