@@ -88,7 +88,9 @@ def chromium() -> Iterator[Browser]:
             port = next(filter(None, ports), None)
             if port is None:
                 raise SystemExit("chromedriver ended without opening a port")
-            browser = Browser(int(port[1]), {"binary": program, "args": [*FLAGS, *as_root, f"--user-data-dir={profile}"]})
+            browser = Browser(
+                int(port[1]), {"binary": program, "args": [*FLAGS, *as_root, f"--user-data-dir={profile}"]}
+            )
             try:
                 yield browser
             finally:

@@ -100,7 +100,10 @@ def check_audit(seen: Json, report: Json) -> Checks:
     most, widest = max(bars)
     yield "the bars hold the fixed input", sum(tokens for tokens, _ in bars) == report["fixed"]["tokens"]
     yield "the bars are to scale", all(abs(width / widest - tokens / most) <= 0.011 for tokens, width in bars)
-    yield "every remedy is shown", all(finding["remedy"].replace("`", "") in seen["text"] for finding in report["findings"])
+    yield (
+        "every remedy is shown",
+        all(finding["remedy"].replace("`", "") in seen["text"] for finding in report["findings"]),
+    )
 
 
 CHECKS: dict[str, Callable[[Json, Json], Checks]] = {"eval": check_eval, "stats": check_stats, "audit": check_audit}

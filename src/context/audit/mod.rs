@@ -158,7 +158,7 @@ enum Concern {
 #[derive(Serialize)]
 pub(crate) struct Finding {
     kind: Concern,
-    /// Of the text that it is about.
+    /// Of the fixed input that it is about.
     #[serde(flatten)]
     pub size: Amount,
     summary: String,

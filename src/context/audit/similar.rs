@@ -14,9 +14,9 @@ use crate::text;
 /// As deep as `eval` looks into the bare ranking.
 const DEPTH: usize = 5;
 /// The share of their word triples that two near-duplicates have in common.
-const OVERLAP: f64 = 0.7;
-/// The same for the words of their descriptions. Generated skills share a body, yet do different things.
-const DESCRIPTION_OVERLAP: f64 = 0.7;
+const OVERLAP: f64 = 0.9;
+/// Enough where the descriptions agree. Where they differ, so much is only the boilerplate of generated skills.
+const LESSER_OVERLAP: f64 = 0.7;
 
 pub(super) fn skills(survey: &Survey, unknown: &mut Vec<String>) -> Vec<Finding> {
     let skills: Vec<Entry> = survey.inventory.skills.iter().filter(|skill| !skill.manual).cloned().collect();
@@ -30,14 +30,13 @@ pub(super) fn skills(survey: &Survey, unknown: &mut Vec<String>) -> Vec<Finding>
     };
     let found: Vec<Vec<usize>> = skills.par_iter().map(|skill| search(&skill.description)).collect();
     let words: Vec<Vec<u64>> = skills.par_iter().map(|skill| shingles(&[&skill.description], 1)).collect();
-    let triples = |at: usize| shingles(&[&skills[at].description, &skills[at].body], 3);
+    let triples: Vec<Vec<u64>> = skills.par_iter().map(|it| shingles(&[&it.description, &it.body], 3)).collect();
+    let are_twins = |&(a, b): &(usize, usize)| {
+        let least = if overlap(&words[a], &words[b]) >= OVERLAP { LESSER_OVERLAP } else { OVERLAP };
+        a != b && overlap(&triples[a], &triples[b]) >= least
+    };
     let twins = |(at, found): (usize, &Vec<usize>)| -> Vec<(usize, usize)> {
-        found
-            .iter()
-            .filter(|&&other| other != at && overlap(&words[at], &words[other]) >= DESCRIPTION_OVERLAP)
-            .filter(|&&other| overlap(&triples(at), &triples(other)) >= OVERLAP)
-            .map(|&other| (at, other))
-            .collect()
+        found.iter().map(|&other| (at, other)).filter(are_twins).collect()
     };
     let clusters = clusters(skills.len(), found.par_iter().enumerate().flat_map(twins).collect());
     let is_lost = |at: &usize| !found[*at].contains(at) && !clusters.iter().any(|cluster| cluster.contains(at));
