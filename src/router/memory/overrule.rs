@@ -59,6 +59,21 @@ pub(super) fn changes(query: &str) -> Vec<String> {
     changes
 }
 
+/// The request without the English phrases that announce a change: "this time" is not about times, nor "from now on"
+/// about now.
+pub(super) fn topic(query: &str) -> String {
+    let (mut topic, folded) = (query.to_owned(), query.to_ascii_lowercase());
+    let is_edge = |next: Option<char>| next.is_none_or(|c| !c.is_alphanumeric() && !"-_/".contains(c));
+    for cue in CHANGES.iter().filter(|cue| cue.is_ascii()).map(|cue| cue.trim()) {
+        for (start, end) in folded.match_indices(cue).map(|(at, _)| (at, at + cue.len())) {
+            if is_edge(folded[..start].chars().next_back()) && is_edge(folded[end..].chars().next()) {
+                topic.replace_range(start..end, &" ".repeat(cue.len()));
+            }
+        }
+    }
+    topic
+}
+
 /// Words between single spaces, so that a cue matches whole words only.
 fn padded(clause: &str) -> String {
     let words = clause.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|word| !word.is_empty());
@@ -67,7 +82,12 @@ fn padded(clause: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::changes;
+    use super::{changes, topic};
+
+    #[test]
+    fn the_topic_lacks_whole_cues_only() {
+        assert_eq!(topic("This time é, this timer"), "          é, this timer");
+    }
 
     #[test]
     fn only_the_clause_that_changes_something_is_found() {

@@ -8,7 +8,7 @@ use crate::settings::Settings;
 use crate::state::memory_turn::{LeftOut, MemoryTurn, Why};
 use crate::text::{self, Size};
 
-/// Raising it puts every promoted index back in shadow, as any change to what is chosen should.
+/// Raising it puts every promoted index back in shadow, as any change to what is chosen should, here or in `route`.
 pub(super) const SELECTION_VERSION: u32 = 1;
 /// How far down the ranking to look. It leaves room for outdated memories and other projects'.
 const DEPTH: usize = 64;
@@ -118,8 +118,9 @@ pub(super) fn select(
         return Ok(Selection::of(occasion.listing(&records, Some(Reason::Requested))));
     }
     let overruled = overruled(index, wish.query, occasion, settings)?;
-    let (mut offers, mut left_out) = current_matches(index, wish.query, occasion, settings)?;
-    offers.retain(|offer| !overruled.contains(&offer.record.id));
+    let topic = overrule::topic(&route::bounded(wish.query));
+    let wish = Wish { query: &topic, ..wish };
+    let (mut offers, mut left_out) = current_matches(index, &topic, &overruled, occasion, settings)?;
     // The ranker alone knows whether its best match is good enough to stand for the request.
     let verdict = route::choose(index, Wish { with_pins: false, ..wish }, settings)?;
     if verdict.outcome != Outcome::Hit {
@@ -171,6 +172,7 @@ fn is_rule(record: &Record, settings: &Settings) -> bool {
 fn current_matches(
     index: &Index,
     query: &str,
+    overruled: &[String],
     occasion: &Occasion,
     settings: &Settings,
 ) -> Result<(Vec<Offer>, Vec<LeftOut>), Damaged> {
@@ -190,7 +192,7 @@ fn current_matches(
             offer.candidate.id.clone_from(&record.id);
             offer.record = record;
         }
-        if offers.iter().all(|known| known.record.id != offer.record.id) {
+        if !overruled.contains(&offer.record.id) && offers.iter().all(|known| known.record.id != offer.record.id) {
             offers.push(offer);
         }
     }
@@ -216,8 +218,12 @@ fn correction_of(index: &Index, record: &Record) -> Result<Option<Record>, Damag
 /// A standing rule is never set aside: a guess from keywords must not be able to switch off a safeguard.
 fn overruled(index: &Index, query: &str, occasion: &Occasion, settings: &Settings) -> Result<Vec<String>, Damaged> {
     let mut ids = Vec::new();
-    for change in overrule::changes(&route::bounded(query)) {
-        let about = current_matches(index, &change, occasion, settings)?.0.into_iter().next();
+    for change in overrule::changes(&route::bounded(query)).iter().map(|change| overrule::topic(change)) {
+        // A change that no memory clearly fits is about something else.
+        if route::choose(index, Wish { query: &change, ..Wish::default() }, settings)?.outcome != Outcome::Hit {
+            continue;
+        }
+        let about = current_matches(index, &change, &[], occasion, settings)?.0.into_iter().next();
         let about = about.filter(|offer| offer.candidate.via != Via::Name && !is_rule(&offer.record, settings));
         ids.extend(about.map(|offer| offer.record.id).filter(|id| !ids.contains(id)));
     }
