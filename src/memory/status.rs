@@ -45,8 +45,14 @@ pub(crate) fn rows(tally: &Tally, origin: Origin, gate: &GateSettings) -> [Row; 
             Criterion::Unrelated => share(tally.unrelated),
             Criterion::Outdated => share(tally.outdated),
             Criterion::Contradicting => share(tally.contradicting),
-            Criterion::Load => Estimate::mean(tally.loads.iter().map(|&load| f64::from(load) / 1e3)),
+            Criterion::Load => mean_load(&tally.loads),
         };
         Row { check, verdict: check.verdict.name(), limit: check.limit, estimate }
     })
+}
+
+fn mean_load(thousandths: &[u32]) -> Option<Estimate> {
+    let mean = Estimate::mean(thousandths.iter().map(|&load| f64::from(load) / 1e3))?;
+    // One request says nothing about the spread, and a load can be anything up to about two listings.
+    Some(if mean.samples == 1 { Estimate { low: 0.0, high: mean.value.max(2.0), ..mean } } else { mean })
 }

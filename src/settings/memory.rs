@@ -18,7 +18,7 @@ pub(crate) struct MemorySettings {
 
 impl Default for MemorySettings {
     fn default() -> Self {
-        MemorySettings { shadow: true, max_candidates: 6, keep_ratio: 0.5, gate: GateSettings::default() }
+        MemorySettings { shadow: true, max_candidates: 6, keep_ratio: 0.6, gate: GateSettings::default() }
     }
 }
 

@@ -20,6 +20,8 @@ Answer with numbers or ids, or 0 for none. /WORDS finds a memory that is not sho
 ?N shows one whole, s skips a request, b starts it again and q quits.
 ";
 const SHOWN_CHARS: usize = 160;
+/// Standing rules come with every request, so a reminder is enough.
+const RULE_CHARS: usize = 24;
 const FOUND: usize = 5;
 /// Further ones can be found by their words.
 const MOST_SHOWN: usize = 20;
@@ -81,8 +83,9 @@ impl Sheet<'_> {
             self.shown.push(id.to_owned());
         }
         let words = self.record(id).map_or("(not among the memories here)".to_owned(), |record| {
-            let start = text::start_of(&record.description, SHOWN_CHARS);
-            let facts = record.facts.as_ref().map(|facts| facts.remark()).unwrap_or_default();
+            let is_rule = self.decision.turn.rules.contains(&record.id);
+            let start = text::start_of(&record.description, if is_rule { RULE_CHARS } else { SHOWN_CHARS });
+            let facts = record.facts.as_ref().filter(|_| !is_rule).map(|facts| facts.remark()).unwrap_or_default();
             format!("{start}{}{facts}", if start.len() < record.description.len() { "…" } else { "" })
         });
         format!("{number:>3} {:<14}{}\n", self.standing(id), text::one_line(&format!("{id}: {words}")))
@@ -153,7 +156,11 @@ impl Sheet<'_> {
 
     fn search(&mut self, words: &str) -> Result<String, String> {
         let found = self.router.search(words, FOUND).map_err(|error| format!("failed: {error}"))?;
-        let lines: String = found.iter().map(|candidate| self.show(&candidate.id)).collect();
+        let mut ids: Vec<&str> = found.iter().map(|candidate| candidate.id.as_str()).collect();
+        let (records, part) = (self.records, text::fold_name(words));
+        let by_id = records.iter().map(|record| record.id.as_str()).filter(|id| text::fold_name(id).contains(&part));
+        ids.extend(by_id.filter(|id| found.iter().all(|candidate| candidate.id != *id)).take(FOUND));
+        let lines: String = ids.into_iter().map(|id| self.show(id)).collect();
         if lines.is_empty() { Err("matches no memory".to_owned()) } else { Ok(lines) }
     }
 

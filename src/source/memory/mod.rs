@@ -57,7 +57,7 @@ pub(crate) fn parse(text: &str, path: &Path, named: bool) -> Parsed {
     shared.scope = shared.scope.or_else(|| claude_code_project(path).filter(|_| !facts::has_scope(&document.fields)));
 
     let head = text.get(..text.len().saturating_sub(document.body.len())).unwrap_or_default();
-    let body = without_comments(document.body);
+    let body = without_comments(&crate::text::without_colours(document.body));
     let layout = list::Layout::of(&body, head.matches('\n').count());
     let is_collection = COLLECTIONS.iter().any(|name| stem.eq_ignore_ascii_case(name));
     let is_list = match (is_collection, named) {
@@ -132,6 +132,7 @@ mod tests {
     use std::path::Path;
 
     use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
 
     use super::{link, parse};
 
@@ -172,7 +173,7 @@ mod tests {
     ];
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(4), failure_persistence: None, cases: 2_000, ..Default::default() })]
+        #![proptest_config(Config { cases: 2_000, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
 
         #[test]
         fn any_text_gives_memories_that_know_their_place(

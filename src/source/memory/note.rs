@@ -22,8 +22,8 @@ pub(super) fn entry(whole: &str, fields: &Object, body: &str, path: &Path, facts
     let (id, title) = (text_field(fields, &["id"]), text_field(fields, &["name", "title"]));
     let mut keywords = skill::keywords(fields);
     keywords.extend(field(fields, &["aliases"]).map(as_list).unwrap_or_default());
-    // A file's name is the title of a note that has no other, and beside an id it only repeats that.
-    let file_title = id.is_none().then(|| stem.clone());
+    // A file's name is the title of a note that has no other, unless it only repeats the note's id.
+    let file_title = Some(stem.clone()).filter(|stem| id.as_ref() != Some(stem));
     keywords.extend(file_title.clone().filter(|stem| title.as_ref().is_some_and(|title| title != stem)));
     Some(Entry {
         id: id.unwrap_or(stem),

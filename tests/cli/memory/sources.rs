@@ -47,6 +47,12 @@ fn a_vault_gives_a_memory_for_each_note() {
 }
 
 #[test]
+fn a_note_with_an_id_is_still_found_by_its_files_name() {
+    let sandbox = from_file("Gate code.md", "---\nid: 202603010900\n---\nIt is 4411.\n");
+    assert_eq!(ids(&sandbox.json(&["search", "gate", "--kind", "memory"])), ["202603010900"]);
+}
+
+#[test]
 fn claude_codes_index_lines_join_their_notes() {
     let sandbox = Sandbox::new();
     let folder = "projects/-work-atlas/memory";
@@ -120,7 +126,12 @@ fn a_list_reads_the_same_however_it_was_saved() {
     let listing = |content: Vec<u8>| from_file("list.md", content).run(&["list", "--kind", "memory"]).ok().stdout;
     let utf16 = format!("\u{feff}{LIST}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let clean = listing(LIST.into());
-    for saved in [LIST.replace('\n', "\r\n").into(), utf16, LIST.replace("  - ", "\t- ").replace("* ", "• ").into()] {
+    for saved in [
+        LIST.replace('\n', "\r\n").into(),
+        LIST.replace("1. numpy", "\x1b[1m1. numpy\x1b[0m").into(),
+        utf16,
+        LIST.replace("  - ", "\t- ").replace("* ", "• ").into(),
+    ] {
         assert_eq!(listing(saved), clean);
     }
 }
