@@ -14,6 +14,7 @@ use super::{lock, shorten};
 
 /// Compiled schemas are many times their source's size, and a conversation uses few tools.
 const KEPT_SCHEMAS: usize = 64;
+const REFERENCE_KEYS: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 /// Validation recurses through references.
 const MAX_REFERENCES: usize = 400;
 /// References can make a small schema take exponential time.
@@ -32,14 +33,14 @@ impl Checker {
     /// Says how `arguments` fail to fit the `inputSchema` of `definition`, a tool in JSON.
     pub async fn misfit(&self, definition: &str, arguments: &Map<String, Value>) -> Option<String> {
         let key = xxhash_rust::xxh3::xxh3_64(definition.as_bytes());
-        let (checker, definition, arguments) = (self.clone(), definition.to_owned(), Value::Object(arguments.clone()));
+        let (known, arguments) = (lock(&self.compiled).get(&key).cloned(), Value::Object(arguments.clone()));
+        // Without references a check is quicker than the hand-over to another thread and back.
+        if known.is_some() && !REFERENCE_KEYS.iter().any(|key| definition.contains(key)) {
+            return report(known?, &arguments);
+        }
+        let (checker, definition) = (self.clone(), definition.to_owned());
         let check = tokio::task::spawn_blocking(move || {
-            let known = lock(&checker.compiled).get(&key).cloned();
-            let schema = known.unwrap_or_else(|| checker.keep(key, compile(&definition)))?;
-            let error = schema.0.validate(&arguments, schema.1).err()?;
-            // The first line only names the schema's made-up address.
-            let report = error.to_string();
-            Some(shorten(report.split_once('\n').map_or(&report, |(_, causes)| causes), MAX_REPORT_BYTES))
+            report(known.unwrap_or_else(|| checker.keep(key, compile(&definition))), &arguments)
         });
         match tokio::time::timeout(PATIENCE, check).await {
             Ok(Ok(misfit)) => misfit,
@@ -58,6 +59,13 @@ impl Checker {
         compiled.insert(key, schema.clone());
         schema
     }
+}
+
+fn report(schema: Compiled, arguments: &Value) -> Option<String> {
+    let schema = schema?;
+    let report = schema.0.validate(arguments, schema.1).err()?.to_string();
+    // The first line only names the schema's made-up address.
+    Some(shorten(report.split_once('\n').map_or(&report, |(_, causes)| causes), MAX_REPORT_BYTES))
 }
 
 fn compile(definition: &str) -> Compiled {

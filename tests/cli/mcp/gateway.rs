@@ -178,6 +178,7 @@ fn unfit_arguments_bring_the_schema() {
     let farm = Farm::new();
     let mut client = farm.serve_barn();
     says(&client.call_fails("barn/count_sheep", json!({"field": 3})), &["/field", r#""required":["field"]"#], &[]);
+    says(&client.call_fails("barn/count_sheep", json!({})), &["missing", r#""required":["field"]"#], &[]);
     assert!(farm.events("barn", "call").is_empty());
     let refusal = json!({"error": {"code": -32602, "message": "not that one"}});
     says(&client.call_fails("barn/respond", refusal), &["not that one", r#"inputSchema: {"type":"object"}"#], &[]);
