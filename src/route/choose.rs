@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::answer::{Candidate, Outcome, Reason, Via};
 use super::cut::{self, Verdict};
+use super::learned;
 use super::named::{bounded, mentions};
 use super::rank::{self, Matches, Ranking};
 use crate::entry::Kind;
@@ -80,7 +81,7 @@ pub(crate) fn choose(index: &Index, wish: Wish, settings: &Settings) -> Result<C
     let (kind, query) = (index.meta().kind, bounded(wish.query));
     let ranking = rank::rank(index, &query, cut::depth(&settings.ranking))?;
     let named = named_in(index, &query)?;
-    let (matched, reason) = match cut::cut(index, &ranking, &settings.ranking) {
+    let (matched, reason) = match learned::cut(index, &query, &ranking, &settings.ranking)? {
         // Whoever names a manual entry wants that one, and a near name in its place could do harm.
         Verdict::Shortlist(_) if named.iter().any(|(_, record)| record.manual) => (Vec::new(), None),
         Verdict::Shortlist(matched) => (matched, None),

@@ -5,6 +5,7 @@ mod choose;
 pub(crate) mod compact;
 pub(crate) mod cut;
 pub(crate) mod evidence;
+mod learned;
 mod lists;
 mod named;
 mod query;

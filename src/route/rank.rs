@@ -25,9 +25,19 @@ pub(crate) struct Matches {
 
 /// The best `depth` entries. Equal scores keep the order of the listing.
 pub(crate) fn rank<'a>(index: &'a Index, query: &str, depth: usize) -> Result<Ranking<'a>, Damaged> {
+    rank_by(index, query, depth, |_| true)
+}
+
+/// The same, with no regard to past requests.
+pub(super) fn rank_unlearned<'a>(index: &'a Index, query: &str, depth: usize) -> Result<Ranking<'a>, Damaged> {
+    rank_by(index, query, depth, |list| list.tier != Tier::Learned)
+}
+
+fn rank_by<'a>(index: &'a Index, query: &str, depth: usize, counts: fn(&List) -> bool) -> Result<Ranking<'a>, Damaged> {
     let query = Query::read(query, index.meta().kind);
     let mut finder = Finder::new(index);
     let rarities = (0..query.words.len()).map(|at| finder.find(&query.words, at)).collect::<Result<_, _>>()?;
+    finder.lists.retain(counts);
     let mut scores = vec![0f32; index.entry_count()];
     let mut held = vec![vec![0u32; scores.len()]; query.words.len().div_ceil(32)];
     for list in finder.lists.iter().filter(|list| list.link != Link::Corrected) {
@@ -92,6 +102,10 @@ impl<'a> Ranking<'a> {
             });
         }
         scores
+    }
+
+    pub(super) fn has_learned(&self) -> bool {
+        self.lists.iter().any(|list| list.tier == Tier::Learned)
     }
 
     pub(super) fn score(&self, entry: usize) -> f32 {

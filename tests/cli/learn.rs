@@ -86,6 +86,17 @@ fn entries_that_were_never_used_are_not_crowded_out() {
 }
 
 #[test]
+fn a_much_used_entry_takes_neither_the_place_nor_the_full_listing_of_a_never_used_one() {
+    let sandbox = Sandbox::new().with_skills();
+    let mut pairs: Vec<_> = (0..30).map(|n| (format!("zorble photos glossy matte proofs batch{n}"), "kiln")).collect();
+    pairs.insert(0, ("zorble before the wedding".to_owned(), "kiln"));
+    write_cases(&sandbox, &pairs);
+    assert_eq!(sandbox.json(&["learn", "--cases", "cases.jsonl"])["verdict"], "adopted");
+    assert_eq!(ids(&sandbox.route("zorble glossy matte photos")), ["kiln", "image-resize"]);
+    assert_eq!(sandbox.route("zorble thumbnails, banners and avatars")["outcome"], "miss");
+}
+
+#[test]
 fn a_history_longer_than_what_is_kept_is_learned_once() {
     let sandbox = Sandbox::new().with_skills();
     write_cases(&sandbox, &(0..260).map(|n| (format!("zorble batch{n}"), "kiln")).collect::<Vec<_>>());

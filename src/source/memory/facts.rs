@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::dates;
 use crate::entry::MemoryFacts;
 use crate::files::data::{Object, as_list, field, flag_field, same_key, text_field};
+use crate::text;
 
 const DATE: &[&str] = &["date", "updated", "updated_at", "modified", "created", "created_at", "timestamp"];
 const SCOPE: &[&str] = &["scope", "project"];
@@ -16,6 +17,8 @@ const EVERYWHERE: [&str; 7] = ["global", "user", "personal", "all", "any", "ever
 const RETIRED: [&str; 5] = ["superseded", "outdated", "obsolete", "expired", "retracted"];
 /// Longer brackets hold prose.
 const LONGEST_MARK: usize = 400;
+/// In characters. Every item of a list repeats the list's facts.
+const LONGEST_FACT: usize = 512;
 
 /// The facts in a note's frontmatter or a JSON item, also under `metadata`, where Claude Code puts its own.
 pub(in crate::source) fn facts(fields: &Object) -> MemoryFacts {
@@ -35,6 +38,7 @@ fn places(fields: &Object) -> impl Iterator<Item = &Object> {
 
 fn overlay(facts: &mut MemoryFacts, fields: &Object) {
     let is_among = |text: &str, words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
+    let text_field = |fields, names| Some(text::start_of(&text_field(fields, names)?, LONGEST_FACT).to_owned());
     facts.date = text_field(fields, DATE).or(facts.date.take());
     if let Some(expires) = text_field(fields, EXPIRES) {
         facts.expires = Some(expires).filter(|day| !is_among(day, &["never", "none", "no", "false", "n/a", "-"]));
@@ -54,10 +58,10 @@ fn overlay(facts: &mut MemoryFacts, fields: &Object) {
 pub(super) fn unlinked(reference: &str) -> String {
     let inner = reference.trim().strip_prefix("[[").and_then(|rest| rest.strip_suffix("]]"));
     let Some(target) = inner.and_then(|inner| inner.split('|').next()) else {
-        return crate::text::one_line(reference.trim_start_matches('^'));
+        return text::one_line(reference.trim_start_matches('^'));
     };
     let target = target.split_once("#^").map_or(target.split('#').next().unwrap_or_default(), |(_, block)| block);
-    crate::text::one_line(target.strip_suffix(".md").unwrap_or(target))
+    text::one_line(target.strip_suffix(".md").unwrap_or(target))
 }
 
 fn is_one_of(key: &str, lists: &[&[&str]]) -> bool {
