@@ -61,6 +61,9 @@ mod host;
 mod mcp;
 
 mod cli;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;
 
 #[doc(hidden)]
 pub use cli::run_command_line;

@@ -13,7 +13,7 @@ use super::{Damaged, Unusable};
 
 const MAGIC: &[u8; 8] = b"SKROUTE\0";
 pub(super) const FORMAT_VERSION: u32 = 1;
-const HEADER_BYTES: usize = 48;
+pub(super) const HEADER_BYTES: usize = 48;
 const BLOCK_BYTES: usize = 4096;
 
 pub(super) struct Writer {

@@ -7,6 +7,8 @@ mod build;
 mod codec;
 mod count;
 mod fields;
+#[cfg(fuzzing)]
+mod forge;
 mod invert;
 mod postings;
 mod reader;

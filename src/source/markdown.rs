@@ -16,7 +16,7 @@ struct Line<'a> {
 }
 
 /// Reads the file in each of the three styles. Rows or bullets win when they are what the headings merely group.
-pub(super) fn items(content: &str) -> Vec<Read> {
+pub(crate) fn items(content: &str) -> Vec<Read> {
     let lines = lines_of(content);
     let sections = sections(&lines);
     let described = sections.iter().filter(|section| section.has_prose).count();

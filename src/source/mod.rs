@@ -6,7 +6,7 @@ pub(crate) mod dialect;
 pub(crate) mod frontmatter;
 mod ids;
 mod item;
-mod markdown;
+pub(crate) mod markdown;
 pub(crate) mod memory;
 mod registry_file;
 mod skill;

@@ -12,7 +12,7 @@ use crate::files::data::{self, Object, Syntax};
 use crate::{files, limits};
 
 /// An item's line, and its entry with the file that it points to, or else what is wrong with it.
-pub(super) type Read = (usize, Result<(Entry, Option<String>), String>);
+pub(crate) type Read = (usize, Result<(Entry, Option<String>), String>);
 
 fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()

@@ -7,8 +7,10 @@ mod eval;
 mod expansion;
 #[cfg(unix)]
 mod faults;
+mod help;
 mod hosts;
 mod inputs;
+mod layers;
 mod learn;
 mod ledger;
 #[cfg(feature = "mcp")]

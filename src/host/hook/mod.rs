@@ -2,6 +2,8 @@
 
 mod event;
 mod extras;
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 mod thread;
 
 use std::path::Path;
