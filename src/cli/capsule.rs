@@ -26,6 +26,7 @@ struct Project {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Write a CAPSULE.md to fill in
+    #[command(after_help = "Example:\n  skillroute capsule new --goal \"Launch in Japan\" --source docs/plan.md")]
     New {
         #[command(flatten)]
         project: Project,
@@ -37,6 +38,7 @@ enum Action {
         source: Vec<PathBuf>,
     },
     /// Report missing sections, an exceeded budget and changed sources; exit with 1 if there are any
+    #[command(after_help = "Example:\n  skillroute capsule check --budget 800")]
     Check {
         #[command(flatten)]
         project: Project,
@@ -51,8 +53,10 @@ enum Action {
         json: bool,
     },
     /// Have the hook inject this capsule at a conversation's start and after a compaction
+    #[command(after_help = "Example:\n  skillroute capsule on")]
     On(Project),
     /// Stop injecting it
+    #[command(after_help = "Example:\n  skillroute capsule off")]
     Off(Project),
 }
 

@@ -23,15 +23,19 @@ pub(super) struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Print the skills that fit these words
+    #[command(after_help = "Example:\n  skillroute skills codex find resize photos")]
     Find {
         #[arg(required = true)]
         words: Vec<String>,
     },
     /// Print every skill
+    #[command(after_help = "Example:\n  skillroute skills codex list")]
     List,
     /// Print a whole skill, or one file from its folder
+    #[command(after_help = "Example:\n  skillroute skills codex load image-resize")]
     Load { name: String, file: Option<PathBuf> },
     /// Print every memory, or one of them whole
+    #[command(after_help = "Example:\n  skillroute skills codex memory")]
     Memory { id: Option<String> },
 }
 

@@ -4,13 +4,14 @@
 //! damaged or of another version counts as empty.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::ExpandError;
 use super::encoder::Encoder;
-use crate::files::{Durability, read_bytes, write_atomically};
+use super::{ExpandError, hub};
+use crate::files::{Durability, Lock, read_bytes, write_atomically};
 use crate::progress::{OnProgress, Progress};
 
 const HEADER: &[u8] = b"skillroute vectors 1\n";
@@ -18,6 +19,8 @@ const HEADER: &[u8] = b"skillroute vectors 1\n";
 const MOST_UNUSED: usize = 50_000;
 /// An interrupted build loses at most this many texts' work.
 const SAVE_EVERY: usize = 8192;
+/// Builds take turns, so that two do not both spend minutes on one vocabulary. After this long one goes ahead anyway.
+const PATIENCE: Duration = Duration::from_secs(900);
 
 type Key = [u8; 8];
 
@@ -26,15 +29,19 @@ pub(super) struct VectorCache {
     /// The most recently used come first.
     order: Vec<Key>,
     vectors: FxHashMap<Key, Vec<u8>>,
+    _turn: Option<Lock>,
 }
 
 impl VectorCache {
-    /// Without a path, nothing is kept.
-    pub fn open(path: Option<PathBuf>, width: usize) -> VectorCache {
+    /// Opens one of a model's caches. Without a cache folder, nothing is kept.
+    pub fn open(fingerprint: u64, what: &str, width: usize) -> VectorCache {
+        let path = hub::cache_folder().map(|cache| cache.join("vectors").join(format!("{fingerprint:016x}.{what}")));
+        let lock = |path: &PathBuf| Lock::acquire(&path.with_added_extension("lock"), PATIENCE).ok()?;
+        let turn = path.as_ref().and_then(lock);
         let records = path.as_deref().and_then(read_records).unwrap_or_default();
         let records = records.chunks_exact(size_of::<Key>() + width).filter_map(<[u8]>::split_first_chunk);
         let (order, vectors) = records.map(|(key, vector)| (*key, (*key, vector.to_vec()))).unzip();
-        VectorCache { path, order, vectors }
+        VectorCache { path, order, vectors, _turn: turn }
     }
 
     /// A unit vector for each text. Fresh ones are rounded like stored ones, so the cache never changes a result.

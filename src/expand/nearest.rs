@@ -27,10 +27,7 @@ pub(crate) fn expand(model: &str, entries: &[Entry], progress: OnProgress) -> Re
     let folder = hub::locate(model, progress)?;
     let mut encoder = Encoder::open(&folder)?;
     let (fingerprint, width) = (encoder.fingerprint()?, encoder.width());
-    let cache = |what: &str| {
-        let path = hub::cache_folder().map(|cache| cache.join("vectors").join(format!("{fingerprint:016x}.{what}")));
-        VectorCache::open(path, width)
-    };
+    let cache = |what| VectorCache::open(fingerprint, what, width);
     let words = vocabulary::words(&encoder);
     let word_vectors = cache("words").vectors(&words, &mut encoder, "encoding the vocabulary, once", progress)?;
     let texts: Vec<String> = entries.par_iter().map(gist).collect();
@@ -39,7 +36,7 @@ pub(crate) fn expand(model: &str, entries: &[Entry], progress: OnProgress) -> Re
 
     // What all entries share tells none apart; but the mean of a few entries is mostly those entries.
     let count = entries.len() as f32;
-    let vectors = vocabulary::centre(vectors, 0.8 * count / (count + 5.0));
+    let vectors = vocabulary::centre(vectors, count / (count + 5.0));
     let scripts = vocabulary::by_term(&words, word_vectors);
     let share = (POSTING_BUDGET / (count * words.len() as f32)).clamp(LEAST_SHARE, KEPT_SHARE);
     let mut expansions = vec![Expansion::default(); entries.len()];

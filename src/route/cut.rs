@@ -7,6 +7,11 @@ use crate::settings::ranking::RankingSettings;
 
 /// Long bodies give every entry some score by chance, so a place on their shortlist takes this share more.
 const BAR_OF_BODIES: f32 = 0.15;
+/// The bar rises with confidence, so that a doubtful request gets more candidates. At this one it is as set.
+const USUAL_CONFIDENCE: f32 = 0.34;
+const CONFIDENCE_POWER: f32 = 0.12;
+/// A model's translation orders entries only roughly, so the bar falls by this share for a translated request.
+const BAR_OF_TRANSLATION: f32 = 0.5;
 /// Entries this close to the best cannot be told from it.
 const EQUAL: f32 = 0.95;
 
@@ -31,7 +36,10 @@ pub(crate) fn cut(index: &Index, ranking: &Ranking, settings: &RankingSettings) 
     if ranking.top.get(depth(settings) - 1).is_some_and(|&(_, last)| last >= EQUAL * best) {
         return Verdict::Ambiguous;
     }
-    let bar = best * (settings.keep_ratio * (1.0 + BAR_OF_BODIES * index.meta().summary.wordiness())).min(1.0);
+    let strictness = (evidence.confidence / USUAL_CONFIDENCE).powf(CONFIDENCE_POWER)
+        * (1.0 + BAR_OF_BODIES * index.meta().summary.wordiness())
+        * (1.0 - BAR_OF_TRANSLATION * evidence.translated);
+    let bar = best * (settings.keep_ratio * strictness).min(1.0);
     let close = ranking.top.iter().take_while(|(_, score)| *score >= bar).map(|(entry, _)| *entry);
     // When room is short, each intent's entry comes before the runners-up.
     let mut shortlist: Vec<(usize, f32)> = Vec::new();

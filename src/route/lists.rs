@@ -9,18 +9,15 @@ use crate::text::{self, Script};
 /// What each sort of evidence is worth, beside the word itself.
 const PREFIX_WEIGHT: f32 = 0.15;
 const PAIR_WEIGHT: f32 = 0.2;
-const RELATED_WEIGHT: f32 = 1.0;
-const LEARNED_WEIGHT: f32 = 1.0;
+const LEARNED_WEIGHT: f32 = 0.7;
 const CORRECTION_WEIGHT: f32 = 0.7;
 const EXPANSION_WEIGHT: f32 = 0.8;
-const EXPANSION_OF_BODIES: f32 = 0.5;
-const MEMORY_EXPANSION_WEIGHT: f32 = 0.4;
+const EXPANSION_OF_BODIES: f32 = 0.6;
+const MEMORY_EXPANSION_WEIGHT: f32 = 0.2;
 /// In a script that the entries are not written in, the model is all there is to go by.
 const TRANSLATION_WEIGHT: f32 = 0.8;
 /// Expansion counts for less when some entry has the word itself in its name or description.
 const SECOND_HAND: f32 = 0.6;
-/// Related words mostly repeat what an expansion says.
-const RELATED_BESIDE_EXPANSION: f32 = 0.5;
 const WORDY: f32 = 0.5;
 /// How much a mention in a body makes a word less rare, beside one in a description.
 const BODY_MENTION: f32 = 0.5;
@@ -114,10 +111,9 @@ impl<'a> Finder<'a> {
         // Between the head and the body, so that they count for an entry whose body alone has the word. Long bodies say a
         // thing in many ways already, and gain only where no description has the word.
         if summary.wordiness() < WORDY || !is_described {
-            let trust = if summary.is_expanded_in(Script::Latin) { RELATED_BESIDE_EXPANSION } else { RELATED_WEIGHT };
             for (term, nearness) in text::related_terms(&word.term) {
                 let related = look_up(Some(term))?;
-                add(related, Tier::Head, Link::Related, nearness, trust * rarity(holders(&related)).min(own_rarity));
+                add(related, Tier::Head, Link::Related, nearness, rarity(holders(&related)).min(own_rarity));
             }
         }
         add(own, Tier::Body, Link::Literal, 1.0, own_rarity);

@@ -11,7 +11,7 @@ const MOST_CLAUSES: usize = 16;
 /// The commonest English words lose nearly this share of their weight.
 const COMMONNESS_COST: f32 = 0.5;
 const NUMBER_WEIGHT: f32 = 0.6;
-const ONE_CHARACTER_WEIGHT: f32 = 0.5;
+const ONE_CHARACTER_WEIGHT: f32 = 0.3;
 /// People put what they want first or last, and the details between.
 const MIDDLE_DECAY: f32 = 0.35;
 const END_HANDICAP: usize = 5;

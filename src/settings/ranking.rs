@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 pub(crate) struct RankingSettings {
     #[serde(deserialize_with = "at_least_one")]
     pub max_candidates: usize,
-    /// A candidate scores at least this share of the best; among long bodies, up to 15% more.
+    /// A candidate scores about this share of the best: more for a confident request, less for a doubtful one.
     #[serde(deserialize_with = "share")]
     pub keep_ratio: f32,
     /// Up to this confidence a request is a miss.

@@ -81,6 +81,7 @@ fn first(sandbox: &Sandbox, query: &str) -> Option<String> {
 fn vector_files(sandbox: &Sandbox) -> Vec<PathBuf> {
     let files = fs::read_dir(sandbox.path("home/.cache/skillroute/vectors")).unwrap();
     let mut files: Vec<_> = files.map(|file| file.unwrap().path()).collect();
+    files.retain(|file| file.extension().unwrap() != "lock");
     files.sort();
     files
 }
@@ -129,7 +130,7 @@ fn a_new_entry_gets_its_expansion_in_the_background() {
     let sandbox = with_model();
     build_with(&sandbox, "model", &[]).ok();
     sandbox.skill("canoe", "Paddle a canoe");
-    assert_eq!(first(&sandbox, "gunwale portage"), None);
+    assert_ne!(first(&sandbox, "gunwale portage").as_deref(), Some("canoe"));
     eventually("the new skill is expanded", || first(&sandbox, "gunwale portage").as_deref() == Some("canoe"));
 }
 

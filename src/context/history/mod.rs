@@ -114,8 +114,8 @@ impl<'a> Selector<'a> {
             _ if strategy == Strategy::Full || full_tokens <= budget => steps.for_each(|step| basket.insist(step)),
             Strategy::Full | Strategy::Window => {}
             Strategy::Summary | Strategy::Routed => {
-                // The work in progress comes before anything older.
-                basket.take_recent((has_own_turn && conversation.is_open()).into(), basket.room() / 2);
+                // The latest turn comes before anything older.
+                basket.take_recent(1, basket.room() / 2);
                 basket.take_recent(recent_turns, basket.room() / 3);
                 if strategy == Strategy::Summary {
                     (summary, summary_lines_left_out) = self.summaries.fill(conversation, &mut basket);
