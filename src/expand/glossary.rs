@@ -3,7 +3,7 @@
 use super::cache::VectorCache;
 use super::encoder::Encoder;
 use super::{hub, vocabulary};
-use crate::text::{Script, commonness};
+use crate::text::{Script, commonness, related_terms};
 
 const MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 const NEIGHBOURS: usize = 4;
@@ -21,7 +21,8 @@ fn derived_rows() -> Vec<String> {
     let cache = VectorCache::open(encoder.fingerprint().unwrap(), "words", encoder.width());
     let scripts = vocabulary::by_term(&words, cache.vectors(&words, &mut encoder, "", &|_| {}).unwrap());
     let terms = || scripts.iter().flat_map(|script| script.terms.iter().zip(&script.vectors));
-    let english: Vec<_> = terms().filter(|(term, _)| commonness(term) > 0.0).collect();
+    let is_english = |term: &str| commonness(term) > 0.0 && related_terms(term).next().is_some();
+    let english: Vec<_> = terms().filter(|(term, _)| is_english(term)).collect();
     let is_listed = |term: &str| matches!(Script::of(term), Script::Hangul | Script::Han) && term.chars().count() == 2;
     let mut rows = Vec::new();
     for (term, vector) in terms().filter(|(term, _)| is_listed(term)) {
