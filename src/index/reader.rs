@@ -173,3 +173,25 @@ impl Index {
         Ok(expansions)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// After a deliberate change, raise a version and build the sample again as `index/FORMAT.md` says.
+    #[test]
+    fn the_sample_of_this_format_version_is_read() {
+        let path = format!("{}/index/sample-v{}.idx", env!("CARGO_MANIFEST_DIR"), super::super::blocks::FORMAT_VERSION);
+        let index = Index::open(Path::new(&path)).unwrap();
+        index.verify().unwrap();
+        let ids: Vec<String> = index.records().unwrap().iter().map(|record| record.id.clone()).collect();
+        assert_eq!(ids, ["image-resize", "tide-report", "회의록"]);
+        assert_eq!(index.named("TIDE-REPORT").unwrap()[0].1.description, "Write the harbour tide report");
+        for (term, tier, entry) in [("photo", Tier::Head, 0), ("gaug", Tier::Body, 1), ("회의", Tier::Head, 2)] {
+            let mut found = Vec::new();
+            index.postings(term).unwrap().unwrap().for_each(tier, |entry, _| found.push(entry));
+            assert_eq!(found, [entry], "{term}");
+        }
+        assert!(index.spellings().unwrap().contains("harbour"));
+    }
+}
