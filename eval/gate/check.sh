@@ -9,10 +9,11 @@ case "$#:${2-}" in
 esac
 binary=$1
 gate=$(dirname "$0")
-fixtures=$gate/../../fixtures
-# An empty index folder, so that no user's settings or learned pairs count.
-scratch=$(mktemp -d)
+# Answers hold paths, so the fixtures go to a folder whose name has the same length in every checkout.
+scratch=$(mktemp -d /tmp/gate.XXXXXX)
 trap 'rm -rf "$scratch"' EXIT
+fixtures=$scratch/fixtures
+cp -R "$gate/../../fixtures" "$fixtures"
 
 status=0
 for kind in skill tool; do
@@ -25,6 +26,6 @@ for kind in skill tool; do
         evaluate --save "$gate/$name.baseline.json" >/dev/null
     fi
     # After a refresh too: the records' absolute bounds hold whatever the baseline is.
-    evaluate --baseline "$gate/$name.baseline.json" --change "$gate/$name.yaml" || status=1
+    evaluate --baseline "$gate/$name.baseline.json" --change "$gate/$name.yaml" --receipt "$scratch/receipt" || status=1
 done
 exit $status
