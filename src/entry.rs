@@ -123,6 +123,8 @@ pub(crate) struct MemoryFacts {
     pub supersedes: Vec<String>,
     /// Empty when its successor is not known.
     pub superseded_by: Option<String>,
+    /// Set when the correction belongs to one project, so that this memory still holds in the others.
+    pub superseded_in: Option<String>,
     pub expires: Option<String>,
     /// A standing rule.
     pub pinned: bool,
@@ -138,7 +140,10 @@ impl MemoryFacts {
             self.pinned.then(|| "standing rule".to_owned()),
             self.scope.as_ref().map(|scope| format!("project {scope}")),
             self.expires.as_ref().map(|day| format!("valid until {day}")),
-            self.superseded_by.as_ref().map(superseded),
+            self.superseded_by.as_ref().map(|by| match &self.superseded_in {
+                Some(project) => format!("{} in project {project}", superseded(by)),
+                None => superseded(by),
+            }),
         ];
         let parts: Vec<String> = parts.into_iter().flatten().collect();
         if parts.is_empty() { String::new() } else { format!(" ({})", parts.join("; ")) }

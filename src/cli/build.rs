@@ -1,6 +1,6 @@
 //! `skillroute build`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -10,7 +10,9 @@ use super::common::{Global, existing};
 use super::output::{self, ProgressLine, grouped};
 use crate::entry::Kind;
 use crate::error::{Action, Note};
+use crate::index::Index;
 use crate::router::Router;
+use crate::settings::Settings;
 use crate::source::{self, Reading, Source};
 use crate::state::remembered::{self, Recipe};
 use crate::{files, host};
@@ -81,7 +83,21 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         let built = build(&router, plan.readings, &mut report.notes);
         report.indexes.push(built.inspect_err(|_| output::warn(&report.notes))?);
     }
+    output::warn(unknown_ids(&folder, &global.settings()?));
     if args.json { output::print_json(&report) } else { print(&report) }
+}
+
+/// One settings file serves every kind, so only here can an id be told to be nobody's.
+fn unknown_ids(folder: &Path, settings: &Settings) -> Vec<String> {
+    let lists = settings.phases.values().chain(settings.requires.values()).chain([&settings.pin]);
+    let mut ids: BTreeSet<&String> = lists.flatten().chain(settings.requires.keys()).collect();
+    let routers = Kind::ALL.into_iter().filter_map(|kind| Router::remembered(folder, kind).ok());
+    for index in routers.filter_map(|router| Index::open(&router.index_path()).ok()) {
+        ids.retain(|id| index.named(id).is_ok_and(|found| found.is_empty()));
+    }
+    ids.into_iter()
+        .map(|id| format!("the settings name {id:?}, which is not indexed here; check its spelling"))
+        .collect()
 }
 
 fn remembered_plans(folder: &Path, report: &mut Report) -> Result<BTreeMap<Kind, Plan>> {
@@ -111,6 +127,10 @@ fn plans_for(sources: Vec<Source>, folder: &Path, report: &mut Report) -> BTreeM
                 report.notes.push(Note::skipped(&source.path, "holds no entries yet; any added later will be found"));
             }
         }
+        if by_kind.contains_key(&Kind::Memory) && !source.memory && source.path.is_dir() {
+            let reason = "only its JSON and YAML files were read; pass it with --memory to index its notes too";
+            report.notes.push(Note::lenient(&source.path, reason));
+        }
         for (kind, entries) in by_kind {
             let plan = plans.entry(kind).or_default();
             if !plan.recipe.sources.contains(&source) {
@@ -134,6 +154,10 @@ fn build(router: &Router, readings: Vec<Reading>, notes: &mut Vec<Note>) -> Resu
     if let Some(before) = remembered::remember(&router.folder, router.kind, router.recipe.clone())?
         && before.sources != router.recipe.sources
     {
+        for source in before.sources.iter().filter(|source| !router.recipe.sources.contains(source)) {
+            let path = source.path.display();
+            output::tell(format_args!("note: {path} is no longer indexed; to keep it, name it beside the new sources"));
+        }
         let _ = std::fs::remove_file(Router::new(&router.folder, router.kind, before.sources).index_path());
     }
     let totals = index.meta().totals;

@@ -41,7 +41,9 @@ fn describe(found: &Calibration, min_recall: f64) -> String {
         }
     }
     if found.cross_validated.recall.is_some_and(|recall| recall.value < min_recall) {
-        text.push_str("# The cross-validated recall is under the target; for a margin, ask for a higher one.\n");
+        text.push_str(
+            "# The cross-validated recall is under the target; more cases, or a higher target, add a margin.\n",
+        );
     }
     let settings = &found.settings;
     let _ = writeln!(

@@ -7,9 +7,11 @@ use anyhow::Result;
 
 use super::common::{Global, Refusal, Target};
 use super::history::{self, SummarizerArgs};
+use super::site::counted;
 use super::{calibrate, output};
 use crate::context::history::{Budget, compare};
 use crate::context::html;
+use crate::entry::Kind;
 use crate::eval::cases::CaseFile;
 use crate::eval::curve::{self, Point};
 use crate::eval::gate::{Baseline, Change, Receipt, Verdict};
@@ -90,6 +92,13 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         return compare_histories(conversations, &file, &args, global);
     }
     anyhow::ensure!(args.summarizer.summarizer.is_none(), "--summarizer needs --history");
+    if args.target.kind == Kind::Memory {
+        let instead = "`skillroute memory status --cases FILE` measures what would be served";
+        anyhow::ensure!(!args.calibrate, "--calibrate is for skills and tools; {instead}");
+        output::warn([format!(
+            "this measures the bare ranking, with outdated and other projects' memories; {instead}"
+        )]);
+    }
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
     let change = args.change.as_deref().map(Change::read).transpose()?.unwrap_or_default();
     let router = args.target.router(global)?;
@@ -194,9 +203,9 @@ fn describe(report: &Report) -> String {
     }
     let _ = writeln!(
         text,
-        "{}{} cases, {} failing; 95% intervals",
+        "{}{}, {} failing; 95% intervals",
         if text.is_empty() { "" } else { "\n" },
-        report.cases,
+        counted(report.cases, "case"),
         report.failures.len()
     );
     for (name, figure) in report.figures() {

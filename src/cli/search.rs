@@ -56,7 +56,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     if args.json {
         return output::print_json(&Found::from(offers));
     }
-    if offers.is_empty() {
+    if offers.is_empty() && args.top > 0 {
         output::tell(format_args!("no {} shares a word with the query", router.kind));
     }
     let row = |Offer { candidate, record }: &Offer| {

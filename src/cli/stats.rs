@@ -131,14 +131,16 @@ fn describe(stats: &Stats) -> String {
         ),
     );
     line("break-even hit rate", percent(stats.break_even_hit_rate));
-    line("omissions", format!("{}{}", stats.omissions, most_frequent(&stats.omitted)));
+    line("hits with an omission", format!("{}{}", stats.omissions, most_frequent(&stats.omitted)));
     line("loads", format!("{}, of {} tokens", stats.loads, grouped(stats.loaded.tokens)));
     line(
         "offered, never loaded",
         format!("{}{}", stats.offered_never_loaded.len(), most_frequent(&stats.offered_never_loaded)),
     );
     let reasons = stats.fallback_reasons.iter().map(|(reason, &count)| (reason.to_string(), count)).collect();
-    line("fallbacks", format!("{}{}", stats.fallbacks, most_frequent(&reasons)));
+    if stats.fallbacks > 0 {
+        line("reasons for fallbacks", most_frequent(&reasons).trim_matches([' ', '(', ')']).to_owned());
+    }
     line("repairs", stats.repairs.to_string());
     line("median time", format!("{:.1} ms", stats.median_micros.unwrap_or(0) as f64 / 1e3));
     let estimates = if stats.estimated { ", some of them estimates" } else { "" };

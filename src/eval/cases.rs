@@ -55,7 +55,7 @@ impl CaseFile {
         let rows = rows(data::unfenced(&text), &extension).map_err(invalid)?;
         let case = |(at, (line, row))| {
             let place = if line == 0 { format!("case {} ", at + 1) } else { "the case ".to_owned() };
-            to_case(at, line, row).map_err(|problem| invalid(Syntax { line, problem: place + problem }))
+            to_case(at, line, row).map_err(|problem| invalid(Syntax { line, problem: place + &problem }))
         };
         let cases: Vec<Case> = rows.into_iter().enumerate().map(case).collect::<Result<_>>()?;
         if cases.is_empty() {
@@ -115,13 +115,29 @@ fn unwrapped(value: Value) -> Vec<(usize, Value)> {
     }
 }
 
-fn to_case(at: usize, line: usize, row: Value) -> Result<Case, &'static str> {
-    let Value::Object(fields) = row else { return Err("is not an object with `query` and `required`") };
+/// A misspelt list would silently drop the very labels that speak against a choice.
+pub(crate) fn check_spelling(row: &Object, lists: &[&str]) -> Result<(), String> {
+    for key in row.keys().filter(|key| !lists.iter().any(|list| same_key(key, list))) {
+        let written = key.to_lowercase();
+        let is_meant = |list: &&&str| {
+            strsim::damerau_levenshtein(&written, list) <= list.len() / 4
+                || (**list, &*written) == ("stale", "outdated")
+        };
+        if let Some(list) = lists.iter().find(is_meant) {
+            return Err(format!("has the field {key:?}: rename it to `{list}`"));
+        }
+    }
+    Ok(())
+}
+
+fn to_case(at: usize, line: usize, row: Value) -> Result<Case, String> {
+    let Value::Object(fields) = row else { return Err("is not an object with `query` and `required`".into()) };
     let query = text_field(&fields, &["query"]).ok_or("has no `query`; add one")?;
     // A misspelt key must not pass for "nothing is needed".
     if !fields.keys().any(|key| same_key(key, "required")) {
-        return Err("has no `required`; list the ids that it needs, or leave the list empty if it needs none");
+        return Err("has no `required`; list the ids that it needs, or leave the list empty if it needs none".into());
     }
+    check_spelling(&fields, &["forbidden", "overridden"])?;
     Ok(Case {
         id: text_field(&fields, &["id"]).unwrap_or_else(|| (at + 1).to_string()),
         query,

@@ -22,7 +22,11 @@ pub(super) fn rows(text: &str) -> Result<Vec<(usize, Value)>, Syntax> {
         });
     };
     let mut table = records(text, separator).skip_while(|row| !is_header(row));
-    let titles = table.next().map(|(_, titles)| titles).unwrap_or_default();
+    let (line, titles) = table.next().unwrap_or_default();
+    let is_repeated = |name: &&&str| titles.iter().filter(|title| same_key(title, name)).count() > 1;
+    if let Some(name) = LIST_COLUMNS.iter().chain(&["query"]).find(is_repeated) {
+        return Err(Syntax { line, problem: format!("the column `{name}` is there twice; merge the two") });
+    }
     let is_filled = |(_, cells): &Row| cells.iter().any(|cell| !cell.is_empty());
     let is_comment = |(_, cells): &Row| cells[0].starts_with('#') && cells[1..].iter().all(String::is_empty);
     let row = |(line, cells): Row| {
@@ -32,6 +36,10 @@ pub(super) fn rows(text: &str) -> Result<Vec<(usize, Value)>, Syntax> {
                 separator as char
             );
             return Err(Syntax { line, problem });
+        }
+        // The reader takes all that follows an unclosed quote for one cell.
+        if cells.len() < titles.len() && cells.last().is_some_and(|cell| cell.contains('\n')) {
+            return Err(Syntax { line, problem: "a quote is opened here and never closed; close it".to_owned() });
         }
         let cells = cells.into_iter().chain(std::iter::repeat(String::new()));
         Ok((

@@ -121,14 +121,7 @@ fn folded(query: &str) -> String {
 fn to_label(router: &Router, records: &[Record], decisions: &Decisions, row: &Value) -> Result<Option<Label>, String> {
     const LISTS: [&str; 3] = ["required", "stale", "overridden"];
     let row = row.as_object().ok_or("is not an object with `request` and `required`")?;
-    // A misspelt list would silently drop the very evidence that speaks against memory.
-    for key in row.keys().filter(|key| !LISTS.iter().any(|list| same_key(key, list))) {
-        if let Some(list) =
-            LISTS.iter().find(|list| strsim::damerau_levenshtein(&key.to_lowercase(), list) <= list.len() / 4)
-        {
-            return Err(format!("has the field {key:?}: rename it to `{list}`"));
-        }
-    }
+    cases::check_spelling(row, &LISTS)?;
     if !row.keys().any(|key| same_key(key, "required")) {
         return Err("has no `required`: list the ids that were needed, or leave the list empty".to_owned());
     }
@@ -142,6 +135,9 @@ fn to_label(router: &Router, records: &[Record], decisions: &Decisions, row: &Va
     };
     let required = list("required")?.ok_or("has not filled in `required`: write [] if no memory was needed")?;
     let judgement = Judgement::new(required, list("stale")?, list("overridden")?);
+    if let Some(id) = judgement.stale.iter().flatten().find(|id| judgement.required.contains(id)) {
+        return Err(format!("has {id:?} as both required and stale: remove it from one"));
+    }
     Ok(Some(decision.label(judgement, records)))
 }
 

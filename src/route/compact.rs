@@ -24,7 +24,10 @@ pub(crate) fn listing(index: &Index) -> Result<String, Damaged> {
     let mut worths = Worths { index, by_term: FxHashMap::default() };
     let mut listing = String::new();
     for (entry, record) in listed() {
-        let _ = writeln!(listing, "{}: {}", text::inert_id(&record.id), keywords(entry, record, room, &mut worths)?);
+        let words = keywords(entry, record, room, &mut worths)?;
+        // Without its facts, an outdated memory would pass for current.
+        let facts = record.facts.as_ref().map(|facts| facts.remark()).unwrap_or_default();
+        let _ = writeln!(listing, "{}: {words}{}", text::inert_id(&record.id), text::inert(&facts));
     }
     Ok(listing)
 }

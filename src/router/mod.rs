@@ -147,15 +147,18 @@ impl Router {
     }
 
     pub(crate) fn hints(&self, conversation: Option<&str>) -> Hints {
-        self.hints.clone().unwrap_or_else(|| {
-            let mut flags = self.extra_flags.clone();
-            if self.kind != Kind::Skill {
-                flags += &format!(" --kind {}", self.kind);
-            }
-            if state::default_index_folder().as_ref() != Some(&self.folder) {
-                flags += &format!(" --index {}", text::shell_word(&self.folder.to_string_lossy()));
-            }
-            Hints::commands(&flags, conversation)
-        })
+        self.hints.clone().unwrap_or_else(|| Hints::commands(&self.flags(), conversation))
+    }
+
+    /// What a printed command needs to reach this registry.
+    fn flags(&self) -> String {
+        let mut flags = self.extra_flags.clone();
+        if self.kind != Kind::Skill {
+            flags += &format!(" --kind {}", self.kind);
+        }
+        if state::default_index_folder().as_ref() != Some(&self.folder) {
+            flags += &format!(" --index {}", text::shell_word(&self.folder.to_string_lossy()));
+        }
+        flags
     }
 }

@@ -126,6 +126,11 @@ fn loose_value(key: &str, first: &str, under: &[&str], depth: usize) -> Value {
             return by_lines(&under.join("\n"), depth + 1).into();
         }
     }
+    // A sentence may hold ` # `, but after a name or a flag it opens a comment.
+    let first = first
+        .split_once(" # ")
+        .filter(|(value, _)| !is_prose && !value.trim().contains(' '))
+        .map_or(first, |cut| cut.0.trim());
     let is_block_marker = first.starts_with(['>', '|']) && first[1..].chars().all(|c| "+-0123456789".contains(c));
     let pieces = [first].into_iter().filter(|_| !is_block_marker).chain(under.iter().map(|line| line.trim()));
     let text = pieces.collect::<Vec<_>>().join(" ");

@@ -23,7 +23,13 @@ pub(crate) fn items(content: &str) -> Vec<Read> {
     let listed: Vec<Read> = rows(&lines).into_iter().chain(bullets(&lines)).collect();
     let headings_are_skills =
         described >= 2 && 2 * described > sections.len() && !sections.iter().all(Section::is_list);
-    if listed.is_empty() || headings_are_skills { sections.iter().map(Section::read).collect() } else { listed }
+    if listed.is_empty() || headings_are_skills {
+        return sections.iter().map(Section::read).collect();
+    }
+    let problem = "this section has no bullet or row, where the others' entries are; write it as `- name: description`";
+    let is_bare = |section: &&Section| rows(section.lines).is_empty() && bullets(section.lines).is_empty();
+    let passed_over = sections.iter().filter(|section| section.has_prose && sections.len() > 1).filter(is_bare);
+    listed.into_iter().chain(passed_over.map(|section| (section.lines[0].number, Err(problem.to_owned())))).collect()
 }
 
 fn lines_of(content: &str) -> Vec<Line<'_>> {

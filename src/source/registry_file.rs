@@ -40,6 +40,9 @@ pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
         from_lines(content, usual)
     } else if is_json {
         match data::parse_json(content) {
+            Ok(value) if value.get("mcpServers").is_some() => {
+                return Err(Error::invalid(path, None, "lists MCP servers; pass it to `skillroute serve --servers`"));
+            }
             Ok(value) => from_values(vec![value], usual),
             Err(_) if named_lines => from_lines(content, usual),
             Err(syntax) => return Err(invalid(syntax)),

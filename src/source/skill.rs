@@ -11,6 +11,7 @@ use crate::files::data::{Object, as_list, field, flag_field, text_field};
 use crate::{files, limits, text};
 
 const KEYWORD_FIELDS: [&str; 5] = ["tags", "keywords", "triggers", "trigger", "when_to_use"];
+const MANUAL: &[&str] = &["disable-model-invocation"];
 const BORROWED_DESCRIPTION_CHARS: usize = 300;
 
 pub(super) fn is_skill_file(path: &Path) -> bool {
@@ -28,6 +29,9 @@ pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
         caveats.push("some hosts only find a file named exactly SKILL.md; rename it".to_owned());
     }
     let fields = &document.fields;
+    if is_manual(fields) && flag_field(fields, MANUAL).is_none() {
+        caveats.push("`disable-model-invocation` is neither true nor false, and counts as true; correct it".to_owned());
+    }
     let name = text_field(fields, &["name"]).unwrap_or_else(|| folder_name(path));
     let description = text_field(fields, &["description", "summary"]).unwrap_or_else(|| {
         caveats.push("has no `description`, so its first paragraph stands in; add one".to_owned());
@@ -86,8 +90,9 @@ pub(super) fn follow_pointer(entry: &mut Entry, pointer: &str, parsed: &mut Pars
     }
 }
 
+/// Authors set this on what is dangerous, so a value that cannot be read counts as true.
 pub(super) fn is_manual(fields: &Object) -> bool {
-    flag_field(fields, &["disable-model-invocation"]).unwrap_or(false)
+    flag_field(fields, MANUAL).unwrap_or_else(|| text_field(fields, MANUAL).is_some())
 }
 
 /// Author-given keywords, also under `metadata` and a host's own section of it.

@@ -160,8 +160,18 @@ pub(crate) fn term(word: &str) -> Option<Cow<'_, str>> {
     match word {
         _ if !word.is_ascii() => Some(word.into()),
         _ if english::is_stop_word(word) => None,
-        _ => Some(Stemmer::new(Algorithm::English).stem(word)),
+        _ => Some(Stemmer::new(Algorithm::English).stem(without_acronym_plural(word))),
     }
+}
+
+/// The stemmer only takes an `s` off a word that has a vowel early on, which `pdfs` and `gpus` do not.
+fn without_acronym_plural(word: &str) -> &str {
+    let is_acronym = |singular: &&str| match singular.as_bytes() {
+        b"pr" | b"vm" | b"db" => true,
+        [start @ .., last] => start.len() > 1 && *last != b's' && !start.iter().any(|byte| b"aeiouy".contains(byte)),
+        [] => false,
+    };
+    word.strip_suffix('s').filter(is_acronym).unwrap_or(word)
 }
 
 /// The terms of a short text, in order.
@@ -188,7 +198,7 @@ mod tests {
         for (text, expected) in [
             ("barn_count-sheep", "barn count sheep"),
             ("parseHTTPServer", "pars http server parsehttpserv"),
-            ("PDFs", "pdfs"),
+            ("PDFs", "pdf"),
             ("utf8 S3", "utf 8 utf8 3 s3"),
             ("mcp__farm.open/gate", "mcp farm open gate"),
         ] {
@@ -202,6 +212,7 @@ mod tests {
             ("Résumé", "resume"),
             ("re\u{301}sume\u{301}", "resume"),
             ("ＰＤＦ", "pdf"),
+            ("CSVs GPUs PRs", "csv gpu pr"),
             ("Straße", "STRASSE"),
             ("sour\u{ad}dough™", "sourdough"),
             ("ΟΔΟΣ", "οδός"),

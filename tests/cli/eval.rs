@@ -122,3 +122,16 @@ fn in_prompt_charges_the_compact_listing_and_sees_nothing_else() {
     assert_eq!(report["recall_at_5"]["value"], 0.0);
     assert_eq!(report["failures"][0]["charged_bytes"], compact.len() + full.len());
 }
+
+#[test]
+fn cases_that_would_be_misread_are_refused() {
+    let sandbox = Sandbox::new().with_skills();
+    for (file, text, words) in [
+        ("open.csv", "query,required\nfire,kiln\n\"weave,loom\nbake,sourdough\n", ["line 3", "never closed"]),
+        ("twice.csv", "query,required,Required\nfire,kiln,loom\n", ["line 1", "twice"]),
+        ("slip.jsonl", r#"{"query": "fire", "required": [], "forbiden": ["kiln"]}"#, ["line 1", "`forbidden`"]),
+    ] {
+        sandbox.write(file, text);
+        sandbox.run(&["eval", file]).fails(2, &words);
+    }
+}

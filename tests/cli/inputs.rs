@@ -271,3 +271,25 @@ fn a_faulty_setting_is_named_with_its_line() {
     sandbox.write("skillroute.toml", "exclude = [\"loom\"]");
     assert_eq!(ids(&sandbox.route("weave cloth")), ["loom"], "the working folder's settings are never read");
 }
+
+#[test]
+fn a_manual_skill_stays_manual_in_loose_frontmatter() {
+    let sandbox = Sandbox::new().with_skills();
+    for (name, flag) in [("wipe", "true # destructive\nargument-hint: [db] then env"), ("purge", "ture")] {
+        let text = format!("---\ndescription: Clear the database\ndisable-model-invocation: {flag}\n---\n");
+        sandbox.write(format!("skills/{name}/SKILL.md"), text);
+    }
+    assert!(sandbox.run(&["build"]).ok().warns(&["neither true nor false"]).stdout.contains("2 manual-only"));
+}
+
+#[test]
+fn what_a_slip_would_hide_is_named() {
+    let sandbox = Sandbox::new().with_skills();
+    sandbox.write("tools.json", r#"[{"name": "weigh", "description": "Weigh a crate", "inputSchema": {}}]"#);
+    sandbox.run(&["route", "crate", "--from", "tools.json"]).ok().warns(&["holds tools and no skills", "--kind tool"]);
+    sandbox.settings("pin = ['weigh', 'kilm']");
+    assert!(!sandbox.run(&["build", "tools.json"]).ok().warns(&["kilm"]).stderr.contains("weigh"));
+    sandbox.run(&["load", "weigh"]).fails(1, &["there is a tool of that name"]);
+    sandbox.write("mixed.md", "## Docs\n- pdf: Read PDFs\n- docx: Word files\n\n## tide\nWrite the tide report\n");
+    sandbox.run(&["build", "mixed.md"]).ok().warns(&["line 5", "no bullet or row", "skills is no longer indexed"]);
+}

@@ -16,6 +16,7 @@ use super::{Decision, Health, Request, Router};
 use crate::entry::Kind;
 use crate::error::Result;
 use crate::index::{Damaged, Index, Record};
+use crate::route::render::Hints;
 use crate::route::{Answer, Choice, Outcome, Reason};
 use crate::state::conversation::Conversation;
 use crate::state::labels::Judgement;
@@ -82,13 +83,21 @@ impl Router {
         Some(format!("{} is no longer current{}", record.id, record.facts.as_ref()?.remark()))
     }
 
+    /// `list` would show outdated memories too, and other projects'.
+    fn live_hints(&self, request: Request) -> Hints {
+        let scope =
+            request.scope.map(|scope| format!(" --scope={}", crate::text::shell_word(scope))).unwrap_or_default();
+        let list = format!("`skillroute route --all{}{scope}`", self.flags());
+        self.hints.clone().unwrap_or_else(|| Hints { list, ..self.hints(request.conversation) })
+    }
+
     fn select_on(&self, index: &Index, request: Request, occasion: &Occasion) -> Result<(Answer, MemoryTurn)> {
         let selection = select::select(index, self.wish(request)?, occasion, &self.settings);
         Ok(self.try_on(request, selection.map_err(|Damaged| self.damaged())?))
     }
 
     fn try_on(&self, request: Request, mut selection: Selection) -> (Answer, MemoryTurn) {
-        let text = words::render(&selection, &self.hints(request.conversation), words::Context::default());
+        let text = words::render(&selection, &self.live_hints(request), words::Context::default());
         let scope = Occasion::now(request).scope.map(|scope| crate::text::start_of(scope, SCOPE_CHARS).to_owned());
         let turn = MemoryTurn { scope, ..selection.take_turn(self.selector(), text.1) };
         let decision =
@@ -146,7 +155,7 @@ impl Router {
         let holds_listing = self.follow_conversation(request, &mut decision) && !request.everything;
         let context = words::Context { holds_listing, incomplete: decision.health.incomplete };
         let served = Selection { choice: decision.choice.clone(), left_out: selection.left_out.clone() };
-        let answer = decision.answer(words::render(&served, &self.hints(request.conversation), context));
+        let answer = decision.answer(words::render(&served, &self.live_hints(request), context));
         // A fallback for a broken index, or on request, says nothing about the selector.
         let selected = answer.outcome != Outcome::Fallback || answer.reason == Some(Reason::Ambiguous);
         let memory = selected.then(|| self.try_on(request, selection).1);

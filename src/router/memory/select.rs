@@ -27,11 +27,14 @@ pub(super) struct Occasion<'a> {
 impl Occasion<'_> {
     /// Why this memory may not be offered here and now.
     pub fn objection(&self, record: &Record) -> Option<Why> {
-        let MemoryFacts { scope, superseded_by, expires, .. } = record.facts.as_deref()?;
+        let MemoryFacts { scope, superseded_by, superseded_in, expires, .. } = record.facts.as_deref()?;
         let has_passed = |day: &String| day.parse::<jiff::civil::Date>().is_ok() && *day < self.today;
-        if scope.as_deref().zip(self.scope).is_some_and(|(own, asked)| !is_among(own, asked)) {
+        let is_elsewhere = |project: &Option<String>| {
+            project.as_deref().zip(self.scope).is_some_and(|(own, asked)| !is_among(own, asked))
+        };
+        if is_elsewhere(scope) {
             Some(Why::OtherProject)
-        } else if superseded_by.is_some() {
+        } else if superseded_by.is_some() && !is_elsewhere(superseded_in) {
             Some(Why::Superseded)
         } else {
             expires.as_ref().is_some_and(has_passed).then_some(Why::Expired)
@@ -70,9 +73,18 @@ fn is_same_project(own: &str, asked: &str) -> bool {
         (_, false) if is_flat(own) => {
             asked.is_ascii() && own.to_lowercase().ends_with(&format!("-{}", flat(asked).to_lowercase()))
         }
+        // The name of a home folder is a person's.
+        (false, true) if is_only_home(&own_folders, &asked_folders) => false,
         (_, true) => !own_folders.is_empty() && asked_folders.windows(own_folders.len()).any(|run| run == own_folders),
         (_, false) => own_folders.last() == asked_folders.last(),
     }
+}
+
+fn is_only_home(name: &[String], folders: &[String]) -> bool {
+    let Some(homes) = folders.iter().take(2).position(|folder| folder == "home" || folder == "users") else {
+        return false;
+    };
+    folders.len() > homes + 2 && !folders[homes + 2..].iter().any(|folder| name.contains(folder))
 }
 
 pub(super) struct Selection {
@@ -241,6 +253,7 @@ mod tests {
             ("atlas", "/work/atlas/src"),
             ("atlas", r"C:\work\atlas"),
             ("/work/atlas", "/work/atlas/src/"),
+            ("atlas", "/home/atlas/atlas"),
             ("/work/atlas", "atlas"),
             ("-work-my-app", "/work/my_app/src"),
             ("-work-my-app", "my-app"),
@@ -249,6 +262,7 @@ mod tests {
         same.iter().for_each(|(own, asked)| assert!(is_same_project(own, asked), "{own} {asked}"));
         let other = [
             ("atlas", "atlas-web"),
+            ("atlas", "/home/atlas/work/harbor"),
             ("atlas", "/work/atlas-web"),
             ("/work/atlas", "/play/atlas"),
             ("-work-atlas", "/work/atlas-web"),

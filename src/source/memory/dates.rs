@@ -39,6 +39,20 @@ pub(super) fn is_date(text: &str) -> bool {
     !text.bytes().all(|byte| byte.is_ascii_digit()) && parse(text).is_some()
 }
 
+/// The last day of a month that is written without one, such as `2026-03` or `March 2026`.
+pub(super) fn month_end(text: &str) -> Option<Day> {
+    let has_name = text.contains(|c: char| c.is_ascii_alphabetic());
+    match parse(&if has_name { format!("1 {text}") } else { format!("{text} 1") })? {
+        Day::Certain(first) => Some(Day::Certain(first.last_of_month())),
+        Day::Either(..) => None,
+    }
+}
+
+/// Whether a text holds a year of this century, and so was meant as a date.
+pub(super) fn has_year(text: &str) -> bool {
+    text.split(|c: char| !c.is_ascii_digit()).any(|run| run.len() == 4 && run.starts_with("20"))
+}
+
 /// A time of day after the date is dropped. Ten or thirteen digits are seconds or milliseconds since 1970.
 pub(super) fn parse(text: &str) -> Option<Day> {
     if text.len() > LONGEST_DATE {
@@ -85,7 +99,7 @@ pub(super) fn parse(text: &str) -> Option<Day> {
 mod tests {
     use jiff::civil::date;
 
-    use super::{Day, parse};
+    use super::{Day, month_end, parse};
 
     #[test]
     fn a_day_is_read_in_any_spelling_that_leaves_no_doubt() {
@@ -97,6 +111,9 @@ mod tests {
         ];
         for text in spellings {
             assert_eq!(parse(text), Some(Day::Certain(date(2026, 3, 25))), "{text}");
+        }
+        for text in ["2026-02", "Feb 2026", "2026년 2월"] {
+            assert_eq!(month_end(text), Some(Day::Certain(date(2026, 2, 28))), "{text}");
         }
         assert_eq!(parse("01/02/2024"), Some(Day::Either(date(2024, 1, 2), date(2024, 2, 1))));
         for text in ["2026-02-30", "next Friday", "March 2026", "1.2.3", "25/03/26", "2026", "release 2026-03-25", ""] {

@@ -165,7 +165,12 @@ fn mark(part: &str, square: bool) -> Option<(String, Value)> {
     if same_key(part, "standing rule") || (square && part.eq_ignore_ascii_case("pinned")) {
         return Some(("pinned".to_owned(), true.into()));
     }
-    if part.eq_ignore_ascii_case("superseded") || part.eq_ignore_ascii_case("outdated") {
+    if let Some(day) =
+        ["까지", "まで"].iter().find_map(|until| part.strip_suffix(until)).filter(|day| dates::has_year(day))
+    {
+        return Some(("expires".to_owned(), day.into()));
+    }
+    if ["superseded", "outdated", "expired"].iter().any(|word| part.eq_ignore_ascii_case(word)) {
         return Some(("superseded".to_owned(), true.into()));
     }
     if dates::leading(part).is_some_and(|(_, rest)| rest.is_empty()) {
@@ -174,7 +179,9 @@ fn mark(part: &str, square: bool) -> Option<(String, Value)> {
     part.match_indices([':', ' ']).take(3).find_map(|(at, separator)| {
         let (key, value) = (&part[..at], part[at + 1..].trim());
         let is_mark = match separator {
-            _ if is_one_of(key, &[DATE, EXPIRES]) => dates::is_date(value),
+            _ if is_one_of(key, &[DATE]) => dates::is_date(value),
+            // One that cannot be read is a mark too, so that the build warns of it.
+            _ if is_one_of(key, &[EXPIRES]) => dates::has_year(value),
             ":" => is_one_of(key, &[&["project", "replaces"], SUPERSEDES, SUPERSEDED_BY, PINNED]),
             _ => is_one_of(key, &[&["supersedes", "superseded_by"]]) && !value.contains(' '),
         };

@@ -67,7 +67,7 @@ fn settle_dates(memory: &mut Entry) -> Vec<String> {
     let mut problems = Vec::new();
     for (field, is_expiry) in [(&mut memory.facts.date, false), (&mut memory.facts.expires, true)] {
         let Some(value) = field else { continue };
-        let day = dates::parse(value);
+        let day = dates::parse(value).or_else(|| dates::month_end(value).filter(|_| is_expiry));
         if let Some(Day::Certain(day)) = day {
             *value = day.to_string();
             continue;
@@ -168,6 +168,9 @@ fn settle_corrections(memories: &mut [Entry], notes: &mut Vec<Note>) {
     }
     for (at, successor) in successors.into_iter().enumerate() {
         let named = memories[at].facts.superseded_by.as_deref().map(unlinked);
+        let within = successor.and_then(|new| memories[new].facts.scope.clone());
+        let is_everywhere = named.is_none() && memories[at].facts.scope.is_none();
+        memories[at].facts.superseded_in = within.filter(|_| is_everywhere);
         memories[at].facts.superseded_by = successor.map(|new| memories[new].id.clone()).or(named);
     }
 }
