@@ -100,6 +100,13 @@ pub(super) fn uninstall(UninstallArgs { common }: UninstallArgs, _global: &Globa
             let _ = writeln!(text, "{}\n{}Nothing was changed.", list_files(&changes), changes.diff());
         } else {
             changes.apply(&site)?;
+            output::warn(Some(install::servers_file(&site)).filter(|file| file.exists()).map(|file| {
+                format!(
+                    "the servers that you added or edited in {} stay there, and the host has its earlier ones back; \
+                     copy over what you need, then delete that file",
+                    file.display()
+                )
+            }));
             text += &match changes.summary().is_empty() {
                 true => "skillroute is not installed there.\n".to_owned(),
                 false => format!(
@@ -150,6 +157,11 @@ fn describe(plan: &Plan) -> String {
             "Expected saving: {} bytes a request, {}% of the listing.",
             grouped(saved),
             100 * saved / native.bytes
+        ),
+        None if plan.skills == 0 => writeln!(
+            text,
+            "No skill was found where this host looks, so its listing cannot shrink. Claude Code and Gemini CLI read only \
+             skills/NAME/SKILL.md, and no deeper."
         ),
         None => writeln!(text, "This registry is too small to gain: expect no saving, and requests may grow."),
     };

@@ -82,7 +82,12 @@ fn report(args: &Args, folder: &Path, profile: Option<&str>) -> Result<()> {
 fn describe_host((host, stats): (&String, &HostStats)) -> String {
     let (host, mut text) = (text::one_line(host), String::new());
     if let Some(live) = &stats.live {
-        let _ = write!(text, "\n{host}, {}:\n{}", counted(live.prompts, "prompt"), describe_balance(live));
+        let _ = write!(
+            text,
+            "\nWith a hook, go by this count, which includes the prompts that were not routed.\n{host}, {}:\n{}",
+            counted(live.prompts, "prompt"),
+            describe_balance(live)
+        );
     }
     if let Some(shadow) = &stats.shadow {
         let _ = write!(

@@ -8,5 +8,5 @@ mod write;
 pub(crate) use lock::Lock;
 pub(crate) use read::{Text, decode, open_regular, read_bytes, read_text, sha256};
 pub(crate) use write::{
-    Durability, create_private_folder, private_file, remove_abandoned, write_atomically, write_named,
+    Durability, create_private_folder, private_file, remove_abandoned, write_atomically, write_named, write_report,
 };

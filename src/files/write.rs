@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::error::{Error, Result};
+use crate::limits;
 
 const TEMPORARY_PREFIX: &str = ".partial-";
 
@@ -47,6 +48,19 @@ pub(crate) fn write_named(path: &Path, text: &str) -> Result<()> {
         fs::write(path, text)
     };
     write().map_err(|cause| Error::write(path, cause))
+}
+
+/// The same for a report, which only replaces an earlier one: a file that holds `mark`.
+pub(crate) fn write_report(path: &Path, text: &str, mark: &str) -> Result<()> {
+    let is_file = fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0);
+    if is_file && !super::read_text(path, limits::DATA_FILE_BYTES).is_ok_and(|found| found.content.contains(mark)) {
+        return Err(Error::invalid(
+            path,
+            None,
+            "exists, and is not an earlier report; name another file, or remove it",
+        ));
+    }
+    write_named(path, text)
 }
 
 pub(crate) fn create_private_folder(folder: &Path) -> Result<()> {

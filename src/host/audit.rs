@@ -54,6 +54,10 @@ pub(crate) fn inventory(setup: &Setup, folder: &Path) -> Result<Inventory, HostE
         }
     }
 
+    if matches!(site.host, Host::ClaudeCode | Host::Gemini) {
+        inventory.add_imports();
+    }
+
     let sources = &library.discovery.skills;
     // Skills that only we exclude are still in the host's own listing.
     inventory.skills = source::read_all(Kind::Skill, sources, &[], &setup.index)?.entries;
@@ -67,7 +71,11 @@ pub(crate) fn inventory(setup: &Setup, folder: &Path) -> Result<Inventory, HostE
     let Bulk { bytes, tokens } = Bulk::of_english(framing_bytes);
     let framing = Size { bytes, cl100k: tokens, o200k: tokens, estimated: true };
     let left = if is_live { "what routing leaves of " } else { "" };
-    inventory.pieces.push(Piece::new(Layer::Skills, format!("{left}{}", Kind::Skill.counted(records.len())), lines));
+    inventory.pieces.push(Piece::new(
+        Layer::Skills,
+        format!("{left}{}", Kind::Skill.counted(records.iter().filter(|record| !record.manual).count())),
+        lines,
+    ));
     inventory.pieces.push(Piece::of_size(Layer::Skills, "the host's text around them", framing));
 
     add_usage(&mut inventory, site, &records, folder);

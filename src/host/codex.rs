@@ -50,21 +50,21 @@ fn plugin_roots(site: &Site, settings: &Value) -> Vec<Source> {
 fn is_approved(site: &Site, wiring: &Wiring, event: &str, matcher: Option<&str>) -> bool {
     let group = wiring.hook_group(site.host, matcher);
     let hooks = config::read_or_empty(&hooks_file(site));
-    let Some(position) = config::items(&hooks["hooks"][event]).iter().position(|found| *found == group) else {
-        return false;
-    };
+    let groups = config::items(&hooks["hooks"][event]);
+    let Some((position, handler)) = config::place_of_hook(groups, &group) else { return false };
     let label: String = event
         .chars()
         .flat_map(|c| [c.is_uppercase().then_some('_'), Some(c.to_ascii_lowercase())])
         .flatten()
         .skip(1)
         .collect();
-    let mut identity = group;
+    let mut identity = groups[position].clone();
+    identity["hooks"] = json!([identity["hooks"][handler]]);
     identity["event_name"] = label.as_str().into();
     identity["hooks"][0]["async"] = false.into();
     identity.sort_all_objects();
     let hash = format!("sha256:{}", sha256(&identity.to_string()));
-    let place = format!(":{label}:{position}:0");
+    let place = format!(":{label}:{position}:{handler}");
     let is_ours = |file: &str| Path::new(file).canonicalize().ok() == hooks_file(site).canonicalize().ok();
     config::members(&site.settings()["hooks"]["state"]).any(|(key, state)| {
         key.strip_suffix(&place).is_some_and(is_ours) && state["trusted_hash"] == hash && state["enabled"] != false
@@ -140,6 +140,8 @@ impl Adapter for Codex {
         let settings = manifest.user_settings(&file)?;
         let found = servers::read(&settings, "mcp_servers", |server, written| {
             server.carry("headers", &written["http_headers"]);
+            let has_dollar = server.entry.values().any(|value| value.to_string().contains('$'));
+            server.stay_if(has_dollar, "its settings hold a `$`, which the gateway would read as a variable");
             server.carry("includeTools", &written["enabled_tools"]);
             server.carry("excludeTools", &written["disabled_tools"]);
             for key in ["startup_timeout_sec", "tool_timeout_sec"] {

@@ -26,6 +26,7 @@ const EVENTS: [(&str, Option<&str>); 4] = [
 const FRAMING_BYTES: u64 = 1_500;
 /// A skill of ours that stays listed. Gemini CLI runs no hook in an untrusted folder, and this still leads to the rest.
 const SIGNPOST: &str = "skillroute";
+const POLICY: &str = "policies/skillroute.toml";
 /// Opens the summary that replaces a compressed history.
 pub(super) const SUMMARY_MARK: &str = "<state_snapshot>";
 
@@ -144,7 +145,7 @@ impl Adapter for Gemini {
         let command = &wiring.skills_command;
         let mut files = Vec::new();
         if wiring.mode != Mode::Shadow {
-            files.push(Wanted::Whole(site.folder.join("policies/skillroute.toml"), policy(command)));
+            files.push(Wanted::Whole(site.folder.join(POLICY), policy(command)));
             files.push(Wanted::Whole(site.folder.join("skills").join(SIGNPOST).join("SKILL.md"), signpost(command)));
         }
         let mut changes = wiring.hook_changes(site.host, &EVENTS);
@@ -175,6 +176,8 @@ impl Adapter for Gemini {
         let settings = manifest.user_settings(&file)?;
         let enablement = config::read_or_empty(&site.folder.join("mcp-server-enablement.json"));
         let (allowed, excluded) = (&settings["mcp"]["allowed"], &settings["mcp"]["excluded"]);
+        let policies = children(&site.folder.join("policies")).into_iter().filter(|file| !file.ends_with(POLICY));
+        let policies: String = policies.filter_map(|file| config::read_text(&file).ok()?).collect();
         let found = servers::read(&settings, "mcpServers", |server, written| {
             let name = server.name.clone();
             let is_in = |list: &Value| config::strings(list).contains(&name.as_str());
@@ -187,9 +190,16 @@ impl Adapter for Gemini {
                 "it may use SSE; set its `type` to http if not",
             );
             server.carry("url", &written["httpUrl"]);
-            for key in ["includeTools", "excludeTools", "timeout"] {
+            for key in ["includeTools", "timeout"] {
                 server.carry(key, &written[key]);
             }
+            let prefixes = [format!("mcp_{name}_"), format!("{name}__")];
+            let mut ruled = prefixes.iter().cloned().chain([format!("\"{name}\""), format!("'{name}'")]);
+            server.stay_if(ruled.any(|mark| policies.contains(&mark)), "a rule in `policies/` names it");
+            let blocked = config::strings(&settings["tools"]["exclude"]).into_iter();
+            let blocked = blocked.filter_map(|tool| prefixes.iter().find_map(|prefix| tool.strip_prefix(prefix)));
+            let excluded: Vec<&str> = config::strings(&written["excludeTools"]).into_iter().chain(blocked).collect();
+            server.carry("excludeTools", &if excluded.is_empty() { Value::Null } else { excluded.into() });
         });
         let mut gateway = servers::forwarding_variables(&found);
         // Trust spares the user a question, so the gateway has it only if every server behind it had.

@@ -63,6 +63,9 @@ const ACKNOWLEDGING: &str = "ok okay k kk y n yes yeah yep yup no nope sure fine
 /// three bytes for it.
 const FOLLOW_UP_BYTES: usize = 64;
 
+const POINTING_BACK: &str = "it that this them those these same again too also instead another other one ones more \
+    그거 그것 그걸 이거 이것 이걸 저거 다시 그럼 똑같 말고 それ これ あれ 同じ もう じゃあ 这个 這個 那 它 也 再 呢 同样";
+
 /// What the user asked for, without the host's additions. `None` if the prompt asks for nothing.
 pub(crate) fn request(prompt: &str) -> Option<String> {
     let mut text = without_notices(prompt);
@@ -73,8 +76,17 @@ pub(crate) fn request(prompt: &str) -> Option<String> {
     (!is_notice && !is_acknowledgement(&text)).then_some(text)
 }
 
+/// A short request that points back, or says too little to stand alone.
 pub(crate) fn is_follow_up(request: &str) -> bool {
-    request.len() <= FOLLOW_UP_BYTES
+    let lower = request.to_lowercase();
+    let has = |mark: &str| match mark.is_ascii() {
+        true => lower.split(|c: char| !c.is_alphanumeric()).any(|word| word == mark),
+        false => lower.contains(mark),
+    };
+    // A word of the unspaced scripts makes two or three terms.
+    let is_fragment = || crate::text::terms(request).len() <= if request.is_ascii() { 1 } else { 4 };
+    let goes_on = ["and ", "but ", "now ", "then ", "what about ", "how about "].iter().any(|it| lower.starts_with(it));
+    request.len() <= FOLLOW_UP_BYTES && (goes_on || POINTING_BACK.split(' ').any(has) || is_fragment())
 }
 
 /// The name of a skill or command that the user typed, and that the host runs by itself.

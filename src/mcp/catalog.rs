@@ -95,6 +95,7 @@ impl<'a> CatalogBuilder<'a> {
     }
 
     pub fn finish(mut self, instructions: Option<String>) -> Catalog {
+        self.policy.warn_of_idle_rules(self.server, self.seen.iter());
         self.catalog.instructions =
             instructions.map(|text| shorten(&self.secrets.scrub_certain(&text), MAX_INSTRUCTION_BYTES));
         self.catalog

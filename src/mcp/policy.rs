@@ -33,7 +33,8 @@ impl Policy {
     pub(super) fn new(options: &Options, servers: &[Server]) -> Self {
         let is_server = |pattern: &String| servers.iter().any(|server| server.name == *pattern);
         let join = |flags: &[String], settings: &[String]| {
-            let flags = flags.iter().map(|flag| if is_server(flag) { format!("{flag}/*") } else { flag.clone() });
+            let flags = flags.iter().flat_map(|flag| flag.split(',')).map(|flag| flag.trim().to_owned());
+            let flags = flags.map(|flag| if is_server(&flag) { format!("{flag}/*") } else { flag });
             flags.chain(settings.iter().cloned()).collect()
         };
         let settings = &options.settings;
@@ -60,10 +61,7 @@ impl Policy {
 
     /// What can be said from a tool's name alone, without starting its server.
     pub(super) fn withholds_by_name(&self, server: &Server, tool: &str) -> Option<Withheld> {
-        // Gemini CLI lets a filter carry a signature, as in `read_file(path)`.
-        let named = |filter: &String| {
-            matches_pattern(filter, tool) || filter.split_once('(').is_some_and(|(name, _)| name == tool)
-        };
+        let named = |filter: &String| filter_names(filter, tool);
         if any_names(&self.deny, &server.name, tool) {
             Some(Withheld::Denied)
         } else if server.exclude.iter().any(named)
@@ -72,6 +70,16 @@ impl Policy {
             Some(Withheld::Filtered)
         } else {
             None
+        }
+    }
+
+    /// A misspelt rule would leave its tool callable without a word.
+    pub(super) fn warn_of_idle_rules<'a>(&self, server: &Server, tools: impl Iterator<Item = &'a String> + Clone) {
+        let own = self.deny.iter().filter_map(|pattern| pattern.strip_prefix(&server.name)?.strip_prefix('/'));
+        for rule in own.chain(server.exclude.iter().map(String::as_str)) {
+            if !tools.clone().any(|tool| filter_names(rule, tool)) {
+                warn(&format!("server `{}` has no tool \"{rule}\" to deny; check the spelling", server.name));
+            }
         }
     }
 
@@ -89,9 +97,17 @@ impl Policy {
     }
 }
 
+/// Gemini CLI lets a filter carry a signature, as in `read_file(path)`.
+fn filter_names(filter: &str, tool: &str) -> bool {
+    matches_pattern(filter, tool) || filter.split_once('(').is_some_and(|(name, _)| name == tool)
+}
+
 fn any_names(patterns: &[String], server: &str, tool: &str) -> bool {
-    let id = format!("{server}/{tool}");
-    patterns.iter().any(|pattern| matches_pattern(pattern, &id) || matches_pattern(pattern, tool))
+    let (id, as_shown) = (format!("{server}/{tool}"), format!("{server}__{tool}"));
+    // People copy a name as a host shows it.
+    let is_copied =
+        |pattern: &str| pattern.contains("__") && matches_pattern(pattern.trim_start_matches("mcp__"), &as_shown);
+    patterns.iter().any(|pattern| matches_pattern(pattern, &id) || matches_pattern(pattern, tool) || is_copied(pattern))
 }
 
 #[cfg(test)]
@@ -101,7 +117,11 @@ mod tests {
     #[test]
     fn a_pattern_names_an_id_or_a_tool() {
         let names = |pattern: &str| any_names(&[pattern.to_owned()], "barn", "count_sheep");
-        assert!(["barn/count_sheep", "barn/*", "count_sheep", "*/count_*", "c*t*p", "*"].into_iter().all(names));
+        assert!(
+            ["barn/count_sheep", "barn/*", "count_sheep", "*/count_*", "c*t*p", "*", "mcp__barn__count_sheep"]
+                .into_iter()
+                .all(names)
+        );
         assert!(!["barn", "mill/*", "count", "barn/count", "count_sheep*p", ""].into_iter().any(names));
     }
 }

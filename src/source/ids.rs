@@ -28,7 +28,6 @@ pub(crate) struct Registry {
 pub(crate) fn combine(kind: Kind, sources: &[Source], readings: Vec<Reading>, exclude: &[String]) -> Result<Registry> {
     let mut registry = Registry::default();
     let mut entries = Vec::new();
-    registry.vanished.extend(other_kind_alone(kind, sources, &readings));
     for (position, (source, reading)) in sources.iter().zip(readings).enumerate() {
         registry.notes.extend(reading.notes);
         registry.watch.extend(reading.watch);
@@ -52,15 +51,6 @@ pub(crate) fn combine(kind: Kind, sources: &[Source], readings: Vec<Reading>, ex
     }
     registry.entries = entries;
     Ok(registry)
-}
-
-/// A forgotten `--kind` must not pass for an empty registry.
-fn other_kind_alone(kind: Kind, sources: &[Source], readings: &[Reading]) -> Option<String> {
-    let held =
-        || sources.iter().zip(readings).flat_map(|(source, read)| read.entries.iter().map(move |e| (source, e.kind)));
-    let (source, other) =
-        held().find(|(source, _)| !source.optional).filter(|_| held().all(|(_, found)| found != kind))?;
-    Some(format!("{} holds {} and no {}; add `--kind {other}`", source.path.display(), other.plural(), kind.plural()))
 }
 
 fn note(action: Action, entry: &Entry, reason: String) -> Note {

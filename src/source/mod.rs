@@ -100,7 +100,20 @@ pub(crate) fn read(source: &Source, own_folder: &Path) -> Reading {
 
 /// Reads all the sources and settles the ids of one kind.
 pub(crate) fn read_all(kind: Kind, sources: &[Source], exclude: &[String], own_folder: &Path) -> Result<Registry> {
-    combine(kind, sources, sources.iter().map(|source| read(source, own_folder)).collect(), exclude)
+    let readings: Vec<Reading> = sources.iter().map(|source| read(source, own_folder)).collect();
+    let slip = other_kind_alone(kind, sources, &readings);
+    let mut registry = combine(kind, sources, readings, exclude)?;
+    registry.vanished.extend(slip);
+    Ok(registry)
+}
+
+/// A forgotten `--kind` must not pass for an empty registry.
+fn other_kind_alone(kind: Kind, sources: &[Source], readings: &[Reading]) -> Option<String> {
+    let held =
+        || sources.iter().zip(readings).flat_map(|(source, read)| read.entries.iter().map(move |e| (source, e.kind)));
+    let (source, other) =
+        held().find(|(source, _)| !source.optional).filter(|_| held().all(|(_, found)| found != kind))?;
+    Some(format!("{} holds {} and no {}; add `--kind {other}`", source.path.display(), other.plural(), kind.plural()))
 }
 
 fn read_file(source: &Source, path: &Path) -> Parsed {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Layer, tools};
+use super::{Layer, references, tools};
 use crate::entry::{Entry, Kind};
 use crate::error::{Action, Result};
 use crate::index::{self, Counting, Record};
@@ -110,6 +110,27 @@ impl Inventory {
             self.pieces.push(Piece { path: Some(path), ..piece });
         }
         Ok(())
+    }
+
+    /// Adds the files that rules import with `@path`, and those that they import in turn.
+    pub fn add_imports(&mut self) {
+        let mut at = 0;
+        while let Some(piece) = self.pieces.get(at) {
+            let folder = piece.path.as_deref().and_then(Path::parent).filter(|_| piece.layer == Layer::Rules);
+            let words = references::prose_lines(&piece.text).flat_map(str::split_whitespace);
+            let file = |name: &str| match name.strip_prefix("~/") {
+                Some(in_home) => std::env::home_dir()?.join(in_home).canonicalize().ok(),
+                None => folder?.join(name).canonicalize().ok(),
+            };
+            let imports: Vec<PathBuf> =
+                words.filter_map(|word| file(word.strip_prefix('@').filter(|_| folder.is_some())?)).collect();
+            for import in imports.iter().filter(|path| path.is_file()) {
+                if let Err(error) = self.add_file(import) {
+                    self.unknown.push(error.to_string());
+                }
+            }
+            at += 1;
+        }
     }
 
     /// Adds rules and memory files, skill folders, registry files and tool JSON. Skills are listed as `list` does it.

@@ -155,7 +155,7 @@ fn related_skills(skill: &Entry) -> Vec<String> {
         .collect()
 }
 
-fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
     let mut fence: Option<&str> = None;
     text.lines().filter(move |line| {
         let line = line.trim();

@@ -7,7 +7,9 @@ use crate::entry::{Entry, Kind};
 use crate::text::grouped;
 
 /// Without these an agent cannot reach its skills or our gateway.
-const NEEDED: [&str; 2] = ["toolset skills", "server skillroute"];
+const NEEDED: [&str; 3] = ["toolset skills", "toolset terminal", "server skillroute"];
+/// Fewer say too little to switch anything off.
+const FEWEST_CONVERSATIONS: usize = 5;
 
 /// Whether `text` holds `name` as a whole word.
 pub(super) fn names(text: &str, name: &str) -> bool {
@@ -70,9 +72,12 @@ pub(super) fn toolsets(survey: &Survey, unknown: &mut Vec<String>) -> Vec<Findin
         groups.entry(&piece.name).or_default().push(piece);
     }
     let called = &inventory.usage.tools;
-    if called.is_empty() {
-        let why = "which toolsets are unused: no record of any tool call was found";
-        unknown.extend((!groups.is_empty()).then(|| why.to_owned()));
+    if called.is_empty() || inventory.usage.conversations < FEWEST_CONVERSATIONS {
+        let why = match called.is_empty() {
+            true => "no record of any tool call was found".to_owned(),
+            false => format!("fewer than {FEWEST_CONVERSATIONS} conversations are on record"),
+        };
+        unknown.extend((!groups.is_empty()).then(|| format!("which toolsets are unused: {why}")));
         return Vec::new();
     }
     // Hosts respell a server's name in its tools' names, and Gemini CLI's spelling keeps only its first word apart.
@@ -101,11 +106,8 @@ pub(super) fn toolsets(survey: &Survey, unknown: &mut Vec<String>) -> Vec<Findin
             kind: Concern::UnusedToolset,
             size: Amount { estimated: size.estimated || pieces.is_empty(), ..size },
             summary: format!(
-                "{group} has no call in the {} on record{unsized_note}",
-                match inventory.usage.conversations {
-                    1 => "one conversation".to_owned(),
-                    count => format!("{} conversations", grouped(count)),
-                }
+                "{group} has no call in the {} conversations on record{unsized_note}",
+                grouped(inventory.usage.conversations)
             ),
             subjects: pieces.iter().filter_map(|piece| piece.tool.clone()).collect(),
             remedy,

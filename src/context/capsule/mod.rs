@@ -58,7 +58,6 @@ pub(crate) fn create(project: &Path, goal: Option<&str>, sources: &[PathBuf]) ->
 }
 
 /// What a hook hands the agent when a conversation starts or was compacted, if the user has switched this project on.
-#[allow(dead_code, reason = "until the hook calls it")]
 pub(crate) fn for_hook(index_folder: &Path, project: &Path) -> Option<String> {
     let file = switch::injected_at(index_folder, project)?;
     let capsule = Capsule::read(&file).ok()?;

@@ -49,8 +49,9 @@ impl FromStr for Budget {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Budget, Self::Err> {
-        let number =
-            text.trim_end_matches('%').parse::<f64>().ok().filter(|number| number.is_finite() && *number > 0.0);
+        let is_grouped = text.split(',').skip(1).all(|group| group.len() == 3) && !text.ends_with('%');
+        let digits = text.trim_end_matches('%').replace(['k', 'K'], "e3").replace(|c| c == ',' && is_grouped, "");
+        let number = digits.parse::<f64>().ok().filter(|number| number.is_finite() && *number > 0.0);
         match number {
             Some(number) if text.ends_with('%') => Ok(Budget::Share(number / 100.0)),
             Some(number) if number < 1.0 => Ok(Budget::Share(number)),

@@ -68,7 +68,9 @@ impl Summaries {
             let steps = turns[0].start..turns[turns.len() - 1].end;
             let Some(last_absent) = steps.clone().rfind(|&step| !basket.holds(step)) else { continue };
             // The last block still grows, and a model would be paid for it again on every turn.
-            let is_closed = steps.end < conversation.steps.len();
+            // The built-in summary is free, so it need not repeat what is sent word for word.
+            let is_worth_whole = !self.summarizer.command.is_empty() || last_absent + 1 == steps.end;
+            let is_closed = steps.end < conversation.steps.len() && is_worth_whole;
             let steps = if is_closed { steps } else { steps.start..last_absent + 1 };
             if !self.blocks.contains_key(&steps) {
                 let messages: Vec<&Message> = steps.clone().flat_map(|step| conversation.in_step(step)).collect();

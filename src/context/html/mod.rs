@@ -69,7 +69,7 @@ impl Section {
 impl Page {
     fn write(&self, path: &Path) -> Result<()> {
         let html = self.render().map_err(|cause| Error::write(path, cause.into_io_error()))?;
-        files::write_named(path, &html)
+        files::write_report(path, &html, "· skillroute</title>")
     }
 }
 

@@ -92,7 +92,7 @@ impl Baseline {
         let cases: Vec<String> = self.cases.iter().map(|case| format!("    {}", serde_json::json!(case))).collect();
         let head = format!("{head:#}");
         let open = head.trim_end_matches('}').trim_end();
-        files::write_named(path, &format!("{open},\n  \"cases\": [\n{}\n  ]\n}}\n", cases.join(",\n")))
+        files::write_report(path, &format!("{open},\n  \"cases\": [\n{}\n  ]\n}}\n", cases.join(",\n")), "\"figures\":")
     }
 }
 

@@ -91,8 +91,8 @@ fn parse_bound(written: &str, is_count: bool) -> Result<Bound, String> {
         (true, true) => return Err("this figure is a count, not a share".to_owned()),
         (true, false) => (factor, number / 100.0),
         (false, true) => (factor, number),
-        // `baseline - 1` could mean one point or all of them.
-        (false, false) if is_relative && number.abs() >= 1.0 => return Err("write the margin with `%`".to_owned()),
+        // `baseline - 0.5` could mean half a point or fifty.
+        (false, false) if is_relative && number.abs() >= 0.1 => return Err("write the margin with `%`".to_owned()),
         (false, false) => (factor, if number > 1.0 { number / 100.0 } else { number }),
     };
     Ok(Bound { is_relative, factor, offset })

@@ -133,7 +133,7 @@ impl Receipt {
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
-        files::write_named(path, &format!("{:#}\n", serde_json::json!(self)))
+        files::write_report(path, &format!("{:#}\n", serde_json::json!(self)), "\"verdict\":")
     }
 }
 

@@ -72,6 +72,29 @@ fn existing_keys(model: &Value, keys: &[String]) -> usize {
     (1..=keys.len()).take_while(|&count| find(model, &keys[..count]).is_some()).count()
 }
 
+/// Where a hook's command stands among an event's groups, however the user has edited around it: group, then handler.
+pub(crate) fn place_of_hook(groups: &[Value], ours: &Value) -> Option<(usize, usize)> {
+    let command = ours["hooks"][0].get("command")?;
+    let place_in = |group: &Value| group["hooks"].as_array()?.iter().position(|hook| hook["command"] == *command);
+    groups.iter().enumerate().find_map(|(at, group)| Some((at, place_in(group)?)))
+}
+
+/// Takes an added item out of its list. Of a group of hooks that the user has added to, only our handler goes.
+fn take_out(keys: &[String], items: &[Value], value: &Value) -> Option<Edit> {
+    if let Some(at) = items.iter().position(|item| item == value) {
+        return Some(Edit::DeleteItem(keys.to_vec(), at));
+    }
+    let (group, handler) = place_of_hook(items, value)?;
+    let mut items = items.to_vec();
+    let handlers = items[group]["hooks"].as_array_mut()?;
+    handlers.remove(handler);
+    Some(if handlers.is_empty() {
+        Edit::DeleteItem(keys.to_vec(), group)
+    } else {
+        Edit::Put(keys.to_vec(), items.into())
+    })
+}
+
 /// Sets a value, making the objects that lead to it.
 fn put(model: &Value, keys: &[String], value: Value) -> Edit {
     let count = (existing_keys(model, keys) + 1).min(keys.len());
@@ -110,7 +133,9 @@ impl Change {
             (Self::Set { value, .. }, _) if found == Some(value) => return Ok(None),
             (Self::Set { value, .. }, _) => (put(model, keys, value.clone()), found.cloned()),
             (Self::Add { value, .. }, None) => (put(model, keys, Value::Array(vec![value.clone()])), None),
-            (Self::Add { value, .. }, Some(Value::Array(items))) if items.contains(value) => return Ok(None),
+            (Self::Add { value, .. }, Some(Value::Array(items))) if take_out(keys, items, value).is_some() => {
+                return Ok(None);
+            }
             (Self::Add { value, .. }, Some(Value::Array(_))) => (Edit::Append(keys.to_vec(), value.clone()), None),
             (Self::Add { .. }, Some(_)) => return Err(format!("`{}` should be a list", keys.join("."))),
             (Self::Remove { .. }, None) => return Ok(None),
@@ -129,10 +154,7 @@ impl Step {
         let edit = match &self.change {
             Change::Set { value, .. } if found == Some(value) => restore.or(Some(Edit::Delete(keys.to_vec()))),
             Change::Remove { .. } if found.is_none() => restore,
-            Change::Add { value, .. } => found
-                .and_then(Value::as_array)
-                .and_then(|items| items.iter().position(|item| item == value))
-                .map(|index| Edit::DeleteItem(keys.to_vec(), index)),
+            Change::Add { value, .. } => found.and_then(Value::as_array).and_then(|items| take_out(keys, items, value)),
             _ => None,
         };
         if let Some(edit) = edit {

@@ -4,6 +4,7 @@
 
 mod change;
 mod json;
+mod merge;
 mod toml;
 mod yaml;
 
@@ -14,7 +15,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use change::Edit;
-pub(crate) use change::{Change, Step};
+pub(crate) use change::{Change, Step, place_of_hook};
 
 use super::HostError;
 
@@ -94,6 +95,15 @@ pub(crate) fn undo(path: &Path, text: &str, steps: &[Step]) -> Result<String, Ho
         step.take_back(&mut model, &mut edits);
     }
     rewrite(path, text, &edits, &model)
+}
+
+/// The same, where `original` is the text that the steps were made in. What they removed then comes back as it was
+/// written, comments included.
+pub(crate) fn restore(path: &Path, text: &str, original: &str, steps: &[Step]) -> Result<String, HostError> {
+    let undone = undo(path, text, steps)?;
+    let written = apply(path, original, steps.iter().map(|step| &step.change)).ok();
+    let merged = written.and_then(|(written, _)| merge::lines(&written, [original, text]));
+    Ok(merged.filter(|merged| parse(path, merged).ok() == parse(path, &undone).ok()).unwrap_or(undone))
 }
 
 fn rewrite(path: &Path, text: &str, edits: &[Edit], expected: &Value) -> Result<String, HostError> {

@@ -91,9 +91,10 @@ impl Manifest {
                 return Ok(Some(backup));
             }
         }
-        match &record.steps {
-            Some(steps) => config::undo(path, text, steps).map(Some),
-            None => Ok(Some(text.to_owned())),
+        match (&record.steps, record.original_sha256.as_deref().and_then(|hash| self.backup(hash))) {
+            (Some(steps), Some(backup)) => config::restore(path, text, &backup, steps).map(Some),
+            (Some(steps), None) => config::undo(path, text, steps).map(Some),
+            (None, _) => Ok(Some(text.to_owned())),
         }
     }
 

@@ -21,6 +21,7 @@ pub(crate) use super::wiring::Mode;
 use super::wiring::{self, command_line};
 use super::{Host, HostError, Library, Place, Setup, Site, Wiring};
 use crate::entry::Kind;
+use crate::error::{Action, Note};
 use crate::progress::OnProgress;
 use crate::router::Router;
 use crate::state::{remembered, requests};
@@ -72,8 +73,7 @@ impl Changes {
         if let Some(wiring) = wiring {
             wanted.push(wiring.file(site)?);
             if let Some(servers) = servers {
-                // It holds the servers' keys, and must outlive the index folder.
-                let file = site.record_folder().join("servers.json");
+                let file = servers_file(site);
                 wanted.extend(servers.wire(&serve_command(wiring, &file), &file, &manifest.user_settings(&file)?)?);
             }
             wanted.extend(site.host.adapter().wire(site, wiring));
@@ -106,6 +106,11 @@ impl Changes {
         }
         self.files.apply(self.retreating)
     }
+}
+
+/// It holds the moved servers' keys, and must outlive the index folder.
+pub(crate) fn servers_file(site: &Site) -> PathBuf {
+    site.record_folder().join("servers.json")
 }
 
 fn text(path: &Path) -> String {
@@ -183,9 +188,8 @@ pub(crate) fn build(
     for router in [Some(library.router.clone()), library.memory_router()].into_iter().flatten() {
         let registry = router.read_registry()?;
         router.build_from(&registry, progress)?;
-        notes.extend(
-            registry.notes.iter().filter(|note| note.action == crate::error::Action::Skipped).map(ToString::to_string),
-        );
+        let is_news = |note: &&Note| note.action == Action::Skipped && !note.path.ends_with("skillroute/SKILL.md");
+        notes.extend(registry.notes.iter().filter(is_news).map(ToString::to_string));
         let is_users = |recipe: &remembered::Recipe| recipe.sources.iter().any(|source| !source.optional);
         if !remembered::recipes(&setup.index)?.get(&router.kind).is_some_and(is_users) {
             remembered::remember(&setup.index, router.kind, router.recipe.clone())?;

@@ -86,12 +86,12 @@ impl Server {
         if !reader.fields.is_object() {
             return Err("its entry must be an object".into());
         }
-        for key in ["includeTools", "enabledTools", "tools/include"] {
+        for key in ["includeTools", "includedTools", "enabledTools", "tools/include"] {
             if let Some(names) = reader.list(key)? {
                 self.include.get_or_insert_default().extend(names.iter().map(|name| name.trim().to_owned()));
             }
         }
-        for key in ["excludeTools", "disabledTools", "tools/exclude"] {
+        for key in ["excludeTools", "excludedTools", "disabledTools", "tools/exclude"] {
             self.exclude.extend(reader.list(key)?.iter().flatten().map(|name| name.trim().to_owned()));
         }
         self.start_timeout = reader.duration(&["startup_timeout_sec", "connect_timeout"])?;

@@ -86,6 +86,12 @@ fn a_hermes_toolset_is_unused_only_if_none_of_its_tools_was_called() {
         INSERT INTO messages VALUES (1, 's', 'user', 'fix the typo', NULL, 1.0),
         (2, 's', 'assistant', '', '[{"function":{"name":"patch","arguments":"{}"}}]', 2.0);"#;
     database.execute_batch(rows).unwrap();
+    assert!(findings(&audit(&sandbox, "hermes"), "unused_toolset").is_empty(), "one conversation says too little");
+    for n in 3..7 {
+        database
+            .execute_batch(&format!("INSERT INTO messages VALUES ({n}, 's{n}', 'user', 'fire it', NULL, 3.0)"))
+            .unwrap();
+    }
     let audit = audit(&sandbox, "hermes");
     let [unused] = findings(&audit, "unused_toolset")[..] else { panic!("{audit:#}") };
     assert!(unused["summary"].as_str().unwrap().starts_with("toolset todo"));
@@ -105,11 +111,20 @@ fn a_server_that_only_a_subagent_called_is_in_use() {
     };
     let prompt = json!({"type": "user", "message": {"content": "fire these pots"}});
     sandbox.write("home/.claude/projects/p/s.jsonl", format!("{prompt}\n{}\n", call("Skill", false)));
+    (0..4).for_each(|n| drop(sandbox.write(format!("home/.claude/projects/p/{n}.jsonl"), prompt.to_string())));
     sandbox.write("home/.claude/projects/p/s/subagents/a.jsonl", call("mcp__sea-charts__depth", true).to_string());
     let audit = audit(&sandbox, "claude-code");
     assert_eq!(subjects(&audit, "unused_skills"), ["loom"]);
     let [unused] = findings(&audit, "unused_toolset")[..] else { panic!("{audit:#}") };
     assert!(unused["summary"].as_str().unwrap().starts_with("server idle"));
+}
+
+#[test]
+fn what_rules_import_is_counted_once() {
+    let sandbox = Sandbox::new();
+    sandbox.write("home/.claude/CLAUDE.md", "@style.md");
+    sandbox.write("home/.claude/style.md", "Be brief. @CLAUDE.md");
+    assert_eq!(audit(&sandbox, "claude-code")["layers"]["rules"]["bytes"], 29);
 }
 
 #[test]

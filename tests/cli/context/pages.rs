@@ -34,3 +34,12 @@ fn an_empty_ledger_gives_a_page_and_an_unwritable_place_a_message() {
     assert!(sandbox.read("page.html").contains("<dd>0</dd>"));
     sandbox.run(&["stats", "--html", "page.html/inner.html"]).fails(2, &["page.html"]);
 }
+
+#[test]
+fn a_report_replaces_only_an_earlier_report() {
+    let sandbox = Sandbox::new();
+    sandbox.write("AGENTS.md", "Be brief.");
+    sandbox.run(&["audit", "AGENTS.md", "--html", "AGENTS.md"]).fails(2, &["not an earlier report"]);
+    assert_eq!(sandbox.read("AGENTS.md"), "Be brief.");
+    (0..2).for_each(|_| drop(sandbox.run(&["audit", "AGENTS.md", "--html", "page.html"]).ok()));
+}

@@ -73,8 +73,9 @@ fn a_short_follow_up_leans_on_the_prompt_before_it() {
     assert_eq!(home.ask("a", "and for Friday?"), "");
     assert_has(&home.ask("a", "fire the kiln"), &["- kiln"]);
     home.ask("b", "and for Friday?");
+    assert_has(&home.ask("a", "what is the capital of Peru"), &["No skill stands out"]);
     let chosen: Vec<Value> = home.ledger().iter().map(|line| line["candidates"].clone()).collect();
-    assert_eq!(chosen, [json!(["tide-report"]), json!(["tide-report"]), json!(["kiln"]), json!([])]);
+    assert_eq!(chosen, [json!(["tide-report"]), json!(["tide-report"]), json!(["kiln"]), json!([]), json!([])]);
 }
 
 #[test]

@@ -220,3 +220,18 @@ fn an_install_killed_at_any_moment_can_be_finished_or_undone() {
         }
     }
 }
+
+#[test]
+fn a_hook_that_the_user_has_edited_is_neither_doubled_nor_left_behind() {
+    let home = Home::live("claude-code");
+    let mut settings = home.json_file(&home.settings_file());
+    let handlers = &mut settings["hooks"]["UserPromptSubmit"][0]["hooks"];
+    handlers[0]["timeout"] = 30.into();
+    handlers.as_array_mut().unwrap().push(serde_json::json!({"type": "command", "command": "mine"}));
+    home.write(home.settings_file(), settings.to_string());
+    home.install(&[]);
+    assert_eq!(home.json_file(&home.settings_file()), settings);
+    home.uninstall();
+    let left = home.read(home.settings_file());
+    assert!(left.contains("mine") && !left.contains("skillroute"), "{left}");
+}

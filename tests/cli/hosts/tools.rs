@@ -69,5 +69,20 @@ fn servers_come_back_into_a_file_that_has_changed_since() {
         home.uninstall();
         assert_has(&home.read(&file), &["files-server", "secret-value", "issues.example"]);
         assert_lacks(&home.read(&file), &["skillroute"]);
+        assert_eq!(home.read(&file).contains("# local"), ["hermes", "codex"].contains(&home.host), "{}", home.host);
     }
+}
+
+#[test]
+fn a_tool_that_gemini_blocks_stays_blocked_and_edits_behind_the_gateway_are_not_dropped_silently() {
+    let home = Home::new("gemini");
+    let args = ["--token", "open-sesame", "postgres://farm:hay-bale@db/farm"];
+    let settings = json!({"mcpServers": {"farm": {"command": "farm", "args": args}}, "tools": {"exclude": ["mcp_farm_open_gate"]}});
+    home.write(home.settings_file(), settings.to_string());
+    assert_lacks(&home.run(&["install", "gemini", "--tools", "--dry-run"]).ok().stdout, &["sesame", "hay-bale"]);
+    home.install(&["--tools"]);
+    let servers = home.own("skillroute/servers.json");
+    assert_eq!(home.json_file(&servers)["mcpServers"]["farm"]["excludeTools"], json!(["open_gate"]));
+    home.write(&servers, home.read(&servers).replace("open-sesame", "rotated"));
+    home.run(&["uninstall", "gemini"]).ok().warns(&["servers.json stay there"]);
 }
