@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::cache::unit;
 use super::encoder::Encoder;
-use crate::text::{Script, terms};
+use crate::text::{Script, cl100k_tokens, terms};
 
 /// The terms of one script. Each script competes only with itself, or an entry's own language would take every place.
 pub(super) struct Terms {
@@ -52,8 +52,8 @@ fn most_words(script: Script) -> usize {
 
 /// The whole words of the cl100k tokenizer, which has met names and jargon that older vocabularies lack.
 fn technical_words() -> impl Iterator<Item = String> {
-    (0..100_000).filter_map(|rank| {
-        let token = tiktoken_rs::cl100k_base_singleton().decode(&[rank]).ok()?;
+    cl100k_tokens().take(100_000).filter_map(|token| {
+        let token = str::from_utf8(token).ok()?;
         let word = token.strip_prefix(' ').filter(|w| w.len() > 2 && w.bytes().all(|b| b.is_ascii_alphabetic()))?;
         let is_identifier = word.starts_with(char::is_lowercase) && word.contains(char::is_uppercase);
         (!is_identifier).then(|| word.to_ascii_lowercase())

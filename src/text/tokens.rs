@@ -5,6 +5,8 @@ use std::ops::{Add, AddAssign};
 
 use serde::{Deserialize, Serialize};
 
+use super::vocabulary;
+
 /// The tokenizers' patterns overflow on an unbroken run much longer than this.
 const LONGEST_RUN: usize = 16 << 10;
 
@@ -24,12 +26,8 @@ impl Size {
         if text.len() > LONGEST_RUN && runs.any(|run| run.len() > LONGEST_RUN) {
             return Size::estimate(text);
         }
-        Size {
-            bytes: text.len() as u64,
-            cl100k: tiktoken_rs::cl100k_base_singleton().count_ordinary(text) as u64,
-            o200k: tiktoken_rs::o200k_base_singleton().count_ordinary(text) as u64,
-            estimated: false,
-        }
+        let Some([cl100k, o200k]) = vocabulary::count(text) else { return Size::estimate(text) };
+        Size { bytes: text.len() as u64, cl100k, o200k, estimated: false }
     }
 
     /// Guesses from the mix of scripts, in hundredths of a token for each character.
