@@ -16,8 +16,8 @@ use crate::progress::Progress;
 const SMALLEST_PART: usize = 64;
 /// A word that many bodies hold tells little and takes the most room and time, so it keeps only its strongest body
 /// postings: this many, or this share of the entries.
-const BODY_POSTINGS: f32 = 192.0;
-const BODY_POSTINGS_SHARE: f32 = 0.015;
+const BODY_POSTINGS: f32 = 160.0;
+const BODY_POSTINGS_SHARE: f32 = 0.0125;
 
 pub(super) struct Inverted {
     pub summary: Summary,
