@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 REMAINDER = "JSON syntax, labels and escapes"
-# What the remainder may hold beyond the syntax that this script counts: roles, types and ids.
-LABELS_SHARE = 0.02
+LABELS = ("role", "type", "id")
+# The text that the remainder may hold, such as cache settings.
+UNSORTED_SHARE = 0.002
 LISTING_TOLERANCE = 0.02
 
 
@@ -25,7 +26,8 @@ def audit(binary: Path, run: Path, *arguments: str | Path) -> Any:
 def content_bytes(value: Any) -> int:
     """The bytes of all the text in a request, counted without skillroute. A tool's schema is text as a whole."""
     if isinstance(value, dict):
-        return sum(schema_bytes(item) if key == "tools" else content_bytes(item) for key, item in value.items())
+        fields = ((key, item) for key, item in value.items() if key not in LABELS)
+        return sum(schema_bytes(item) if key == "tools" else content_bytes(item) for key, item in fields)
     if isinstance(value, list):
         return sum(map(content_bytes, value))
     return len(value.encode()) if isinstance(value, str) else 0
@@ -56,7 +58,7 @@ def check(binary: Path, run: Path) -> bool:
         f"listing {sent:,} bytes sent, {predicted:,} by --host"
     )
     is_close = host != "hermes" or (sent > 0 and abs(predicted - sent) <= LISTING_TOLERANCE * sent)
-    return adds_up and is_close and max(unsorted) <= LABELS_SHARE
+    return adds_up and is_close and max(unsorted) <= UNSORTED_SHARE
 
 
 def main() -> int:

@@ -25,7 +25,7 @@ const CLAUSE_DISCOUNT: f32 = 0.5;
 /// What a doubtful request scores. Chance matches add up faster over long bodies, and over expansion terms.
 const CHANCE: f32 = 0.53;
 const CHANCE_OF_BODIES: f32 = 0.4;
-const CHANCE_OF_EXPANSION: f32 = 0.26;
+const CHANCE_OF_EXPANSION: f32 = 0.25;
 const CHANCE_OF_TRANSLATION: f32 = 0.3;
 /// Expansion weighs less beside long bodies, and so do its chance matches.
 const EXPANSION_OF_BODIES: f32 = 0.6;
