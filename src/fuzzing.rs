@@ -7,7 +7,7 @@ use crate::entry::{Entry, Kind};
 use crate::index::{self, Counting, Damaged, Index, Record};
 use crate::route::{self, Wish, compact};
 use crate::settings::Settings;
-use crate::source::{self, memory};
+use crate::source::{self, Reading, Source, memory};
 use crate::{files, host};
 
 /// A `SKILL.md`, which is also tried as a registry in Markdown.
@@ -15,22 +15,22 @@ pub fn frontmatter(input: &[u8]) {
     let Ok(text) = files::decode(input.to_vec()) else { return };
     assert!(text.content.ends_with(source::frontmatter::parse(&text.content).body));
     let items = source::markdown::items(&text.content).into_iter();
-    stay_text(&items.filter_map(|(_, item)| Some(item.ok()?.0)).collect::<Vec<_>>());
+    stay_text(Kind::Skill, items.filter_map(|(_, item)| Some(item.ok()?.0)).collect());
 }
 
 /// A file of memories, under each kind of name that changes how it is read.
 pub fn memory(input: &[u8]) {
     let Ok(text) = files::decode(input.to_vec()) else { return };
     for (name, named) in [("MEMORY.md", false), ("note.md", false), ("note.md", true)] {
-        let mut parsed = memory::parse(&text.content, Path::new(name), named);
-        memory::link(&mut parsed.entries, &mut parsed.notes);
-        stay_text(&parsed.entries);
+        stay_text(Kind::Memory, memory::parse(&text.content, Path::new(name), named).entries);
     }
 }
 
 /// No entry may forge a line of a listing, or close its wrapper.
-fn stay_text(entries: &[Entry]) {
-    for line in index::records_of(entries, &[], Counting::Estimate, &|_| {}).iter().map(Record::line) {
+fn stay_text(kind: Kind, entries: Vec<Entry>) {
+    let readings = vec![Reading { entries, ..Reading::default() }];
+    let registry = source::combine(kind, &[Source::new("/")], readings, &[]).unwrap();
+    for line in index::records_of(&registry.entries, &[], Counting::Estimate, &|_| {}).iter().map(Record::line) {
         assert!(line.lines().count() == 1 && !line.contains("</skillroute>"), "{line:?}");
     }
 }
