@@ -15,7 +15,7 @@ use crate::router::Router;
 use crate::settings::Settings;
 use crate::source::{self, Reading, Source};
 use crate::state::remembered::{self, Recipe};
-use crate::{files, host};
+use crate::{files, host, text};
 
 /// Index skills, tools and memories, and remember where they are
 #[derive(clap::Args)]
@@ -63,7 +63,10 @@ struct Built {
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let folder = global.folder()?;
-    global.settings()?;
+    let settings = global.settings()?;
+    if settings.index.exact_tokens {
+        text::load_tokenizers_early();
+    }
     let given = args.sources.iter().map(Source::new).chain(args.memory.iter().map(Source::memory));
     let given: Vec<Source> = given.map(existing).collect::<Result<_>>()?;
     files::create_private_folder(&folder)?;
@@ -83,7 +86,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         let built = build(&router, plan.readings, &mut report.notes);
         report.indexes.push(built.inspect_err(|_| output::warn(&report.notes))?);
     }
-    output::warn(unknown_ids(&folder, &global.settings()?));
+    output::warn(unknown_ids(&folder, &settings));
     if args.json { output::print_json(&report) } else { print(&report) }
 }
 

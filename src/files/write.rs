@@ -9,6 +9,8 @@ use crate::error::{Error, Result};
 use crate::limits;
 
 const TEMPORARY_PREFIX: &str = ".partial-";
+/// Linux caches a file in runs as large as its writes, and makes a whole run resident when a map touches one byte of it.
+const WRITE_BYTES: usize = 64 << 10;
 
 /// Whether a file must outlive a power cut. A sync takes milliseconds, which a route cannot spare.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +25,7 @@ pub(crate) fn write_atomically(path: &Path, bytes: &[u8], durability: Durability
     create_private_folder(folder)?;
     let write = || {
         let mut file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(folder)?;
-        file.as_file_mut().write_all(bytes)?;
+        bytes.chunks(WRITE_BYTES).try_for_each(|piece| file.as_file_mut().write_all(piece))?;
         if durability == Durability::Synced {
             file.as_file().sync_all()?;
         }

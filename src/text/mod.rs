@@ -20,3 +20,4 @@ pub(crate) use terms::{CHAIN_VERSION, fold_name, term, terms, words};
 pub(crate) use tokens::Size;
 #[cfg(feature = "model")]
 pub(crate) use vocabulary::cl100k_tokens;
+pub(crate) use vocabulary::load_tokenizers_early;

@@ -1,4 +1,4 @@
-//! The size of a text in bytes and tokens. Loading the tokenizers takes a quarter of a second, so routes only estimate.
+//! The size of a text in bytes and tokens. Loading the tokenizers takes half a second, so routes only estimate.
 
 use std::iter::Sum;
 use std::ops::{Add, AddAssign};

@@ -12,13 +12,20 @@ const CL100K_PATTERN: &str = concat!(
     r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
 );
 
-static TOKENIZERS: LazyLock<Option<[CoreBPE; 2]>> = LazyLock::new(|| {
-    let load = |packed, pattern| {
-        let ranks = tokens_in(packed).map(<[u8]>::to_vec).zip(0..).collect();
-        CoreBPE::new(ranks, Default::default(), pattern).ok()
-    };
-    Some([load(CL100K, CL100K_PATTERN)?, load(O200K, tiktoken_rs::O200K_BASE_PAT_STR)?])
-});
+static TOKENIZERS: [LazyLock<Option<CoreBPE>>; 2] =
+    [LazyLock::new(|| load(CL100K, CL100K_PATTERN)), LazyLock::new(|| load(O200K, tiktoken_rs::O200K_BASE_PAT_STR))];
+
+fn load(packed: &[u8], pattern: &str) -> Option<CoreBPE> {
+    CoreBPE::new(tokens_in(packed).map(<[u8]>::to_vec).zip(0..).collect(), Default::default(), pattern).ok()
+}
+
+/// Starts loading both beside the caller's work. Otherwise every thread of a build waits for one, then for the other.
+pub(crate) fn load_tokenizers_early() {
+    for tokenizer in &TOKENIZERS {
+        // Without a thread, the first count loads it.
+        let _ = std::thread::Builder::new().spawn(|| tokenizer.is_some());
+    }
+}
 
 fn tokens_in(mut packed: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
@@ -35,7 +42,8 @@ pub(crate) fn cl100k_tokens() -> impl Iterator<Item = &'static [u8]> {
 
 /// The number of cl100k tokens in a text, and of o200k tokens.
 pub(super) fn count(text: &str) -> Option<[u64; 2]> {
-    Some(TOKENIZERS.as_ref()?.each_ref().map(|tokenizer| tokenizer.count_ordinary(text) as u64))
+    let [cl100k, o200k] = TOKENIZERS.each_ref().map(|it| Some(it.as_ref()?.count_ordinary(text) as u64));
+    Some([cl100k?, o200k?])
 }
 
 #[cfg(test)]
