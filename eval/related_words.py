@@ -10,6 +10,7 @@ import re
 import subprocess
 from collections import defaultdict
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import onnxruntime
@@ -31,7 +32,7 @@ HEADER = """\
 # Each stem, then its nearest stems with their nearness from 1 to 9. Written by eval/related_words.py; do not edit.
 # Derived from sentence-transformers/all-MiniLM-L6-v2 (Apache-2.0) and the vocabularies of tiktoken (MIT)."""
 
-Vectors = NDArray[np.float32]
+Vectors: TypeAlias = NDArray[np.float32]
 
 
 def word_ranks(encoding: str) -> dict[str, int]:

@@ -14,7 +14,7 @@ use crate::text;
 /// A date that cannot be read is shown as written, up to this length.
 const WRITTEN_DATE_CHARS: usize = 40;
 
-pub(crate) fn link(memories: &mut Vec<Entry>, notes: &mut Vec<Note>) {
+pub(in crate::source) fn link(memories: &mut Vec<Entry>, notes: &mut Vec<Note>) {
     fold_in_pointers(memories);
     for memory in memories.iter_mut() {
         for problem in settle_dates(memory) {

@@ -18,7 +18,7 @@ use crate::error::{Error, Note, Result};
 use crate::files::data;
 use crate::{files, limits};
 pub(super) use facts::facts;
-pub(crate) use link::link;
+pub(super) use link::link;
 
 /// Hosts keep many memories in a file of one of these names, even while it holds only the first.
 const COLLECTIONS: [&str; 3] = ["MEMORY", "MEMORIES", "USER"];
