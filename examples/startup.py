@@ -2,7 +2,7 @@
 
 With `skillroute` on the PATH:
 
-    python examples/startup.py fixtures/skills "resize these photos for the blog"
+    python3 examples/startup.py fixtures/skills "resize these photos for the blog"
 """
 
 import json

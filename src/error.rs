@@ -75,7 +75,7 @@ impl Error {
 
 fn suggest(kind: Kind, suggestions: &[String]) -> String {
     match (suggestions, kind) {
-        ([], Kind::Skill) => "`skillroute list` shows every id, and a tool needs `--kind tool`".to_owned(),
+        ([], Kind::Skill) => "`skillroute list` shows every id, and a tool or memory needs `--kind`".to_owned(),
         ([], _) => format!("`skillroute list --kind {kind}` shows every id"),
         _ => format!("did you mean {}?", suggestions.join(", ")),
     }

@@ -10,7 +10,7 @@
 //! # let scratch = tempfile::tempdir()?;
 //! # let (index_folder, skills) = (scratch.path().join("index"), scratch.path().join("skills.yaml"));
 //! # std::fs::write(&skills, "tide-report: Write the harbour tide report\nimage-resize: Resize photos\n")?;
-//! let router = Router::new(index_folder, Kind::Skill, [Source::new(skills)]);
+//! let router = Router::new(&index_folder, Kind::Skill, [Source::new(skills)]);
 //!
 //! let answer = router.route("do today's tide report")?;
 //! assert_eq!(answer.outcome, Outcome::Hit);
@@ -18,6 +18,11 @@
 //!
 //! let skill = router.load(&answer.candidates[0].id, None)?;
 //! assert!(skill.text.contains("harbour"));
+//!
+//! // After a build, the folder alone is enough. The answer can name your agent's own tools.
+//! router.build()?;
+//! let router = Router::open(&index_folder, Kind::Skill)?.with_hints("`read_skill`", "`find_skill`", "`all_skills`");
+//! assert!(router.route("resize photos")?.text.contains("with `read_skill`"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!

@@ -48,7 +48,8 @@ def prepare(product: Product) -> dict[str, list[str | Path]]:
     product.run("build", FIXTURES / "skills")
     cases = read_lines(FIXTURES / "cases/skills.jsonl")
     first, other = cases[0], next(case for case in reversed(cases) if case["required"])
-    cases.append({"id": "markup", "query": f"{MARKUP} {first['query']}", "required": other["required"]})
+    # Naming another skill makes it a hit with an omission, which both pages list.
+    cases.append({"id": "markup", "query": f"{MARKUP} /{first['required'][0]}", "required": other["required"]})
     for case in cases[::-3]:
         product.run("route", case["query"])
         for needed in case["required"]:

@@ -23,6 +23,7 @@ const SUBJECTS_SHOWN: usize = 6;
   skillroute audit --request before.json --request after.json")]
 pub(super) struct Args {
     /// Rules and memory files, skill folders, registry files or tool JSON
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Audit what this agent would load in the working folder
     #[arg(long, value_name = "HOST")]

@@ -52,6 +52,7 @@ struct Report {
 struct Built {
     kind: Kind,
     entries: usize,
+    #[serde(rename = "manual_entries")]
     manual: usize,
     path: PathBuf,
     index_bytes: usize,

@@ -63,7 +63,7 @@ pub(super) struct Target {
     /// skill, tool or memory
     #[arg(long, default_value_t, value_name = "KIND")]
     pub kind: Kind,
-    /// Read this source, with no earlier build; repeatable. Logs only with --index
+    /// Read this source, with no earlier build; repeatable. Without --index, nothing is logged
     #[arg(long, value_name = "SOURCE")]
     pub from: Vec<PathBuf>,
 }

@@ -31,7 +31,7 @@ pub(super) struct Args {
     cases: PathBuf,
     #[command(flatten)]
     target: Target,
-    /// Exit with 1 if recall is lower; 95, 95% and 0.95 are the same
+    /// Exit with 1 if recall is lower; 95, 95% and 0.95 are the same, and 1 is 100%
     #[arg(long, value_name = "R", value_parser = parse_share)]
     min_recall: Option<f64>,
     /// Exit with 1 if the mean load, as a share of the full listing, is higher

@@ -29,7 +29,7 @@ pub(super) struct Args {
     budget: Option<Budget>,
     #[arg(long, value_enum, default_value = "routed")]
     strategy: Strategy,
-    /// Turns before the question that `summary` and `routed` keep, in up to a third of the budget
+    /// Turns before the question that `summary` and `routed` keep, as far as their share of the budget allows
     #[arg(long, value_name = "TURNS", default_value_t = RECENT_TURNS)]
     recent: usize,
     #[command(flatten)]

@@ -51,7 +51,7 @@ struct Common {
     /// Show the changes as a diff, and make none
     #[arg(long)]
     dry_run: bool,
-    /// Do not ask before changing files
+    /// Do not ask before changing files; only `install` asks
     #[arg(long, short)]
     yes: bool,
 }

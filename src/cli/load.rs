@@ -4,8 +4,6 @@ use anyhow::Result;
 
 use super::common::{Global, Target};
 use super::output;
-use crate::entry::Kind;
-use crate::error::Error;
 
 /// Print a whole entry, read from its source
 #[derive(clap::Args)]
@@ -25,15 +23,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let conversation = args.conversation.as_deref().filter(|id| !id.is_empty());
-    let loaded = args.target.router(global)?.load(&args.id, conversation).inspect_err(|error| {
-        let has_it = |kind: &Kind| {
-            let router = Target { kind: *kind, from: Vec::new() }.router(global).ok();
-            router.and_then(|router| router.current().ok()?.named(&args.id).ok()).is_some_and(|found| !found.is_empty())
-        };
-        let others =
-            Kind::ALL.into_iter().filter(|kind| *kind != args.target.kind && matches!(error, Error::UnknownId { .. }));
-        output::warn(others.filter(has_it).map(|kind| format!("there is a {kind} of that name; add `--kind {kind}`")));
-    })?;
+    let loaded = args.target.router(global)?.load(&args.id, conversation)?;
     output::warn(&loaded.warnings);
     if args.json {
         return output::print_json(&loaded);

@@ -58,6 +58,9 @@ enum Format {
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let router = args.target.router(global)?.with_repair(if args.no_repair { Repair::Never } else { Repair::Quick });
+    if args.scope.is_some() && router.kind != Kind::Memory {
+        bail!("--scope chooses among memories; add --kind memory");
+    }
     let query = query_from(&args.query)?;
     let request = Request {
         query: &query,

@@ -25,6 +25,7 @@ enum Action {
     /// Print the skills that fit these words
     #[command(after_help = "Example:\n  skillroute skills codex find resize photos")]
     Find {
+        /// What is needed
         #[arg(required = true)]
         words: Vec<String>,
     },
@@ -33,10 +34,18 @@ enum Action {
     List,
     /// Print a whole skill, or one file from its folder
     #[command(after_help = "Example:\n  skillroute skills codex load image-resize")]
-    Load { name: String, file: Option<PathBuf> },
+    Load {
+        /// As `find` or `list` prints it
+        name: String,
+        /// A path inside the skill's folder
+        file: Option<PathBuf>,
+    },
     /// Print every memory, or one of them whole
     #[command(after_help = "Example:\n  skillroute skills codex memory")]
-    Memory { id: Option<String> },
+    Memory {
+        /// As the listing prints it
+        id: Option<String>,
+    },
 }
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {

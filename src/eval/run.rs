@@ -90,6 +90,7 @@ pub(crate) struct CaseResult {
     pub reason: Option<Reason>,
     pub candidates: Vec<String>,
     /// Required, but in neither the shortlist nor a full listing that was served.
+    #[serde(rename = "omitted")]
     pub missing: Vec<String>,
     /// Forbidden, but in the shortlist.
     pub forbidden: Vec<String>,

@@ -95,7 +95,7 @@ pub struct Candidate {
     pub score: f64,
     /// The words of the query that it matched.
     pub matched: Vec<String>,
-    /// Those of `matched` that it matched only through a model's expansion.
+    /// Those of `matched` that it matched only by meaning: through a related word or a model's expansion.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub expanded: Vec<String>,
     /// Why it is offered.

@@ -15,7 +15,7 @@ use crate::index::{self, Counting, Draft, ExpansionTerms, Index, Provenance, Rec
 use crate::progress::OnProgress;
 use crate::route::render;
 use crate::source::{self, Registry};
-use crate::state::learned;
+use crate::state::{learned, remembered};
 use crate::{expand, text};
 
 /// Builds of one index take turns, to spare the work. After this long one goes ahead anyway, which is safe.
@@ -47,12 +47,14 @@ pub(super) enum Effort<'a> {
 }
 
 impl Router {
-    /// Indexes the sources now, with exact token counts and the model, if any. On failure the old index stays.
+    /// Indexes the sources now, with the model, if any. On failure the old index stays.
     ///
-    /// Calling this is optional, since a route repairs what it finds; it moves the work to a time of your choosing.
+    /// The folder then remembers the sources, for [`Router::open`] and for the commands that an answer names.
+    /// Routing itself needs no call to this, since a route repairs what it finds.
     pub fn build(&self) -> Result<BuildReport> {
         let registry = self.read_registry()?;
         let index = self.build_from(&registry, &|_| {})?;
+        remembered::remember(&self.folder, self.kind, self.recipe.clone())?;
         let notes = registry.vanished.iter().cloned().chain(registry.notes.iter().map(ToString::to_string)).collect();
         Ok(BuildReport { entries: index.entry_count(), index_bytes: index.file_bytes().len() as u64, notes })
     }

@@ -74,6 +74,8 @@ impl std::fmt::Debug for Router {
 
 impl Router {
     /// A router over `sources`, which keeps its index and ledger in `folder`. Settings start at their defaults.
+    ///
+    /// Markdown notes are read as memories only through [`Source::memory`].
     pub fn new(folder: impl AsRef<Path>, kind: Kind, sources: impl IntoIterator<Item = Source>) -> Router {
         Router {
             folder: Source::new(folder).path,
@@ -118,6 +120,12 @@ impl Router {
     /// Chooses what happens when the index cannot be trusted.
     pub fn with_repair(self, repair: Repair) -> Router {
         Router { repair, ..self }
+    }
+
+    /// Replaces the `skillroute` commands that an answer names with your agent's own ways to load an entry, route again
+    /// and list everything. Each is a phrase that follows "with", such as ``the `load_skill` tool``.
+    pub fn with_hints(self, load: impl Into<String>, route: impl Into<String>, list: impl Into<String>) -> Router {
+        Router { hints: Some(Hints { load: load.into(), route: route.into(), list: list.into() }), ..self }
     }
 
     /// Switches the ledger on or off. It is on by default.

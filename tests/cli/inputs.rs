@@ -289,7 +289,7 @@ fn what_a_slip_would_hide_is_named() {
     sandbox.run(&["route", "crate", "--from", "tools.json"]).ok().warns(&["holds tools and no skills", "--kind tool"]);
     sandbox.settings("pin = ['weigh', 'kilm']");
     assert!(!sandbox.run(&["build", "tools.json"]).ok().warns(&["kilm"]).stderr.contains("weigh"));
-    sandbox.run(&["load", "weigh"]).fails(1, &["there is a tool of that name"]);
+    sandbox.run(&["load", "weigh"]).fails(1, &["needs `--kind`"]);
     sandbox.write("mixed.md", "## Docs\n- pdf: Read PDFs\n- docx: Word files\n\n## tide\nWrite the tide report\n");
     sandbox.run(&["build", "mixed.md"]).ok().warns(&["line 5", "no bullet or row", "skills is no longer indexed"]);
 }

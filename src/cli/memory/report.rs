@@ -25,7 +25,7 @@ pub(super) fn json(status: &Status, thresholds: &GateSettings, profile: Option<&
         "profile": profile,
         "promoted": gate.promotion.as_ref().map(|promotion| day_of(promotion.time_ms)),
         "demoted": gate.demotion.as_ref().map(|last| json!({"date": day_of(last.time_ms), "reason": last.reason})),
-        "cases": status.cases.as_ref().map(|path| path.to_string_lossy()),
+        "cases_file": status.cases.as_ref().map(|path| path.to_string_lossy()),
         "fixtures": figures(Origin::Fixtures, &status.evidence.fixtures),
         "real_use": figures(Origin::RealUse, &status.evidence.real_use),
         "lacking": status.lacking,
