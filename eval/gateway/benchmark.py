@@ -1,6 +1,6 @@
 """Measures the gateway: what it saves on GitHub's 117 tools, what it adds to a call, and its memory with 5,000 tools.
 
-    python3 eval/gateway/benchmark.py target/release/skillroute SHARED > eval/gateway/results.json
+    python3 eval/gateway/benchmark.py target/release/skillroute SHARED
 
 SHARED holds corpus/tools/github-mcp-server.json. Memory is read from /proc, so this runs on Linux.
 The exit status is 1 when a target is missed.
