@@ -37,9 +37,19 @@ struct Word {
 pub(super) struct Vocabulary {
     pub terms: FxHashMap<Arc<str>, u32>,
     by_number: Vec<Arc<str>>,
-    words: FxHashMap<Box<str>, Word>,
+    /// Nearly every word fits its key, and then a look-up follows no pointer.
+    short_words: FxHashMap<u128, Word>,
+    long_words: FxHashMap<Box<str>, Word>,
+    /// The words of names and descriptions, as written.
+    spellings: Vec<Box<str>>,
     /// For each term, its last place in the `terms` of an entry.
     slots: Vec<u32>,
+}
+
+/// A word holds no zero byte, so no two share a key.
+#[inline]
+fn short_key(word: &str) -> Option<u128> {
+    (word.len() <= size_of::<u128>()).then(|| word.bytes().fold(0, |key, byte| key << 8 | u128::from(byte)))
 }
 
 impl Vocabulary {
@@ -71,7 +81,7 @@ impl Vocabulary {
     }
 
     pub fn spellings(&self) -> impl Iterator<Item = &str> {
-        self.words.iter().filter(|(_, word)| word.as_head.is_some() && word.term != NO_TERM).map(|(text, _)| &**text)
+        self.spellings.iter().map(|text| &**text)
     }
 
     #[inline]
@@ -87,7 +97,7 @@ impl Vocabulary {
 
     #[inline]
     fn word(&mut self, text: &str, in_head: bool) -> Word {
-        match self.words.get(text) {
+        match short_key(text).map_or_else(|| self.long_words.get(text), |key| self.short_words.get(&key)) {
             Some(word) if !in_head || word.as_head.is_some() => *word,
             _ => self.new_word(text, in_head),
         }
@@ -101,7 +111,11 @@ impl Vocabulary {
             script_bit: Script::of(text).bit(),
             as_head: in_head.then(|| prefix.map_or(NO_TERM, |prefix| self.number_of_term(&prefix))),
         };
-        self.words.insert(text.into(), word);
+        match short_key(text) {
+            Some(key) => self.short_words.insert(key, word),
+            None => self.long_words.insert(text.into(), word),
+        };
+        self.spellings.extend((in_head && word.term != NO_TERM).then(|| text.into()));
         word
     }
 
