@@ -181,7 +181,7 @@ fn mark(part: &str, square: bool) -> Option<(String, Value)> {
         let is_mark = match separator {
             _ if is_one_of(key, &[DATE]) => dates::is_date(value),
             // One that cannot be read is a mark too, so that the build warns of it.
-            _ if is_one_of(key, &[EXPIRES]) => dates::has_year(value),
+            _ if is_one_of(key, &[EXPIRES]) => dates::is_date(value) || dates::has_year(value),
             ":" => is_one_of(key, &[&["project", "replaces"], SUPERSEDES, SUPERSEDED_BY, PINNED]),
             _ => is_one_of(key, &[&["supersedes", "superseded_by"]]) && !value.contains(' '),
         };

@@ -43,7 +43,10 @@ fn only_what_is_current_here_is_offered_and_each_with_its_date_and_source() {
 fn a_projects_correction_holds_there_alone_and_the_way_to_all_keeps_the_project() {
     let sandbox = promoted();
     let notes = "- The oven is gas ^oven\n- The oven is electric (project: atlas) (supersedes oven) ^electric\n";
-    sandbox.write("notes/MEMORY.md", format!("{notes}- The oven timer works (until March 2020)\n"));
+    sandbox.write(
+        "notes/MEMORY.md",
+        format!("{notes}- The oven timer works (until March 2020)\n- The oven lamp works (until 1999-12-31)\n"),
+    );
     let oven_in = |project| sandbox.json(&["route", "oven", "--kind", "memory", "--scope", project]);
     assert_eq!((ids(&oven_in("atlas")), ids(&oven_in("harbor"))), (vec!["electric"], vec!["oven"]));
     assert!(text(&oven_in("harbor")).contains("--scope=harbor"));
