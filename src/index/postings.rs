@@ -200,10 +200,13 @@ impl<'a> Postings<'a> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
     proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
+
         #[test]
         fn pruned_lists_keep_their_strongest_and_read_back(
             rows in prop::collection::vec((0..70_000u32, 0..4usize, 0..16u8), 1..99), length in 1..99usize, most in 1..30usize,

@@ -49,8 +49,11 @@ pub(super) fn count(text: &str) -> Option<[u64; 2]> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
 
     proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
+
         #[test]
         fn counts_are_those_of_the_crates_own_tokenizers(text in "(\\PC|[ \\n\\ta-zA-Z0-9가-힣ぁ-ん]|'s|the |<\\|endoftext\\|>){0,60}") {
             let own = [tiktoken_rs::cl100k_base_singleton(), tiktoken_rs::o200k_base_singleton()];

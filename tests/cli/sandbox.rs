@@ -198,7 +198,7 @@ pub fn kill_at_every_stage(sandbox: &Sandbox, arguments: &[&str], restore: impl 
     let (mut child, started) = (start(), Instant::now());
     assert!(child.wait().unwrap().success());
     let whole = started.elapsed();
-    for step in 1..=20 {
+    for step in 1..=30 {
         let mut child = start();
         let scattered = (f64::from(step) * 0.618_034).fract();
         std::thread::sleep(whole.mul_f64(1.2 * scattered.sqrt()));
