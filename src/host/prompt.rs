@@ -78,6 +78,9 @@ pub(crate) fn request(prompt: &str) -> Option<String> {
 
 /// A short request that points back, or says too little to stand alone.
 pub(crate) fn is_follow_up(request: &str) -> bool {
+    if request.len() > FOLLOW_UP_BYTES {
+        return false;
+    }
     let lower = request.to_lowercase();
     let has = |mark: &str| match mark.is_ascii() {
         true => lower.split(|c: char| !c.is_alphanumeric()).any(|word| word == mark),
@@ -86,7 +89,7 @@ pub(crate) fn is_follow_up(request: &str) -> bool {
     // A word of the unspaced scripts makes two or three terms.
     let is_fragment = || crate::text::terms(request).len() <= if request.is_ascii() { 1 } else { 4 };
     let goes_on = ["and ", "but ", "now ", "then ", "what about ", "how about "].iter().any(|it| lower.starts_with(it));
-    request.len() <= FOLLOW_UP_BYTES && (goes_on || POINTING_BACK.split(' ').any(has) || is_fragment())
+    goes_on || POINTING_BACK.split(' ').any(has) || is_fragment()
 }
 
 /// The name of a skill or command that the user typed, and that the host runs by itself.

@@ -133,7 +133,9 @@ impl Change {
             (Self::Set { value, .. }, _) if found == Some(value) => return Ok(None),
             (Self::Set { value, .. }, _) => (put(model, keys, value.clone()), found.cloned()),
             (Self::Add { value, .. }, None) => (put(model, keys, Value::Array(vec![value.clone()])), None),
-            (Self::Add { value, .. }, Some(Value::Array(items))) if take_out(keys, items, value).is_some() => {
+            (Self::Add { value, .. }, Some(Value::Array(items)))
+                if items.contains(value) || place_of_hook(items, value).is_some() =>
+            {
                 return Ok(None);
             }
             (Self::Add { value, .. }, Some(Value::Array(_))) => (Edit::Append(keys.to_vec(), value.clone()), None),

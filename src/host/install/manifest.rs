@@ -85,13 +85,11 @@ impl Manifest {
     /// The file as it would be without us: the backup while nobody else has touched it, else with our steps undone.
     pub(super) fn original(&self, path: &Path, current: Option<&str>) -> Result<Option<String>, HostError> {
         let (Some(record), Some(text)) = (self.record(path), current) else { return Ok(current.map(str::to_owned)) };
-        if record.written_sha256.contains(&sha256(text)) {
-            let Some(hash) = &record.original_sha256 else { return Ok(None) };
-            if let Some(backup) = self.backup(hash) {
-                return Ok(Some(backup));
-            }
+        let backup = record.original_sha256.as_deref().and_then(|hash| self.backup(hash));
+        if record.written_sha256.contains(&sha256(text)) && (backup.is_some() || record.original_sha256.is_none()) {
+            return Ok(backup);
         }
-        match (&record.steps, record.original_sha256.as_deref().and_then(|hash| self.backup(hash))) {
+        match (&record.steps, backup) {
             (Some(steps), Some(backup)) => config::restore(path, text, &backup, steps).map(Some),
             (Some(steps), None) => config::undo(path, text, steps).map(Some),
             (None, _) => Ok(Some(text.to_owned())),
