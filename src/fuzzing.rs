@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use crate::entry::{Entry, Kind};
 use crate::index::{self, Counting, Damaged, Index, Record};
-use crate::route::{self, Wish, compact};
+use crate::present::compact;
+use crate::route::{self, Query};
 use crate::settings::Settings;
 use crate::source::{self, Reading, Source, memory};
 use crate::{files, host};
@@ -38,7 +39,7 @@ fn stay_text(kind: Kind, entries: Vec<Entry>) {
 /// What a host sends to its hook. The prompt in it is routed.
 pub fn hook(input: &[u8]) {
     for request in host::hook::fuzzing::requests_in(input) {
-        route::choose(&SOUND, Wish { query: &request, ..Wish::default() }, &Settings::default()).unwrap();
+        route::choose(&SOUND, Query { text: &request, ..Query::default() }, &Settings::default()).unwrap();
     }
 }
 
@@ -58,7 +59,7 @@ static SOUND: LazyLock<Index> = LazyLock::new(|| {
 fn answers(index: &Index) -> Result<String, Damaged> {
     let mut answers = String::new();
     for query in ["/skill-3", "resise the photos and bake step7", "회의록을 정리해줘"] {
-        let choice = route::choose(index, Wish { query, ..Wish::default() }, &Settings::default())?;
+        let choice = route::choose(index, Query { text: query, ..Query::default() }, &Settings::default())?;
         answers.extend(choice.offers.iter().map(|offer| offer.record.offer()));
     }
     Ok(answers + &index.watch()?.is_unchanged().to_string() + &compact::listing(index)?)

@@ -31,35 +31,16 @@
 //! - `model` (default): [`Router::with_model`] can run a sentence encoder while building.
 //! - `mcp` (default): the command can serve the Model Context Protocol.
 
-// Each module uses only those above it.
-mod limits;
+use skillroute_core::{
+    clock, cost, entry, error, files, index, limits, memory, present, progress, route, secrets, settings, source,
+    state, store, text, turn,
+};
 
-mod entry;
-mod error;
-mod progress;
-
-mod files;
-
-mod settings;
-mod text;
-
-mod expand;
-mod source;
-
-mod index;
-
-mod route;
-
-mod state;
-
-mod router;
-
-mod eval;
-mod stats;
+// Each module uses only the core and those above it.
+mod measure;
 
 mod context;
-mod learn;
-mod memory;
+mod report;
 
 mod host;
 #[cfg(feature = "mcp")]
@@ -72,11 +53,7 @@ pub mod fuzzing;
 
 #[doc(hidden)]
 pub use cli::run_command_line;
-pub use entry::{Kind, UnknownKind};
-pub use error::{Error, Result};
-pub use route::{Answer, Candidate, Cost, Outcome, Reason, Via};
-pub use router::{BuildReport, Listed, Loaded, Repair, Request, Router};
-pub use settings::Settings;
-pub use source::Source;
-pub use source::tool::ToolFormat;
-pub use state::default_index_folder;
+pub use skillroute_core::{
+    Answer, BuildReport, Candidate, Cost, Error, Kind, Listed, Loaded, Outcome, Reason, Repair, Request, Result,
+    Router, Settings, Source, ToolFormat, UnknownKind, Via, default_index_folder,
+};

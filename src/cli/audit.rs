@@ -9,8 +9,8 @@ use super::common::Global;
 use super::output::{self, grouped};
 use super::site::OneSite;
 use crate::context::audit::{self, Amount, Audit, Inventory, Layer, Tokenizer};
-use crate::context::html;
 use crate::host::{self, Host};
+use crate::report;
 
 const FINDINGS_SHOWN: usize = 30;
 const SUBJECTS_SHOWN: usize = 6;
@@ -67,7 +67,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     output::warn(&inventory.warnings);
     let audit = Audit::of(subject(&args), &inventory, requests.first().map(Vec::as_slice), args.tokenizer);
     if let Some(path) = &args.html {
-        html::write_audit(path, &audit)?;
+        report::write_audit(path, &audit)?;
     }
     if args.json { output::print_json(&audit) } else { output::print(&(table(&audit) + &findings(&audit))) }
 }

@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::common::{Global, existing};
+use super::common::Global;
 use super::output::{self, ProgressLine, grouped};
 use crate::entry::Kind;
 use crate::error::{Action, Note};
 use crate::index::Index;
-use crate::router::Router;
 use crate::settings::Settings;
 use crate::source::{self, Reading, Source};
 use crate::state::remembered::{self, Recipe};
+use crate::store::{self, Store};
 use crate::{files, host, text};
 
 /// Index skills, tools and memories, and remember where they are
@@ -69,7 +69,8 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         text::load_tokenizers_early();
     }
     let given = args.sources.iter().map(Source::new).chain(args.memory.iter().map(Source::memory));
-    let given: Vec<Source> = given.map(existing).collect::<Result<_>>()?;
+    let given: Vec<Source> = given.collect();
+    given.iter().try_for_each(Source::require)?;
     files::create_private_folder(&folder)?;
     let mut report = Report::default();
     let plans =
@@ -79,12 +80,12 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         bail!("found nothing to index; pass a folder of SKILL.md files, a registry file or tool JSON");
     }
     for (kind, plan) in plans {
-        let mut router = global.equip(Router::new(&folder, kind, []))?;
-        router.recipe = plan.recipe;
+        let mut store = global.equip(Store::new(&folder, kind, []))?;
+        store.recipe = plan.recipe;
         if let Some(model) = &args.model {
-            router = router.with_model(model);
+            store = store.with_model(model);
         }
-        let built = build(&router, plan.readings, &mut report.notes);
+        let built = build(&store, plan.readings, &mut report.notes);
         report.indexes.push(built.inspect_err(|_| output::warn(&report.notes))?);
     }
     output::warn(unknown_ids(&folder, &settings));
@@ -95,8 +96,8 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
 fn unknown_ids(folder: &Path, settings: &Settings) -> Vec<String> {
     let lists = settings.phases.values().chain(settings.requires.values()).chain([&settings.pin]);
     let mut ids: BTreeSet<&String> = lists.flatten().chain(settings.requires.keys()).collect();
-    let routers = Kind::ALL.into_iter().filter_map(|kind| Router::remembered(folder, kind).ok());
-    for index in routers.filter_map(|router| Index::open(&router.index_path()).ok()) {
+    let stores = Kind::ALL.into_iter().filter_map(|kind| Store::remembered(folder, kind).ok());
+    for index in stores.filter_map(|store| Index::open(&store.index_path()).ok()) {
         ids.retain(|id| index.named(id).is_ok_and(|found| found.is_empty()));
     }
     ids.into_iter()
@@ -146,30 +147,19 @@ fn plans_for(sources: Vec<Source>, folder: &Path, report: &mut Report) -> BTreeM
     plans
 }
 
-fn build(router: &Router, readings: Vec<Reading>, notes: &mut Vec<Note>) -> Result<Built> {
-    let mut registry = source::combine(router.kind, &router.recipe.sources, readings, &router.settings.exclude)?;
+fn build(store: &Store, readings: Vec<Reading>, notes: &mut Vec<Note>) -> Result<Built> {
+    let mut registry = source::combine(store.kind, &store.recipe.sources, readings, &store.settings.exclude)?;
     notes.append(&mut registry.notes);
-    output::warn(&registry.vanished);
-    if registry.entries.is_empty() && !registry.vanished.is_empty() {
-        bail!("no source of {} can be read, so nothing was built; restore one, or name another", router.kind.plural());
-    }
     let progress = ProgressLine::new();
-    let index = router.build_from(&registry, &|step| progress.show(step))?;
-    if let Some(before) = remembered::remember(&router.folder, router.kind, router.recipe.clone())?
-        && before.sources != router.recipe.sources
-    {
-        for source in before.sources.iter().filter(|source| !router.recipe.sources.contains(source)) {
-            let path = source.path.display();
-            output::tell(format_args!("note: {path} is no longer indexed; to keep it, name it beside the new sources"));
-        }
-        let _ = std::fs::remove_file(Router::new(&router.folder, router.kind, before.sources).index_path());
-    }
+    let store::Built { index, notes } = store.build(&registry, &|step| progress.show(step))?;
+    output::warn(&registry.vanished);
+    notes.iter().for_each(|note| output::tell(format_args!("note: {note}")));
     let totals = index.meta().totals;
     let built = Built {
-        kind: router.kind,
+        kind: store.kind,
         entries: index.entry_count(),
         manual: index.entry_count() - totals.listed as usize,
-        path: router.index_path(),
+        path: store.index_path(),
         index_bytes: index.file_bytes().len(),
         full_bytes: totals.full.bytes,
         full_tokens_cl100k: totals.full.cl100k,

@@ -6,13 +6,12 @@ use anyhow::{Context, Result};
 
 use super::common::Refusal;
 use super::output;
-use crate::eval::calibrate::{Calibration, calibrate};
-use crate::eval::cases::Case;
-use crate::eval::run::Registries;
-use crate::router::Router;
+use crate::measure::eval::calibrate::{Calibration, calibrate};
+use crate::measure::eval::cases::Case;
+use crate::measure::eval::registries::Registries;
 
-pub(super) fn run(router: &Router, registries: &Registries, cases: &[Case], min_recall: f64, json: bool) -> Result<()> {
-    let found = calibrate(router, registries, cases, min_recall)?
+pub(super) fn run(registries: &Registries, cases: &[Case], min_recall: f64, json: bool) -> Result<()> {
+    let found = calibrate(registries, cases, min_recall)?
         .context("calibrating needs at least 5 cases that require an entry; add some")?;
     let printed = if json { output::print_json(&found) } else { output::print(&describe(&found, min_recall)) };
     if !found.reached {

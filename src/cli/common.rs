@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 
 use crate::entry::Kind;
-use crate::router::Router;
 use crate::settings::Settings;
 use crate::source::Source;
+use crate::store::Store;
 use crate::text::shell_word;
 use crate::{files, limits, state};
 
@@ -47,13 +47,13 @@ impl Global {
     }
 
     /// Gives a router the settings, and this executable for rebuilding in the background.
-    pub fn equip(&self, router: Router) -> Result<Router> {
-        let mut router = router.with_settings(self.settings()?);
-        router.program = std::env::current_exe().ok();
+    pub fn equip(&self, store: Store) -> Result<Store> {
+        let mut store = store.with_settings(self.settings()?);
+        store.program = std::env::current_exe().ok();
         if let Some(file) = &self.config {
-            router.extra_flags += &format!(" --config {}", shell_word(&Source::new(file).path.to_string_lossy()));
+            store.extra_flags += &format!(" --config {}", shell_word(&Source::new(file).path.to_string_lossy()));
         }
-        Ok(router)
+        Ok(store)
     }
 }
 
@@ -69,29 +69,20 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub fn router(&self, global: &Global) -> Result<Router> {
+    pub fn store(&self, global: &Global) -> Result<Store> {
         let folder = global.folder()?;
         if self.from.is_empty() {
-            return global.equip(Router::remembered(&folder, self.kind)?);
+            return global.equip(Store::remembered(&folder, self.kind)?);
         }
-        let source =
-            |path: &PathBuf| existing(if self.kind == Kind::Memory { Source::memory(path) } else { Source::new(path) });
-        let sources: Vec<Source> = self.from.iter().map(source).collect::<Result<_>>()?;
+        let source = |path: &PathBuf| if self.kind == Kind::Memory { Source::memory(path) } else { Source::new(path) };
+        let sources: Vec<Source> = self.from.iter().map(source).collect();
+        sources.iter().try_for_each(Source::require)?;
         let flags =
             sources.iter().map(|source| format!(" --from {}", shell_word(&source.path.to_string_lossy()))).collect();
-        let mut router = Router::new(folder, self.kind, sources).with_ledger(global.index.is_some());
-        (router.transient, router.extra_flags) = (true, flags);
-        global.equip(router)
+        let mut store = Store::new(folder, self.kind, sources).with_ledger(global.index.is_some());
+        (store.transient, store.extra_flags) = (true, flags);
+        global.equip(store)
     }
-}
-
-/// A source typed just now that does not exist is a slip of the finger, not a folder that has vanished.
-pub(super) fn existing(source: Source) -> Result<Source> {
-    if source.path.to_str().is_none() {
-        bail!("{}: the path is not UTF-8; rename it", source.path.display());
-    }
-    std::fs::metadata(&source.path).map_err(|cause| crate::Error::read(&source.path, cause))?;
-    Ok(source)
 }
 
 /// The words of a query as one text; a lone `-` reads it from standard input.

@@ -7,17 +7,21 @@ use anyhow::Result;
 
 use super::common::{Global, Refusal, Target};
 use super::history::{self, SummarizerArgs};
-use super::site::counted;
+use super::site::{OneSite, counted};
 use super::{calibrate, output};
 use crate::context::history::{Budget, compare};
-use crate::context::html;
 use crate::entry::Kind;
-use crate::eval::cases::CaseFile;
-use crate::eval::curve::{self, Point};
-use crate::eval::gate::{Baseline, Change, Receipt, Verdict};
-use crate::eval::interval::Estimate;
-use crate::eval::report::Report;
-use crate::eval::run::{self, Registries};
+use crate::host::{Host, Place, replay};
+use crate::index::Record;
+use crate::measure::eval::cases::CaseFile;
+use crate::measure::eval::curve::{self, Point};
+use crate::measure::eval::gate::{Baseline, Change, Receipt, Verdict};
+use crate::measure::eval::interval::Estimate;
+use crate::measure::eval::registries::Registries;
+use crate::measure::eval::report::Report;
+use crate::measure::eval::run::{self, Caller};
+use crate::report;
+use crate::store::Store;
 use crate::text;
 
 /// Measure recall and load on labelled cases
@@ -40,6 +44,11 @@ pub(super) struct Args {
     /// Match on the compact listing alone, and charge that text to every request
     #[arg(long)]
     in_prompt: bool,
+    /// Score what this host would be sent, against its own listing: for its skills, or for those of --from
+    #[arg(long, value_name = "HOST", conflicts_with_all = ["in_prompt", "calibrate", "history"])]
+    host: Option<Host>,
+    #[command(flatten)]
+    site: OneSite,
     /// Find the cheapest settings that keep --min-recall on these cases
     #[arg(long, requires = "min_recall", conflicts_with_all = ["in_prompt", "max_load", "save", "baseline", "html"])]
     calibrate: bool,
@@ -49,7 +58,7 @@ pub(super) struct Args {
     /// Compare with this baseline; exit with 1 unless every line of the change record passes
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// The change record, in YAML [default: recall not below the baseline, and no entry lost]
+    /// The change record, in YAML [default: recall, from shortlists too, not below the baseline; no entry lost]
     #[arg(long, value_name = "FILE", requires = "baseline")]
     change: Option<PathBuf>,
     /// Where the receipt goes [default: beside the change record, as NAME.receipt.json]
@@ -101,26 +110,44 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     }
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
     let change = args.change.as_deref().map(Change::read).transpose()?.unwrap_or_default();
-    let router = args.target.router(global)?;
+    anyhow::ensure!(args.host.is_some() || !args.site.is_given(), "--home and --profile need --host");
+    anyhow::ensure!(args.host.is_none() || args.target.kind == Kind::Skill, "--host scores skills; leave out --kind");
+    let setup = args.host.map(|host| args.site.setup(host, global)).transpose()?;
+    let here = std::env::current_dir()?;
+    let library = setup.as_ref().map(|setup| setup.served_library(Place::at(&here)));
+    let store = match &library {
+        Some(library) if args.target.from.is_empty() => library.store.clone(),
+        _ => args.target.store(global)?,
+    };
+    let first_prompt = library.map(|library| {
+        move |store: &Store, query: &str, needed: &[Record]| {
+            replay::first_prompt(&library.live_over(store), query, needed)
+        }
+    });
+    let caller = match args.host.zip(first_prompt.as_ref()) {
+        Some((host, first_prompt)) => Caller::Host(host.id(), first_prompt),
+        None if args.in_prompt => Caller::InPrompt,
+        None => Caller::Route,
+    };
     // An entry that the baseline had is no slip in the cases: its loss is for the gate to report.
     let was_there = |id: &str| baseline.as_ref().is_some_and(|baseline| baseline.has(id));
-    let registries = Registries::open_allowing(&router, &file, &["required", "forbidden"], &was_there)?;
+    let registries = Registries::open_allowing(&store, &file, &["required", "forbidden"], &was_there)?;
     output::warn(&registries.warnings);
     if let Some(min_recall) = args.min_recall.filter(|_| args.calibrate) {
-        return calibrate::run(&router, &registries, &file.cases, min_recall, args.json);
+        return calibrate::run(&registries, &file.cases, min_recall, args.json);
     }
-    let results = run::run(&router, &registries, &file.cases, args.in_prompt)?;
+    let results = run::run(&registries, &file.cases, caller)?;
     let report = Report::of(&results);
-    let this_run = || Baseline::of(&router, &file, &results, args.in_prompt);
+    let this_run = || Baseline::of(&store, &file, &results, caller);
     if let Some(path) = &args.save {
         this_run()?.save(path)?;
     }
     let receipt = baseline.map(|baseline| issue(Receipt::of(change, &baseline, &this_run()?), &args)).transpose()?;
     let receipt = receipt.as_ref();
     if let Some(path) = &args.html {
-        let current = Point::of(router.settings.ranking.clone(), &report);
-        let sweep = curve::sweep(&router, &registries, &file.cases, args.in_prompt)?;
-        html::write_eval(path, &html::Evaluation { cases: &args.cases, report: &report, current, sweep, receipt })?;
+        let current = Point::of(store.settings.ranking.clone(), &report);
+        let sweep = curve::sweep(&registries, &file.cases, caller)?;
+        report::write_eval(path, &report::Evaluation { cases: &args.cases, report: &report, current, sweep, receipt })?;
     }
     let printed = match receipt {
         _ if args.json => output::print_json(&Printed { report: &report, receipt }),

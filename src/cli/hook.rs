@@ -85,9 +85,17 @@ fn respond(args: &Args, global: &Global, input: &[u8]) -> Result<Value> {
     if !event.is_of_interest() {
         return Ok(json!({}));
     }
-    let setup = args.site.setup(args.host, global)?;
-    let folder = event.working_folder().map_or_else(std::env::current_dir, std::path::absolute)?;
-    let (reply, warnings) = hook::answer(&setup, &event, &folder)?;
+    let answer = || -> Result<_> {
+        let setup = args.site.setup(args.host, global)?;
+        let folder = event.working_folder().map_or_else(std::env::current_dir, std::path::absolute)?;
+        Ok(hook::answer(&setup, &event, &folder)?)
+    };
+    let (reply, warnings) = answer().unwrap_or_else(|error| {
+        // Hosts do not show a hook's standard error.
+        let (mut reply, fault) = (json!({}), format!("skillroute: {error:#}"));
+        event.tell(&mut reply, std::slice::from_ref(&fault), false);
+        (reply, vec![fault])
+    });
     output::warn(warnings);
     Ok(reply)
 }

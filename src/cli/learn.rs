@@ -12,13 +12,13 @@ use super::common::Global;
 use super::output;
 use super::site::{SiteArgs, describe_replay};
 use crate::entry::Kind;
-use crate::eval::cases::CaseFile;
 use crate::host::replay::{self, Replay};
 use crate::host::{Host, Place, Setup};
-use crate::learn::{self, Change, Pair, Report, Verdict, pairs};
-use crate::router::Router;
+use crate::measure::eval::cases::CaseFile;
+use crate::measure::learn::{self, Change, Pair, Report, Verdict, pairs};
 use crate::state::requests::{self, Log};
 use crate::state::{learned, remembered};
+use crate::store::{Need, Store};
 use crate::text;
 
 /// Pick up your own words from past requests, if that does not lower recall
@@ -54,15 +54,15 @@ pub(super) struct Args {
 /// An index, and the pairs for it.
 struct Lesson {
     label: String,
-    router: Router,
+    store: Store,
     pairs: Vec<Pair>,
     profile: Option<String>,
     replay: Option<Replay>,
 }
 
 impl Lesson {
-    fn new(router: Router) -> Lesson {
-        Lesson { label: router.kind.plural().to_owned(), router, pairs: Vec::new(), profile: None, replay: None }
+    fn new(store: Store) -> Lesson {
+        Lesson { label: store.kind.plural().to_owned(), store, pairs: Vec::new(), profile: None, replay: None }
     }
 }
 
@@ -71,15 +71,12 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         None if args.site.is_given() => {
             bail!("--profile, --all-profiles and --home choose a host's folder; add --host")
         }
-        None if args.reset => return reset(built_routers(&args, global)?, &args),
+        None if args.reset => return reset(built_stores(&args, global)?, &args),
         None => from_built(&args, global)?,
         Some(host) => {
             let (setups, here) = (args.site.setups(host, global)?, std::env::current_dir()?);
             if args.reset {
-                return reset(
-                    setups.iter().map(|setup| setup.served_library(Place::at(&here)).router).collect(),
-                    &args,
-                );
+                return reset(setups.iter().map(|setup| setup.served_library(Place::at(&here)).store).collect(), &args);
             }
             setups.iter().map(|setup| from_host(setup, &here)).collect::<Result<_>>()?
         }
@@ -89,18 +86,21 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
 
 fn from_host(setup: &Setup, here: &Path) -> Result<Lesson> {
     setup.site.require()?;
-    let (router, replay) = (setup.library(Place::at(here)).router, replay::replay(setup, here)?);
-    let pair = |past: &replay::Pair| Pair { query: past.query.clone(), id: past.id.clone(), time_ms: past.time_ms };
+    let (store, replay) = (setup.library(Place::at(here)).store, replay::replay(setup, here)?);
+    // What is learned is stored, so it holds no more of a prompt than the ledger may.
+    let allowed = store.settings.ledger.query_chars;
+    output::warn((allowed == 0).then_some("`ledger.query_chars` is 0, so no prompt is kept and nothing is learned"));
+    let pair = |past: &Pair| Pair { query: text::start_of(&past.query, allowed).to_owned(), ..past.clone() };
     let mut pairs: Vec<Pair> = replay.pairs.iter().map(pair).collect();
     // Never both: the ledger cuts a request short, so the same one could be learned from and held back.
     if pairs.is_empty() {
-        pairs = pairs::from_log(&read_ledger(&router.folder)?, router.kind);
+        pairs = pairs::from_log(&read_ledger(&store.folder)?, store.kind);
     }
-    let has_learned = learned::path(&router.folder, router.kind).exists() && replay.conversations > 0;
+    let has_learned = learned::path(&store.folder, store.kind).exists() && replay.conversations > 0;
     output::warn(has_learned.then_some("the replay flatters any of these requests that were learned before"));
     let profile = setup.site.profile().map(str::to_owned);
     let label = profile.as_ref().map_or("skills".to_owned(), |name| format!("skills of profile {name}"));
-    Ok(Lesson { label, router, pairs, profile, replay: Some(replay) })
+    Ok(Lesson { label, store, pairs, profile, replay: Some(replay) })
 }
 
 fn read_ledger(folder: &Path) -> Result<Log> {
@@ -112,13 +112,13 @@ fn read_ledger(folder: &Path) -> Result<Log> {
 fn from_built(args: &Args, global: &Global) -> Result<Vec<Lesson>> {
     let mut lessons = Vec::new();
     for kind in kinds(args, global)? {
-        lessons.push(Lesson::new(global.equip(Router::remembered(&global.folder()?, kind)?)?));
+        lessons.push(Lesson::new(global.equip(Store::remembered(&global.folder()?, kind)?)?));
     }
     match &args.cases {
         Some(path) => deal_cases(&CaseFile::read(path)?, &mut lessons)?,
         None => {
             let log = read_ledger(&global.folder()?)?;
-            lessons.iter_mut().for_each(|lesson| lesson.pairs = pairs::from_log(&log, lesson.router.kind));
+            lessons.iter_mut().for_each(|lesson| lesson.pairs = pairs::from_log(&log, lesson.store.kind));
         }
     }
     if lessons.iter().any(|lesson| !lesson.pairs.is_empty()) {
@@ -144,7 +144,7 @@ fn deal_cases(file: &CaseFile, lessons: &mut [Lesson]) -> Result<()> {
     output::warn(&file.caveat);
     let mut left = pairs::from_cases(&file.cases);
     for lesson in lessons.iter_mut() {
-        let index = lesson.router.unsaved_index()?;
+        let index = lesson.store.freeze(Need::Unsaved)?.0.index()?;
         (lesson.pairs, left) = left.into_iter().partition(|pair| pairs::is_known(&index, pair));
     }
     let Some(taken) = lessons.iter_mut().find(|lesson| !lesson.pairs.is_empty()) else {
@@ -167,8 +167,8 @@ struct Printed {
 }
 
 fn teach(lessons: Vec<Lesson>, args: &Args) -> Result<()> {
-    for Lesson { label, router, pairs, profile, replay } in lessons {
-        let report = if args.dry_run { learn::preview(&router, pairs) } else { learn::learn(&router, pairs) }?;
+    for Lesson { label, store, pairs, profile, replay } in lessons {
+        let report = if args.dry_run { learn::preview(&store, pairs) } else { learn::learn(&store, pairs) }?;
         output::warn(&report.warnings);
         output::warn(unknown_ids(&report.unknown_ids));
         if args.json {
@@ -210,27 +210,27 @@ fn describe(label: &str, report: &Report) -> String {
 
 fn export(lessons: Vec<Lesson>) -> Result<()> {
     let mut lessons = lessons.into_iter();
-    let Some(Lesson { label, router, pairs, .. }) = lessons.next() else { return Ok(()) };
+    let Some(Lesson { label, store, pairs, .. }) = lessons.next() else { return Ok(()) };
     let others = lessons.filter(|other| !other.pairs.is_empty());
     output::warn(others.map(|other| format!("a case file is for one index, so this has {label}, not {}", other.label)));
-    let (uses, unknown) = pairs::uses(&*router.unsaved_index()?, pairs).map_err(|_| router.damaged())?;
+    let (uses, unknown) = pairs::uses(&*store.freeze(Need::Unsaved)?.0.index()?, pairs)?;
     output::warn(unknown_ids(&unknown));
     output::warn(uses.is_empty().then_some("no logged request has both its query and a load yet"));
     uses.iter().try_for_each(output::print_json)
 }
 
 /// One for each kind asked for, even if nothing is built for it any more.
-fn built_routers(args: &Args, global: &Global) -> Result<Vec<Router>> {
+fn built_stores(args: &Args, global: &Global) -> Result<Vec<Store>> {
     let folder = global.folder()?;
-    let router = |kind| Router::remembered(&folder, kind).unwrap_or_else(|_| Router::new(&folder, kind, []));
+    let open = |kind| Store::remembered(&folder, kind).unwrap_or_else(|_| Store::new(&folder, kind, []));
     let kinds = Kind::ALL.into_iter().filter(|&kind| args.kind.is_none_or(|wanted| wanted == kind));
-    kinds.map(|kind| global.equip(router(kind))).collect()
+    kinds.map(|kind| global.equip(open(kind))).collect()
 }
 
-fn reset(routers: Vec<Router>, args: &Args) -> Result<()> {
+fn reset(stores: Vec<Store>, args: &Args) -> Result<()> {
     let mut forgotten = BTreeSet::new();
-    for router in routers {
-        forgotten.extend(learn::reset(&router)?.then_some(router.kind));
+    for store in stores {
+        forgotten.extend(learn::reset(&store)?.then_some(store.kind));
     }
     let names: Vec<&str> = forgotten.iter().map(|kind| kind.plural()).collect();
     match names[..] {

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::common::{Global, Target};
 use super::output;
-use crate::route::compact;
-use crate::router::Listed;
+use crate::present::compact;
+use crate::store::{Listed, Need};
 
 /// Print the full listing
 #[derive(clap::Args)]
@@ -22,19 +22,20 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
-    let router = args.target.router(global)?;
+    let store = args.target.store(global)?;
+    let compact = || store.ask(Need::Index, |snapshot| Ok(compact::listing(snapshot.index()?)?));
     if args.compact && !args.json {
-        let (text, health) = router.insist(compact::listing)?;
+        let (text, health) = compact()?;
         output::warn(health.warnings);
         return output::print(&text);
     }
-    let (records, health) = router.records()?;
+    let (records, health) = store.records()?;
     output::warn(health.warnings);
     let listed = records.iter().filter(|record| !record.manual);
     if !args.json {
         return output::print(&listed.map(|record| record.line()).collect::<String>());
     }
-    let keywords = if args.compact { router.insist(compact::listing)?.0 } else { String::new() };
+    let keywords = if args.compact { compact()?.0 } else { String::new() };
     let mut keywords = keywords.lines();
     let mut text = String::new();
     for record in listed {
@@ -42,7 +43,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
             Some(words) => {
                 serde_json::json!({"id": record.id, "keywords": words.split_whitespace().collect::<Vec<_>>()})
             }
-            None => serde_json::to_value(Listed::new(router.kind, record))?,
+            None => serde_json::to_value(Listed::new(store.kind, record))?,
         };
         text.extend([row.to_string().as_str(), "\n"]);
     }

@@ -23,7 +23,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let conversation = args.conversation.as_deref().filter(|id| !id.is_empty());
-    let loaded = args.target.router(global)?.load(&args.id, conversation)?;
+    let loaded = crate::turn::load(&args.target.store(global)?, &args.id, conversation)?;
     output::warn(&loaded.warnings);
     if args.json {
         return output::print_json(&loaded);

@@ -28,7 +28,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Error;
-use crate::router::background;
+use crate::store::background;
 use common::{Global, Refusal};
 
 const EXIT_CODES: &str = "\

@@ -8,8 +8,10 @@ use anyhow::{Result, bail};
 use super::common::{Global, Target, query_from};
 use super::{batch, output};
 use crate::entry::Kind;
-use crate::router::{Repair, Request};
+use crate::present::{Conversation, Shape, Surface};
 use crate::source::tool::ToolFormat;
+use crate::store::{Need, Repair};
+use crate::turn::{self, Request};
 
 /// Serve a shortlist for a request, or the full listing when nothing clearly fits
 #[derive(clap::Args)]
@@ -56,9 +58,20 @@ enum Format {
     Mcp,
 }
 
+impl From<Format> for ToolFormat {
+    fn from(format: Format) -> ToolFormat {
+        match format {
+            Format::Openai => ToolFormat::OpenAi,
+            Format::Anthropic => ToolFormat::Anthropic,
+            Format::Mcp => ToolFormat::Mcp,
+        }
+    }
+}
+
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
-    let router = args.target.router(global)?.with_repair(if args.no_repair { Repair::Never } else { Repair::Quick });
-    if args.scope.is_some() && router.kind != Kind::Memory {
+    let mut store = args.target.store(global)?;
+    store.repair = if args.no_repair { Repair::Never } else { Repair::Quick };
+    if args.scope.is_some() && store.kind != Kind::Memory {
         bail!("--scope chooses among memories; add --kind memory");
     }
     let query = query_from(&args.query)?;
@@ -68,20 +81,21 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         phase: args.phase.as_deref(),
         scope: args.scope.as_deref(),
         everything: args.all,
+        startup: args.startup,
+        ..Request::default()
+    };
+    let surface = match args.format {
+        Some(_) if store.kind != Kind::Tool => bail!("--format prints tool definitions; add --kind tool"),
+        Some(format) => Surface { shape: Shape::Schemas(format.into()), ..Surface::default() },
+        None => Surface::default(),
     };
     if let Some(input) = &args.batch {
-        let (index, health) = router.sound_index()?;
+        let (store, health) = store.freeze(Need::Verified)?;
         output::warn(health.warnings);
-        return batch::run(input, |query| router.route_on(&index, Request { query, ..request }));
+        let take = |query: &str| turn::take(&store, Request { query, ..request }, &surface, &Conversation::default());
+        return batch::run(input, |query| Ok(take(query)?.answer));
     }
-    let answer = match args.format {
-        Some(_) if router.kind != Kind::Tool => bail!("--format prints tool definitions; add --kind tool"),
-        Some(Format::Openai) => router.route_tools(request, ToolFormat::OpenAi)?,
-        Some(Format::Anthropic) => router.route_tools(request, ToolFormat::Anthropic)?,
-        Some(Format::Mcp) => router.route_tools(request, ToolFormat::Mcp)?,
-        None if args.startup => router.startup(request.conversation)?,
-        None => router.route(request)?,
-    };
+    let answer = turn::serve(&store, request, &surface)?;
     output::warn(&answer.warnings);
     if args.json { output::print_json(&answer) } else { output::print(&answer.text) }
 }

@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use super::common::{Global, Target, query_from};
 use super::{batch, output};
-use crate::route::{self, Candidate, Offer};
+use crate::route::{Candidate, Offer};
+use crate::store::Need;
 
 /// Show the bare ranking, with no cut, fallback, shadow or ledger
 #[derive(clap::Args)]
@@ -42,22 +43,20 @@ impl From<Vec<Offer>> for Found {
 }
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
-    let router = args.target.router(global)?;
+    let store = args.target.store(global)?;
     if let Some(input) = &args.batch {
-        let (index, health) = router.sound_index()?;
+        let (store, health) = store.freeze(Need::Verified)?;
         output::warn(health.warnings);
-        return batch::run(input, |query| {
-            route::search(&index, query, args.top).map(Found::from).map_err(|_| router.damaged())
-        });
+        return batch::run(input, |query| Ok(Found::from(store.search(query, args.top)?.0)));
     }
     let query = query_from(&args.query)?;
-    let (offers, health) = router.insist(|index| route::search(index, &query, args.top))?;
+    let (offers, health) = store.search(&query, args.top)?;
     output::warn(health.warnings);
     if args.json {
         return output::print_json(&Found::from(offers));
     }
     if offers.is_empty() && args.top > 0 {
-        output::tell(format_args!("no {} shares a word with the query", router.kind));
+        output::tell(format_args!("no {} shares a word with the query", store.kind));
     }
     let row = |Offer { candidate, record }: &Offer| {
         let start = crate::text::start_of(&record.description, 70);

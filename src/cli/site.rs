@@ -53,16 +53,13 @@ impl OneSite {
         Ok(Site::find(host, Environment::current()?, self.home.as_deref(), self.profile.as_deref())?)
     }
 
-    /// For the hook and the agent's commands. The listing may be hidden, so a slip in skillroute.toml must not take
-    /// every skill away. A damaged record of the install does fail, since we must not guess whether we are live.
+    /// For the hook and the agent's commands, which go on where they can.
     pub fn setup(&self, host: Host, global: &Global) -> Result<Setup> {
         let site = self.site(host)?;
         let wiring = Wiring::read(&site)?;
-        let (index, config) = (global.index.as_deref(), global.config.as_deref());
-        Ok(Setup::open(site.clone(), wiring.clone(), index, config).or_else(|error| {
-            output::warn([format!("{error}; going on with the default settings")]);
-            Setup::with_default_settings(site, wiring, index, config)
-        })?)
+        let setup = Setup::open_anyway(site, wiring, global.index.as_deref(), global.config.as_deref())?;
+        output::warn(&setup.faults);
+        Ok(setup)
     }
 }
 

@@ -58,8 +58,8 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let platform = setup.site.environment.variable("HERMES_SESSION_PLATFORM");
     let library = setup.served_library(Place { folder: &folder, platform });
     output::print(&match args.action {
-        Action::Find { words } => skills::find(&library, &words.join(" "))?.0,
-        Action::List => skills::list(&library)?,
+        Action::Find { words } => skills::find(&library, Some(&words.join(" ")))?,
+        Action::List => skills::find(&library, None)?,
         Action::Load { name, file } => skills::load(&library, &name, file.as_deref())?,
         Action::Memory { id } => skills::memory(&library, id.as_deref(), &folder)?,
     })

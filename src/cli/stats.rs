@@ -10,12 +10,12 @@ use serde::Serialize;
 use super::common::Global;
 use super::output::{self, grouped};
 use super::site::{SiteArgs, counted, describe_balance};
-use crate::context::html;
 use crate::entry::Kind;
 use crate::host::Host;
 use crate::host::stats::{HostStats, by_host};
+use crate::measure::stats::{Stats, Tally};
+use crate::report;
 use crate::state::requests;
-use crate::stats::{Stats, Tally};
 use crate::text;
 
 const IDS_SHOWN: usize = 8;
@@ -66,7 +66,7 @@ fn report(args: &Args, folder: &Path, profile: Option<&str>) -> Result<()> {
     output::warn(
         (stats.skipped_lines > 0).then(|| format!("skipped {} torn or unknown ledger lines", stats.skipped_lines)),
     );
-    args.html.as_ref().map(|path| html::write_stats(path, &log)).transpose()?;
+    args.html.as_ref().map(|path| report::write_stats(path, &log)).transpose()?;
     let hosts = by_host(&log);
     if args.json {
         return output::print_json(&Report { profile, stats: &stats, hosts: &hosts });
@@ -84,7 +84,7 @@ fn describe_host((host, stats): (&String, &HostStats)) -> String {
     if let Some(live) = &stats.live {
         let _ = write!(
             text,
-            "\nWith a hook, go by this count, which includes the prompts that were not routed.\n{host}, {}:\n{}",
+            "\nOf that, {host}, {} with those that asked for nothing:\n{}",
             counted(live.prompts, "prompt"),
             describe_balance(live)
         );
@@ -118,8 +118,8 @@ fn describe(stats: &Stats) -> String {
     row("hits", stats.cost.hits, stats.hit_rate);
     row("misses", stats.cost.misses, stats.miss_rate);
     row("fallbacks", stats.cost.fallbacks, stats.fallback_rate);
-    if stats.cost.startup.bytes > 0 {
-        row("start-up", Tally { charged: stats.cost.startup, ..Tally::default() }, None);
+    for (name, charged) in [("start-up", stats.cost.startup), ("memories", stats.cost.beside)] {
+        (charged.bytes > 0).then(|| row(name, Tally { charged, ..Tally::default() }, None));
     }
     row("all", stats.cost.total, None);
     text.push('\n');
@@ -136,7 +136,7 @@ fn describe(stats: &Stats) -> String {
         ),
     );
     line("break-even hit rate", percent(stats.break_even_hit_rate));
-    line("hits with an omission", format!("{}{}", stats.omissions, most_frequent(&stats.omitted)));
+    line("with an omission", format!("{}{}", stats.omissions, most_frequent(&stats.omitted)));
     line("loads", format!("{}, of {} tokens", stats.loads, grouped(stats.loaded.tokens)));
     line(
         "offered, never loaded",

@@ -4,4 +4,3 @@ pub(crate) mod audit;
 pub(crate) mod capsule;
 mod cues;
 pub(crate) mod history;
-pub(crate) mod html;

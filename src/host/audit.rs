@@ -12,7 +12,7 @@ use crate::entry::Kind;
 use crate::index::{self, Counting, Record};
 use crate::source::dialect::Dialect;
 use crate::source::{self, Source};
-use crate::state::host_turn::Bulk;
+use crate::state::host_turn::TextSize;
 use crate::text::Size;
 
 /// The toolsets that Hermes sends without any key or extra: bytes, o200k and cl100k tokens, as captured from 0.19.0.
@@ -68,7 +68,7 @@ pub(crate) fn inventory(setup: &Setup, folder: &Path) -> Result<Inventory, HostE
     let records = index::records_of(&inventory.skills, &[], Counting::Estimate, &|_| {});
     let is_live = setup.wiring.as_ref().is_some_and(|wiring| wiring.mode == Mode::Live);
     let Listing { lines, framing_bytes } = library.listing(&records, is_live);
-    let Bulk { bytes, tokens } = Bulk::of_english(framing_bytes);
+    let TextSize { bytes, tokens } = TextSize::of_english(framing_bytes);
     let framing = Size { bytes, cl100k: tokens, o200k: tokens, estimated: true };
     let left = if is_live { "what routing leaves of " } else { "" };
     inventory.pieces.push(Piece::new(

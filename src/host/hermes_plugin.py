@@ -122,6 +122,8 @@ class Plugin:
                 "shrinks_listing": True,
             }
             answer = self.ask({"hook_event_name": "pre_llm_call", "session_id": session_id, "extra": extra})
+        if answer.get("systemMessage"):
+            logger.warning("%s", answer["systemMessage"])
         self.routed.pop(session_id, None)
         if answer.get("routed"):
             # Hermes freezes its listing for a conversation: a skill deleted since must not come back into view.

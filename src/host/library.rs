@@ -2,18 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 use super::wiring::Mode;
 use super::{Discovery, Host, HostError, Listed, Listing, Place, Site, Wiring, memory_root};
+use crate::cost::ListingSizes;
 use crate::entry::Kind;
 use crate::index::Record;
-use crate::route::render::Hints;
-use crate::router::Router;
-use crate::settings::Settings;
+use crate::present::{Has, Wording};
+use crate::settings::{self, Settings};
 use crate::source::Source;
 use crate::state::remembered::{self, Recipe};
-use crate::state::{self, host_turn::Bulk};
+use crate::state::{self, host_turn::TextSize};
+use crate::store::Store;
 use crate::text::Size;
 
 /// Claude Code sends no more of its `MEMORY.md`.
@@ -28,19 +27,19 @@ pub(crate) struct Setup {
     pub index: PathBuf,
     pub config: Option<PathBuf>,
     pub settings: Settings,
+    /// What is wrong with our own files, for the user to be told through the host.
+    pub faults: Vec<String>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Library<'a> {
     pub setup: &'a Setup,
     pub discovery: Discovery,
-    pub router: Router,
-}
-
-/// The size of the host's own listing in each request.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct ListingSizes {
-    pub native: Bulk,
-    pub shrunk: Bulk,
+    pub store: Store,
+    /// As installed, unless this is a trial or a replay.
+    pub mode: Mode,
+    /// A plugin of ours rewrites the listing in each request.
+    pub has_plugin: bool,
 }
 
 impl Setup {
@@ -57,6 +56,23 @@ impl Setup {
         Ok(Self { settings, ..setup })
     }
 
+    /// For the hook and the agent's commands. The listing may be hidden, so a slip in the settings must not take every
+    /// skill away.
+    pub fn open_anyway(
+        site: Site,
+        wiring: Option<Wiring>,
+        index: Option<&Path>,
+        config: Option<&Path>,
+    ) -> Result<Self, HostError> {
+        Self::open(site.clone(), wiring.clone(), index, config).or_else(|error| {
+            let setup = Self::with_default_settings(site, wiring, index, config)?;
+            let settings =
+                Settings::salvaged_from(&setup.config.clone().unwrap_or_else(|| setup.index.join(settings::FILE_NAME)));
+            let faults = vec![format!("{error}; until then no prompt is logged, and the default settings hold")];
+            Ok(Self { settings, faults, ..setup })
+        })
+    }
+
     pub fn with_default_settings(
         site: Site,
         wiring: Option<Wiring>,
@@ -68,7 +84,7 @@ impl Setup {
         let usual = || Some(site.index_folder(&state::default_index_folder()?));
         let index = given.or_else(|| Some(installed?.index.clone())).or_else(usual).ok_or(HostError::NoHome)?;
         let config = config.map(|file| Source::new(file).path).or_else(|| installed?.config.clone());
-        Ok(Self { site, wiring, index, config, settings: Settings::default() })
+        Ok(Self { site, wiring, index, config, settings: Settings::default(), faults: Vec::new() })
     }
 
     /// A hook that the user wired by hand is taken to be live.
@@ -80,11 +96,36 @@ impl Setup {
         remembered::recipes(&self.index).ok().and_then(|mut recipes| recipes.remove(&kind)).unwrap_or_default()
     }
 
-    fn router(&self, kind: Kind, recipe: Recipe) -> Router {
-        let mut router = Router::new(&self.index, kind, []).with_settings(self.settings.clone());
-        router.recipe = recipe;
-        router.program = std::env::current_exe().ok();
-        router
+    fn store(&self, kind: Kind, recipe: Recipe) -> Store {
+        let mut store = Store::new(&self.index, kind, []).with_settings(self.settings.clone());
+        store.recipe = recipe;
+        store.program = std::env::current_exe().ok();
+        store.wording = Some(self.wording(kind));
+        store
+    }
+
+    fn wording(&self, kind: Kind) -> Wording {
+        let (host, command) = (self.site.host, self.skills_command());
+        if kind == Kind::Memory {
+            return Wording::new(
+                format!("`{command} memory ID`"),
+                format!("`{command} memory`"),
+                format!("`{command} memory`"),
+            );
+        }
+        let tool = match host {
+            Host::Hermes => Some("skill_view"),
+            Host::ClaudeCode => Some("the Skill tool"),
+            Host::Codex | Host::Gemini => None,
+        };
+        Wording {
+            load: tool.map_or_else(|| format!("`{command} load NAME`"), str::to_owned),
+            route: format!("`{command} find \"WORDS\"`"),
+            list: format!("`{command} list`"),
+            host_loads: tool.is_some(),
+            shows_path: host == Host::Codex,
+            only_user_starts_manual: host == Host::ClaudeCode,
+        }
     }
 
     /// What the host can load in `place`.
@@ -92,8 +133,8 @@ impl Setup {
         let discovery = self.site.discover(place, self.wiring.as_ref());
         let model =
             self.wiring.as_ref().and_then(|wiring| wiring.model.clone()).or_else(|| self.remembered(Kind::Skill).model);
-        let router = self.router(Kind::Skill, Recipe { sources: discovery.skills.clone(), model });
-        Library { setup: self, discovery, router }
+        let store = self.store(Kind::Skill, Recipe { sources: discovery.skills.clone(), model });
+        Library { setup: self, discovery, store, mode: self.mode(), has_plugin: self.site.host == Host::Hermes }
     }
 
     /// What the hook serves in `place`. Without an install, sources that the user gave to `build` come first.
@@ -101,7 +142,7 @@ impl Setup {
         let mut library = self.library(place);
         let built = self.wiring.is_none().then(|| self.remembered(Kind::Skill));
         if let Some(recipe) = built.filter(|recipe| recipe.sources.iter().any(|source| !source.optional)) {
-            library.router = self.router(Kind::Skill, recipe);
+            library.store = self.store(Kind::Skill, recipe);
         }
         library
     }
@@ -124,8 +165,15 @@ impl Library<'_> {
         self.setup.site.host
     }
 
+    /// As if the host were live, and its skills were those of `store`.
+    pub fn live_over(&self, store: &Store) -> Self {
+        let mut library = Library { mode: Mode::Live, store: store.clone(), ..self.clone() };
+        library.store.wording.clone_from(&self.store.wording);
+        library
+    }
+
     /// The host's memories and those that the user gave to `build`, if there are any.
-    pub fn memory_router(&self) -> Option<Router> {
+    pub fn memory_store(&self) -> Option<Store> {
         let mut recipe = self.setup.remembered(Kind::Memory);
         // What an earlier discovery remembered may be another project's.
         recipe.sources.retain(|source| !source.optional);
@@ -134,11 +182,7 @@ impl Library<'_> {
                 recipe.sources.push(memory_root(path));
             }
         }
-        let mut router = (!recipe.sources.is_empty()).then(|| self.setup.router(Kind::Memory, recipe))?;
-        let command = self.setup.skills_command();
-        let list = format!("`{command} memory`");
-        router.hints = Some(Hints { load: format!("`{command} memory ID`"), route: list.clone(), list });
-        Some(router)
+        (!recipe.sources.is_empty()).then(|| self.setup.store(Kind::Memory, recipe).with_ledger(self.store.logs))
     }
 
     /// Whether the host puts this memory into every request by itself.
@@ -150,6 +194,25 @@ impl Library<'_> {
                     && sent.canonicalize().is_ok_and(|sent| record.file().canonicalize().is_ok_and(|own| own == sent))
         };
         !is_cut && self.discovery.sent_memories.iter().any(is_same)
+    }
+
+    /// What the host sends of a skill in every request.
+    pub(super) fn has(&self, record: &Record) -> Has {
+        match self.host() {
+            _ if self.is_kept(&record.id) => Has::Everything,
+            _ if self.mode == Mode::Waiting || !self.is_shrinkable(&record.id) => Has::Line,
+            Host::ClaudeCode => Has::Name,
+            _ => Has::Nothing,
+        }
+    }
+
+    pub(super) fn keeps_whole_listing(&self) -> bool {
+        self.mode == Mode::Waiting || self.host() == Host::Hermes && !self.has_plugin
+    }
+
+    /// Whether the system prompt already says how to load a skill and how to search.
+    pub(super) fn has_standing_note(&self) -> bool {
+        self.has_plugin && self.mode != Mode::Waiting
     }
 
     /// Whether the skill stays in the host's own listing because it is pinned. Codex's listing goes whole or not at all.
@@ -188,7 +251,7 @@ impl Library<'_> {
     pub(super) fn listing_sizes(&self, records: &[Record]) -> ListingSizes {
         let size = |shrunk| {
             let Listing { lines, framing_bytes } = self.listing(records, shrunk);
-            Bulk::from(Size::estimate(&lines)) + Bulk::of_english(framing_bytes)
+            TextSize::from(Size::estimate(&lines)) + TextSize::of_english(framing_bytes)
         };
         ListingSizes { native: size(false), shrunk: size(true) }
     }

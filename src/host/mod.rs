@@ -12,10 +12,10 @@ pub(crate) mod hook;
 pub(crate) mod install;
 mod inventory;
 mod library;
-mod offer;
 mod prompt;
 pub(crate) mod replay;
 pub(crate) mod servers;
+mod session;
 mod site;
 pub(crate) mod skills;
 pub(crate) mod stats;
@@ -94,7 +94,7 @@ impl<'a> Place<'a> {
 }
 
 /// What a host can load in one place.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Discovery {
     /// Highest precedence first.
     pub skills: Vec<Source>,

@@ -3,47 +3,37 @@
 
 use std::path::Path;
 
-use super::{Host, Library, offer};
+use super::session::{Session, SessionState};
+use super::{Host, Library};
 use crate::error::{Error, Result};
-use crate::index::Record;
-use crate::route::Outcome;
-use crate::router::{Decision, Request};
+use crate::present::Surface;
+use crate::turn::{self, Request};
 use crate::{files, limits};
 
-const DESCRIPTION_BYTES: usize = 300;
-
-/// The skills that fit `query`. Unlike the hook it always describes them, since the agent has asked.
-pub(crate) fn find(library: &Library, query: &str) -> Result<(String, Decision)> {
-    let decision = library.router.decide(Request::new(query))?;
-    let line = |offer: &crate::route::Offer| offer::described(library.host(), &offer.record, DESCRIPTION_BYTES, true);
-    let mut text: String = decision.choice.offers.iter().map(line).collect();
-    match decision.choice.outcome {
-        Outcome::Hit => {}
-        // A sandbox can keep the index from being rebuilt.
-        _ if decision.index.is_none() => text.extend(decision.choice.listed().map(Record::line)),
-        _ => text += &format!("No skill stands out. Try other words, or `{} list`.\n", library.setup.skills_command()),
-    }
-    Ok((text, decision))
-}
-
-pub(crate) fn list(library: &Library) -> Result<String> {
-    Ok(library.router.records()?.0.iter().filter(|record| !record.manual).map(Record::line).collect())
+/// The skills that fit `query`, or all of them for none.
+pub(crate) fn find(library: &Library, query: Option<&str>) -> Result<String> {
+    Session::new(library, None, SessionState::default()).search(query)
 }
 
 /// One whole memory, or all that `route` would list for the project in `folder`.
 pub(crate) fn memory(library: &Library, id: Option<&str>, folder: &Path) -> Result<String> {
-    let Some(router) = library.memory_router().map(|router| router.with_ledger(false)) else {
+    let Some(store) = library.memory_store().map(|store| store.with_ledger(false)) else {
         return Ok("There are no memories here.\n".to_owned());
     };
     match id {
-        Some(id) => Ok(format!("{}\n", router.load(id, None)?.text.trim_end())),
-        None => Ok(router.route(Request::default().scope(&super::memory_scope(folder)).everything())?.text),
+        Some(id) => Ok(format!("{}\n", turn::load(&store, id, None)?.text.trim_end())),
+        None => Ok(turn::serve(
+            &store,
+            Request::default().scope(&super::memory_scope(folder)).everything(),
+            &Surface::default(),
+        )?
+        .text),
     }
 }
 
 /// A whole skill, or a file inside its folder and nowhere else.
 pub(crate) fn load(library: &Library, id: &str, file: Option<&Path>) -> Result<String> {
-    let (record, _) = library.router.find(id)?;
+    let (record, _) = library.store.find(id)?;
     if record.manual && library.host() == Host::ClaudeCode {
         return Err(Error::invalid(
             record.file(),
@@ -53,7 +43,7 @@ pub(crate) fn load(library: &Library, id: &str, file: Option<&Path>) -> Result<S
     }
     let folder = record.file().parent().unwrap_or(record.file());
     let Some(file) = file else {
-        let text = library.router.read_each(&[&record])?.concat();
+        let text = library.store.read_each(&[&record])?.concat();
         let command = library.setup.skills_command();
         let id = crate::text::shell_word(&record.id);
         return Ok(format!(

@@ -17,7 +17,8 @@ use super::registries::{self, Registries};
 use super::tool_index::ToolIndex;
 use super::upstream::{Caller, PROGRESS_BACKLOG};
 use super::{shorten, warn};
-use crate::{Kind, Router, limits, text};
+use crate::store::Store;
+use crate::{Kind, limits, text};
 
 type Context = RequestContext<RoleServer>;
 /// The blocks of a text result, or a message for the model.
@@ -91,16 +92,16 @@ impl Bridge {
     async fn consult<T: Send + 'static, E: ToString>(
         &self,
         kinds: &[Kind],
-        ask: impl FnOnce(&Registries, &[Router]) -> Result<T, E> + Send + 'static,
+        ask: impl FnOnce(&Registries, &[Store]) -> Result<T, E> + Send + 'static,
     ) -> Result<T, String> {
         let tools = match self.tool_index.as_ref().filter(|_| kinds.contains(&Kind::Tool)) {
-            Some(index) => Some(index.router(&self.gateway).await),
+            Some(index) => Some(index.store(&self.gateway).await),
             None => None,
         };
         let (registries, kinds) = (Arc::clone(&self.registries), kinds.to_vec());
         let work = move || {
-            let routers = registries.open(&kinds, tools).map_err(|error| error.to_string())?;
-            ask(&registries, &routers).map_err(|error| error.to_string())
+            let stores = registries.open(&kinds, tools).map_err(|error| error.to_string())?;
+            ask(&registries, &stores).map_err(|error| error.to_string())
         };
         tokio::task::spawn_blocking(work).await.map_err(|error| error.to_string())?
     }
@@ -120,7 +121,7 @@ impl Bridge {
         // The query goes to the ledger.
         let query = self.gateway.shared.secrets.scrub_certain(required(given, "query")?);
         let notices = self.await_servers(&kinds).await;
-        let findings = self.consult(&kinds, move |registries, routers| registries.search(routers, &query)).await?;
+        let findings = self.consult(&kinds, move |registries, stores| registries.search(stores, &query)).await?;
         let mut text = findings.text;
         if !findings.offered_tools.is_empty() && !self.gateway.shared.policy.pin.is_empty() {
             let menu = self.menu().await;
@@ -143,16 +144,15 @@ impl Bridge {
         }
         let notices = self.await_servers(&kinds).await;
         let wanted = group.clone();
-        let mut text =
-            match self.consult(&kinds, move |_, routers| registries::list(routers, wanted.as_deref())).await? {
-                Ok(text) => text,
-                Err(_) if server.is_some() => "No tools of this server are on offer.\n".to_owned(),
-                Err(groups) => {
-                    let groups = shorten(&Vec::from_iter(groups).join(", "), 4000);
-                    let others = if groups.is_empty() { String::new() } else { format!(" The groups are: {groups}.") };
-                    return Err(format!("There is no group `{}`.{others}\n{notices}", group.unwrap_or_default()));
-                }
-            };
+        let mut text = match self.consult(&kinds, move |_, stores| registries::list(stores, wanted.as_deref())).await? {
+            Ok(text) => text,
+            Err(_) if server.is_some() => "No tools of this server are on offer.\n".to_owned(),
+            Err(groups) => {
+                let groups = shorten(&Vec::from_iter(groups).join(", "), 4000);
+                let others = if groups.is_empty() { String::new() } else { format!(" The groups are: {groups}.") };
+                return Err(format!("There is no group `{}`.{others}\n{notices}", group.unwrap_or_default()));
+            }
+        };
         if let Some(instructions) = server.and_then(|server| server.catalog()?.instructions.clone()) {
             text += &format!("The server's own instructions:\n{}\n", text::inert(&instructions));
         }
@@ -162,7 +162,7 @@ impl Bridge {
     async fn load(&self, given: &JsonObject) -> Reply {
         let id = id(given)?.to_owned();
         if let Some(file) = optional(given, "file")?.map(str::to_owned) {
-            let read = move |_: &Registries, skills: &[Router]| registries::load_file(skills, &id, &file);
+            let read = move |_: &Registries, skills: &[Store]| registries::load_file(skills, &id, &file);
             return Ok(vec![self.consult(&[Kind::Skill], read).await?]);
         }
         // Other entries come before a tool that is not known yet, since looking for that starts its server.
@@ -170,7 +170,7 @@ impl Bridge {
         if !self.gateway.knows(&id) {
             let kinds: &[Kind] = if self.tool_index.is_some() { &[Kind::Skill, Kind::Memory] } else { &Kind::ALL };
             let wanted = id.clone();
-            match self.consult(kinds, move |registries, routers| registries.load(routers, &wanted)).await {
+            match self.consult(kinds, move |registries, stores| registries.load(stores, &wanted)).await {
                 Err(message) if !self.gateway.upstreams.is_empty() => not_an_entry = message,
                 reply => return reply,
             }

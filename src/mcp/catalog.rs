@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::config::{Program, Reach, Secrets, Server};
 use super::policy::{Policy, Withheld};
@@ -141,7 +140,7 @@ impl Catalog {
         };
         secrets.scrub_json(&mut reach, Secrets::scrub_certain);
         let identity = json!([server.name, reach, server.include, server.exclude, policy.deny, policy.read_only]);
-        let hash: String = Sha256::digest(identity.to_string())[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+        let hash = &files::sha256(identity.to_string().as_bytes())[..16];
         folder.join(format!("{:.40}-{hash}.jsonl", portable(&server.name)))
     }
 }

@@ -13,7 +13,8 @@ use super::catalog::Catalog;
 use super::gateway::Gateway;
 use super::{ServeError, warn};
 use crate::settings::Settings;
-use crate::{Kind, Repair, Router, Source};
+use crate::store::Store;
+use crate::{Kind, Repair, Source};
 
 /// More definitions than this are indexed in a process of their own. Building takes several times their size, and an
 /// allocator would keep that memory for as long as the host runs.
@@ -21,18 +22,18 @@ const INDEXED_IN_PLACE_BYTES: usize = 512 << 10;
 
 pub(super) struct ToolIndex {
     /// A router without sources, for its folder, settings and ledger.
-    pub ledger: Router,
-    /// The router, and the catalogs that it was made for.
-    current: Mutex<Option<(Router, Vec<Weak<Catalog>>)>>,
+    pub ledger: Store,
+    /// The store, and the catalogs that it was made for.
+    current: Mutex<Option<(Store, Vec<Weak<Catalog>>)>>,
 }
 
 impl ToolIndex {
     pub fn new(folder: &Path, settings: &Settings) -> Self {
-        Self { ledger: router_over(folder, Vec::new(), settings.clone()), current: Mutex::default() }
+        Self { ledger: store_over(folder, Vec::new(), settings.clone()), current: Mutex::default() }
     }
 
     /// A router over the tools known at this moment.
-    pub async fn router(&self, gateway: &Gateway) -> Router {
+    pub async fn store(&self, gateway: &Gateway) -> Store {
         let mut current = self.current.lock().await;
         let (mut sources, mut catalogs, mut bytes) = (Vec::new(), Vec::new(), 0);
         for upstream in &gateway.upstreams {
@@ -45,29 +46,30 @@ impl ToolIndex {
             bytes += catalog.bytes();
         }
         let same = |known: &[Weak<Catalog>]| known.iter().map(Weak::as_ptr).eq(catalogs.iter().map(Weak::as_ptr));
-        if let Some((router, _)) = current.as_ref().filter(|(_, known)| same(known)) {
-            return router.clone();
+        if let Some((store, _)) = current.as_ref().filter(|(_, known)| same(known)) {
+            return store.clone();
         }
         if bytes > INDEXED_IN_PLACE_BYTES {
             // If that fails, the router builds the index itself.
             let built = index_elsewhere(&self.ledger.folder, &sources).await;
             built.unwrap_or_else(|error| warn(&format!("the tools could not be indexed in a new process: {error}")));
         }
-        let router = router_over(&self.ledger.folder, sources, self.ledger.settings.clone());
-        current.insert((router, catalogs)).0.clone()
+        let store = store_over(&self.ledger.folder, sources, self.ledger.settings.clone());
+        current.insert((store, catalogs)).0.clone()
     }
 }
 
-fn router_over(folder: &Path, sources: Vec<Source>, mut settings: Settings) -> Router {
+fn store_over(folder: &Path, sources: Vec<Source>, mut settings: Settings) -> Store {
     // The catalogs hold no denied tool, and the menu shows the pinned ones.
     settings.exclude.clear();
     settings.pin.clear();
     // The tokenizers alone would take more memory than all the rest.
     settings.index.exact_tokens = false;
-    let mut router = Router::new(folder, Kind::Tool, sources).with_settings(settings).with_repair(Repair::Wait);
+    let mut store = Store::new(folder, Kind::Tool, sources).with_settings(settings);
+    store.repair = Repair::Wait;
     // Each change of the servers file makes another index; of this sort, the oldest are removed.
-    router.transient = true;
-    router
+    store.transient = true;
+    store
 }
 
 async fn index_elsewhere(folder: &Path, sources: &[Source]) -> io::Result<()> {
@@ -84,6 +86,6 @@ async fn index_elsewhere(folder: &Path, sources: &[Source]) -> io::Result<()> {
 /// The other process's side: reads the folder and the sources from stdin, and indexes them unless that is done.
 pub(crate) fn index_tools() -> Result<(), ServeError> {
     let (folder, sources): (PathBuf, _) = serde_json::from_reader(io::stdin().lock()).map_err(io::Error::from)?;
-    router_over(&folder, sources, Settings::default()).sound_index()?;
+    store_over(&folder, sources, Settings::default()).index()?;
     Ok(())
 }

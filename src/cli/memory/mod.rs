@@ -14,10 +14,10 @@ use super::site::{SiteArgs, counted};
 use crate::entry::Kind;
 use crate::error::Error;
 use crate::host::{Host, Place, Setup, Wiring};
-use crate::memory::{self, label, label_file};
-use crate::router::Router;
-use crate::state::labels;
+use crate::measure::memory::{self, label, label_file};
+use crate::memory::labels;
 use crate::state::requests::{self, Log};
+use crate::store::Store;
 
 const WALKED_BY_DEFAULT: usize = 30;
 
@@ -82,8 +82,8 @@ struct Labelling {
     whose: Whose,
 }
 
-/// A router, and the Hermes profile that it belongs to.
-type Target = (Router, Option<String>);
+/// A store, and the Hermes profile that it belongs to.
+type Target = (Store, Option<String>);
 
 impl Whose {
     /// Only Hermes has profiles.
@@ -95,17 +95,17 @@ impl Whose {
     fn targets(&self, global: &Global) -> Result<Vec<Target>> {
         let Some(host) = self.host() else {
             let folder = global.folder()?;
-            let router = match Router::remembered(&folder, Kind::Memory) {
-                Err(Error::NoSources { .. }) => Router::new(folder, Kind::Memory, []),
+            let store = match Store::remembered(&folder, Kind::Memory) {
+                Err(Error::NoSources { .. }) => Store::new(folder, Kind::Memory, []),
                 other => other?,
             };
-            return Ok(vec![(global.equip(router)?, None)]);
+            return Ok(vec![(global.equip(store)?, None)]);
         };
         let here = std::env::current_dir()?;
         let target = |setup: Setup| {
-            let empty = || Router::new(&setup.index, Kind::Memory, []).with_settings(setup.settings.clone());
-            let router = setup.library(Place::at(&here)).memory_router().unwrap_or_else(empty);
-            (router, setup.site.profile().map(str::to_owned))
+            let empty = || Store::new(&setup.index, Kind::Memory, []).with_settings(setup.settings.clone());
+            let store = setup.library(Place::at(&here)).memory_store().unwrap_or_else(empty);
+            (store, setup.site.profile().map(str::to_owned))
         };
         Ok(self.site.setups(host, global)?.into_iter().map(target).collect())
     }
@@ -135,12 +135,12 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
 
 fn review(args: &Review, global: &Global, promotes: bool) -> Result<()> {
     let mut refusals = Vec::new();
-    for (router, profile) in args.whose.targets(global)? {
+    for (store, profile) in args.whose.targets(global)? {
         let cases = args.cases.as_deref();
-        let status = if promotes { memory::promote(&router, cases) } else { memory::status(&router, cases) }?;
+        let status = if promotes { memory::promote(&store, cases) } else { memory::status(&store, cases) }?;
         output::warn(&status.warnings);
         output::warn_of_skipped(status.skipped_lines);
-        let (thresholds, heading) = (&router.settings.memory.gate, heading(profile.as_deref()));
+        let (thresholds, heading) = (&store.settings.memory.gate, heading(profile.as_deref()));
         if promotes && !status.lacking.is_empty() {
             refusals.push(format!("{heading}{}", report::refusal(&status)));
         }
@@ -160,20 +160,20 @@ fn heading(profile: Option<&str>) -> String {
     profile.map(|name| format!("Profile {name}\n")).unwrap_or_default()
 }
 
-fn take_labels(args: &Labelling, (router, profile): &Target) -> Result<()> {
-    let log = requests::read(&router.folder)?;
+fn take_labels(args: &Labelling, (store, profile): &Target) -> Result<()> {
+    let log = requests::read(&store.folder)?;
     output::warn_of_skipped(log.skipped_lines);
-    if router.recipe.sources.is_empty() && !args.export {
+    if store.recipe.sources.is_empty() && !args.export {
         bail!("no memories were found to label by; run `skillroute build --memory PATH`, or pass --host HOST");
     }
     if let Some(path) = &args.file {
-        return from_file(router, &log, path);
+        return from_file(store, &log, path);
     }
     let most = args.last.unwrap_or(if args.export { usize::MAX } else { WALKED_BY_DEFAULT });
-    let (labels, selector) = (labels::read(&router.folder)?, router.selector());
+    let (labels, selector) = (labels::read(&store.folder)?, crate::memory::selector(store));
     let pending: Vec<_> = label::pending(&log, &labels, &selector).take(most).collect();
     if pending.is_empty() {
-        let keeps_queries = router.settings.ledger.query_chars > 0;
+        let keeps_queries = store.settings.ledger.query_chars > 0;
         let why = if keeps_queries { "each memory request adds one" } else { "`ledger.query_chars` keeps no queries" };
         output::tell(format_args!("{}No choice waits for a label; {why}.", heading(profile.as_deref())));
         Ok(())
@@ -181,7 +181,7 @@ fn take_labels(args: &Labelling, (router, profile): &Target) -> Result<()> {
         pending.iter().try_for_each(|decision| output::print_json(&label_file::template(decision)))
     } else if std::io::stdin().is_terminal() {
         output::print(&heading(profile.as_deref()))?;
-        walk::walk(router, &pending)
+        walk::walk(store, &pending)
     } else {
         bail!(
             "standard input is no terminal; fill in the rows of `skillroute memory label --export`, and pass that file"
@@ -189,15 +189,15 @@ fn take_labels(args: &Labelling, (router, profile): &Target) -> Result<()> {
     }
 }
 
-fn from_file(router: &Router, log: &Log, path: &Path) -> Result<()> {
-    let file = label_file::read(router, log, path)?;
+fn from_file(store: &Store, log: &Log, path: &Path) -> Result<()> {
+    let file = label_file::read(store, log, path)?;
     output::warn(&file.warnings);
-    let (kept, selector) = (file.labels.len(), router.selector());
+    let (kept, selector) = (file.labels.len(), crate::memory::selector(store));
     let outdated = file.labels.iter().filter(|label| label.turn.selector != selector).count();
     output::warn(
         (outdated > 0).then(|| format!("{outdated} of these judge an earlier model or ranking, and do not count")),
     );
-    output::warn(label::keep(router, file.labels)?);
+    output::warn(label::keep(store, file.labels)?);
     let unfilled = (file.unfilled > 0).then(|| format!(", and passed over {}", counted(file.unfilled, "unfilled row")));
     output::print(&format!("Kept {}{}.\n", counted(kept, "label"), unfilled.unwrap_or_default()))
 }

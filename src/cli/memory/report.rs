@@ -5,10 +5,10 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use crate::cli::site::counted;
-use crate::memory::status::{self, Row, Status};
+use crate::clock::day_of;
+use crate::measure::memory::status::{self, Row, Status};
+use crate::memory::evidence::{Criterion, Origin, Tally};
 use crate::settings::memory::GateSettings;
-use crate::state::day_of;
-use crate::state::evidence::{Criterion, Origin, Tally};
 
 pub(super) fn json(status: &Status, thresholds: &GateSettings, profile: Option<&str>) -> Value {
     let figures = |origin, tally: &Tally| {

@@ -6,13 +6,13 @@ use anyhow::Result;
 
 use crate::cli::output;
 use crate::cli::site::counted;
+use crate::clock::day_of;
 use crate::index::Record;
-use crate::memory::label::{self, Decision};
-use crate::memory::label_file;
-use crate::router::Router;
-use crate::state::day_of;
-use crate::state::labels::Judgement;
-use crate::state::memory_turn::Why;
+use crate::measure::memory::label::{self, Decision};
+use crate::measure::memory::label_file;
+use crate::memory::labels::Judgement;
+use crate::route::Why;
+use crate::store::Store;
 use crate::text;
 
 const HELP: &str = "\
@@ -35,19 +35,19 @@ enum Leave {
 
 /// One request on the screen. A memory's number is its place in `shown`, from 1.
 struct Sheet<'a> {
-    router: &'a Router,
+    store: &'a Store,
     records: &'a [Record],
     decision: &'a Decision,
     shown: Vec<String>,
 }
 
-pub(super) fn walk(router: &Router, pending: &[Decision]) -> Result<()> {
-    let (records, health) = router.records()?;
+pub(super) fn walk(store: &Store, pending: &[Decision]) -> Result<()> {
+    let (records, health) = store.records()?;
     output::warn(health.warnings);
     output::print(HELP)?;
     let mut kept = 0;
     'requests: for (at, decision) in pending.iter().enumerate() {
-        let mut sheet = Sheet { router, records: &records, decision, shown: Vec::new() };
+        let mut sheet = Sheet { store, records: &records, decision, shown: Vec::new() };
         output::print(&format!("\n[{}/{}] {}", at + 1, pending.len(), sheet.open()))?;
         let judgement = loop {
             match sheet.judge()? {
@@ -57,7 +57,7 @@ pub(super) fn walk(router: &Router, pending: &[Decision]) -> Result<()> {
                 Err(Leave::Quit) => break 'requests,
             }
         };
-        output::warn(label::keep(router, vec![decision.label(judgement, &records)])?);
+        output::warn(label::keep(store, vec![decision.label(judgement, &records)])?);
         kept += 1;
     }
     output::print(&format!("\nKept {}. `skillroute memory status` shows what they come to.\n", counted(kept, "label")))
@@ -155,11 +155,11 @@ impl Sheet<'_> {
     }
 
     fn search(&mut self, words: &str) -> Result<String, String> {
-        let found = self.router.search(words, FOUND).map_err(|error| format!("failed: {error}"))?;
-        let mut ids: Vec<&str> = found.iter().map(|candidate| candidate.id.as_str()).collect();
+        let found = self.store.search(words, FOUND).map_err(|error| format!("failed: {error}"))?.0;
+        let mut ids: Vec<&str> = found.iter().map(|offer| offer.record.id.as_str()).collect();
         let (records, part) = (self.records, text::fold_name(words));
         let by_id = records.iter().map(|record| record.id.as_str()).filter(|id| text::fold_name(id).contains(&part));
-        ids.extend(by_id.filter(|id| found.iter().all(|candidate| candidate.id != *id)).take(FOUND));
+        ids.extend(by_id.filter(|id| found.iter().all(|offer| offer.record.id != *id)).take(FOUND));
         let lines: String = ids.into_iter().map(|id| self.show(id)).collect();
         if lines.is_empty() { Err("matches no memory".to_owned()) } else { Ok(lines) }
     }
@@ -167,7 +167,7 @@ impl Sheet<'_> {
     /// Not by `load`, which would log it as the agent's.
     fn whole(&self, which: &str) -> Result<String, String> {
         let record = self.record(&self.id_of(which)?).ok_or("is not among the memories here")?;
-        let whole = self.router.read_each(&[record]).map_err(|error| format!("failed: {error}"))?.concat();
+        let whole = self.store.read_each(&[record]).map_err(|error| format!("failed: {error}"))?.concat();
         Ok(whole.lines().map(|line| format!("    | {}\n", text::one_line(line))).collect())
     }
 
@@ -189,7 +189,7 @@ impl Sheet<'_> {
         let number = text::fold_name(word).parse::<usize>().ok();
         match number.and_then(|number| self.shown.get(number.checked_sub(1)?)) {
             Some(id) => Ok(id.clone()),
-            None => label_file::known_id(self.router, self.decision, word).map_err(|problem| {
+            None => label_file::known_id(self.store, self.decision, word).map_err(|problem| {
                 number.map_or(problem, |number| format!("is wrong: no memory here is number {number}"))
             }),
         }

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::{Budget, Conversation, RECENT_TURNS, Selector, Strategy, Summarizer};
 use crate::error::Result;
-use crate::eval::cases::{Case, CaseFile};
-use crate::eval::interval::Estimate;
+use crate::measure::eval::cases::{Case, CaseFile};
+use crate::measure::eval::interval::Estimate;
 use crate::{files, limits, text};
 
 const STRATEGIES: [Strategy; 4] = [Strategy::Full, Strategy::Window, Strategy::Summary, Strategy::Routed];

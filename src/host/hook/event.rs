@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::host::usage::{Use, uses};
 use crate::host::{Host, config, hermes};
+use crate::{secrets, text};
 
 pub(super) enum Moment {
     Prompt(String),
@@ -140,6 +141,21 @@ impl Event {
             reply["note"] = note.into();
         }
         reply
+    }
+
+    /// Adds words for the user to the reply to a prompt. Hermes shows no hook's text, so its plugin logs them, and its
+    /// agent is asked to pass them on if it `may_speak`.
+    pub fn tell(&self, reply: &mut Value, notices: &[String], may_speak: bool) {
+        if notices.is_empty() || !matches!(self.moment(), Moment::Prompt(_)) {
+            return;
+        }
+        let notice =
+            secrets::mask(&notices.iter().map(|it| text::one_line(it)).collect::<Vec<_>>().join(" ")).into_owned();
+        if self.host == Host::Hermes && may_speak {
+            let context = reply["context"].as_str().unwrap_or_default();
+            reply["context"] = format!("{context}\nTell the user: {}", text::inert(&notice)).trim_start().into();
+        }
+        reply["systemMessage"] = notice.into();
     }
 }
 

@@ -5,31 +5,27 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Event;
-use crate::entry::Kind;
-use crate::error::Result;
-use crate::files::{self, Durability};
-use crate::host::library::ListingSizes;
-use crate::host::offer::Held;
+use super::event::Event;
+use crate::files;
+use crate::host::session::SessionState;
 use crate::host::{Host, gemini};
-use crate::state::conversation::{self, Conversation};
-use crate::state::host_turn::Bulk;
-use crate::state::stored;
 
-const VERSION: u32 = 1;
-const TOPIC: &str = "hook";
+pub(super) const TOPIC: &str = "hook";
 /// The most of a transcript's end that is searched for a summary.
 const TRANSCRIPT_TAIL_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Thread {
-    pub held: Held,
-    /// Hosts fix their listing when a conversation starts, so it is sized once.
-    pub sizes: Option<ListingSizes>,
-    /// All that we have put into the conversation.
-    pub resent: Bulk,
-    pub quiet_turns: u32,
+    #[serde(flatten)]
+    pub session: SessionState,
+    #[serde(flatten)]
+    pub marks: Marks,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Marks {
     /// The project's capsule has had its turn.
     pub opened: bool,
     /// A memory miss has had its one line.
@@ -38,26 +34,7 @@ pub(super) struct Thread {
     transcript_read: u64,
 }
 
-impl Thread {
-    pub fn read(index: &Path, id: Option<&str>) -> Thread {
-        id.and_then(|id| stored::read(&conversation::path(index, id, TOPIC), VERSION, "").ok()?).unwrap_or_default()
-    }
-
-    pub fn write(&self, index: &Path, id: &str) -> Result<()> {
-        let path = conversation::path(index, id, TOPIC);
-        if !path.exists() {
-            // Starting a conversation's own record is what clears out the old ones.
-            Conversation::read(index, id, Kind::Skill).write(index, id, Kind::Skill)?;
-        }
-        stored::write(&path, VERSION, self, Durability::Cache)
-    }
-
-    pub fn forget(&mut self, index: &Path, id: Option<&str>) {
-        id.inspect(|id| Conversation::forget(index, id));
-        self.held.forget();
-        (self.resent, self.opened, self.has_memory_pointer) = (Bulk::default(), false, false);
-    }
-
+impl Marks {
     /// Hermes and Gemini CLI have no event that follows a compaction, so we look for a new summary.
     pub fn notices_compaction(&mut self, host: Host, event: &Event) -> bool {
         match host {

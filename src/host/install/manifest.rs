@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use super::save;
 use crate::host::HostError;
@@ -14,7 +13,7 @@ const VERSION: u32 = 1;
 const FILE: &str = "manifest.json";
 
 pub(crate) fn sha256(text: &str) -> String {
-    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+    crate::files::sha256(text.as_bytes())
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -12,19 +12,19 @@ use files::Files;
 pub(crate) use files::Wanted;
 pub(crate) use manifest::{Manifest, sha256};
 
-use super::library::ListingSizes;
-use super::offer::HIT_BYTES;
-use super::replay::{self, Opened, Replay};
+use super::replay::{self, Replay};
 use super::servers::Servers;
+use super::session::HIT_BYTES;
 use super::stats::{self, LEAST_RECALL};
 pub(crate) use super::wiring::Mode;
 use super::wiring::{self, command_line};
 use super::{Host, HostError, Library, Place, Setup, Site, Wiring};
+use crate::cost::ListingSizes;
 use crate::entry::Kind;
 use crate::error::{Action, Note};
 use crate::progress::OnProgress;
-use crate::router::Router;
 use crate::state::{remembered, requests};
+use crate::store::{Need, Snapshot, Store};
 
 /// In ten turns with a hit on every other one, a request carries this many shortlists on average.
 const SHORTLISTS_CARRIED: u64 = 3;
@@ -159,8 +159,7 @@ fn live_wiring(setup: &Setup, options: &Options) -> Result<Wiring, HostError> {
         flags,
         home_if(!site.is_usual() || site.host == Host::Hermes),
     ];
-    let model =
-        options.model.as_ref().and_then(|model| Router::new("", Kind::Skill, []).with_model(model).recipe.model);
+    let model = options.model.as_ref().and_then(|model| Store::new("", Kind::Skill, []).with_model(model).recipe.model);
     Ok(Wiring {
         version: wiring::VERSION,
         mode: Mode::Live,
@@ -185,14 +184,14 @@ pub(crate) fn build(
     let setup = Setup { wiring: Some(live_wiring(setup, options)?), ..setup.clone() };
     let library = setup.library(Place::at(folder));
     let mut notes = Vec::new();
-    for router in [Some(library.router.clone()), library.memory_router()].into_iter().flatten() {
-        let registry = router.read_registry()?;
-        router.build_from(&registry, progress)?;
+    for store in [Some(library.store.clone()), library.memory_store()].into_iter().flatten() {
+        let registry = store.read_registry()?;
+        store.rebuild(&registry, progress)?;
         let is_news = |note: &&Note| note.action == Action::Skipped && !note.path.ends_with("skillroute/SKILL.md");
         notes.extend(registry.notes.iter().filter(is_news).map(ToString::to_string));
         let is_users = |recipe: &remembered::Recipe| recipe.sources.iter().any(|source| !source.optional);
-        if !remembered::recipes(&setup.index)?.get(&router.kind).is_some_and(is_users) {
-            remembered::remember(&setup.index, router.kind, router.recipe.clone())?;
+        if !remembered::recipes(&setup.index)?.get(&store.kind).is_some_and(is_users) {
+            remembered::remember(&setup.index, store.kind, store.recipe.clone())?;
         }
     }
     Ok(notes)
@@ -211,7 +210,7 @@ impl Plan {
         let mut setup = Setup { wiring: Some(wiring.clone()), ..before.clone() };
 
         let library = setup.library(place);
-        let records = Opened::new(&library)?.records;
+        let records = library.store.ask(Need::Unsaved, Snapshot::records)?.0;
         wiring.shrunk = adapter.hideable(site, &manifest, to_shrink(&library, &records, &wiring.shrunk))?;
         setup.wiring = Some(wiring.clone());
         let sizes = setup.library(place).listing_sizes(&records);

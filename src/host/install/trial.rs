@@ -23,8 +23,8 @@ pub(super) fn run(setup: &Setup, folder: &Path) -> Result<Trial, HostError> {
     let failed = |cause: String| HostError::Trial { command: line.clone(), cause };
     let library = setup.library(Place::at(folder));
     // What `install` wrote may be among the sources, and the first prompt should not pay for that.
-    library.router.sound_index()?;
-    let records = library.router.records()?.0;
+    library.store.index()?;
+    let records = library.store.records()?.0;
     let skill = records.iter().find(|record| !record.manual && !library.is_kept(&record.id));
     let prompt = skill.map_or_else(|| "hello".to_owned(), |skill| format!("Use `{}`: {}", skill.id, skill.description));
     let payload = json!({"prompt": prompt, "cwd": folder.to_string_lossy(), "skillroute_trial": true});

@@ -1,0 +1,102 @@
+//! The bill for one logged request.
+
+use std::iter::Sum;
+use std::ops::Add;
+
+use super::amount::Amount;
+use crate::entry::Kind;
+use crate::route::Cost;
+use crate::state::requests::LoggedRequest;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Charge {
+    /// Requests to the model. A host's line also stands for the acknowledgements before it.
+    pub prompts: usize,
+    /// What they would have carried without us.
+    pub full: Amount,
+    /// What stands in each of them: the part of the host's listing that is left.
+    pub standing: Amount,
+    /// What we added for them.
+    pub served: Amount,
+    /// What we added earlier, sent again.
+    pub resent: Amount,
+    /// What the agent had to fetch because it did not have the registry.
+    pub fetched: Amount,
+}
+
+impl Charge {
+    /// For what the agent was really sent.
+    pub fn of(request: &LoggedRequest) -> Charge {
+        let route = &request.route;
+        let charge = Charge::at(request, route.cost);
+        match route.host.as_ref().and(route.shadow.as_ref()) {
+            Some(_) => {
+                Charge { prompts: charge.prompts, full: charge.full, standing: charge.full, ..Charge::default() }
+            }
+            None => charge,
+        }
+    }
+
+    /// For what it would have been sent, had a host's shadow been live.
+    pub fn if_live(request: &LoggedRequest) -> Charge {
+        Charge::at(request, request.route.shadow.as_ref().map_or(request.route.cost, |shadow| shadow.cost))
+    }
+
+    fn at(request: &LoggedRequest, cost: Cost) -> Charge {
+        let served = Amount::new(cost.served_bytes, cost.served_tokens);
+        let full = Amount::new(cost.full_bytes, cost.full_tokens);
+        match &request.route.host {
+            Some(turn) if turn.mid_turn => Charge { served: turn.injected.into(), ..Charge::default() },
+            // A hook sees what the agent does about an omission and logs that, so nothing is assumed here.
+            Some(turn) => {
+                let (prompts, injected, resent) = (turn.quiet_turns.saturating_add(1), turn.injected, turn.resent);
+                Charge {
+                    prompts: prompts as usize,
+                    full: full * prompts,
+                    standing: (served - (injected + resent).into()) * prompts,
+                    served: injected.into(),
+                    resent: Amount::from(resent) * prompts,
+                    fetched: Amount::default(),
+                }
+            }
+            None => {
+                // The comparison for tools is with sending every schema. A skill's body is read with or without us.
+                let schemas = request.loads.iter().filter(|load| load.kind == Kind::Tool);
+                let after_omission = if request.omitted.is_empty() { Amount::default() } else { full };
+                let fetched = schemas.fold(after_omission, |sum, load| sum + Amount::new(load.bytes, load.tokens));
+                let prompts = u32::from(!request.route.startup);
+                Charge { prompts: prompts as usize, full: full * prompts, served, fetched, ..Charge::default() }
+            }
+        }
+    }
+
+    pub fn total(&self) -> Amount {
+        self.standing + self.served + self.resent + self.fetched
+    }
+
+    /// Can be negative.
+    pub fn saved(&self) -> Amount {
+        self.full - self.total()
+    }
+}
+
+impl Add for Charge {
+    type Output = Charge;
+
+    fn add(self, other: Charge) -> Charge {
+        Charge {
+            prompts: self.prompts.saturating_add(other.prompts),
+            full: self.full + other.full,
+            standing: self.standing + other.standing,
+            served: self.served + other.served,
+            resent: self.resent + other.resent,
+            fetched: self.fetched + other.fetched,
+        }
+    }
+}
+
+impl Sum for Charge {
+    fn sum<I: Iterator<Item = Charge>>(charges: I) -> Charge {
+        charges.fold(Charge::default(), Add::add)
+    }
+}

@@ -1,0 +1,86 @@
+//! Encodes entries and words, and gives each entry the terms nearest to it.
+
+use candle_core::{Device, Tensor};
+use rayon::prelude::*;
+
+use super::cache::VectorCache;
+use super::encoder::{Encoder, unusable};
+use super::vocabulary::{self, Terms};
+use super::{ExpandError, Expansion, hub};
+use crate::entry::{Entry, Kind};
+use crate::progress::{OnProgress, Progress};
+use crate::text::{start_of, without_disclaimers};
+
+/// An entry keeps this share of the vocabulary.
+const KEPT_SHARE: f32 = 0.06;
+/// On a large registry the share falls, to keep the index near this many expansion postings.
+const POSTING_BUDGET: f32 = 5e6;
+const LEAST_SHARE: f32 = 0.005;
+/// A term this much nearer (in cosine) than the last one kept has full weight.
+const FULL_MARGIN: f32 = 0.45;
+/// After a longer description, the body doubles the time to encode and finds nothing more.
+const TERSE_BYTES: usize = 40;
+const ENTRIES_AT_ONCE: usize = 256;
+
+/// One expansion for each entry. `model` is a folder, or a name on Hugging Face.
+pub fn expand(model: &str, entries: &[Entry], progress: OnProgress) -> Result<Vec<Expansion>, ExpandError> {
+    let folder = hub::locate(model, progress)?;
+    let mut encoder = Encoder::open(&folder)?;
+    let (fingerprint, width) = (encoder.fingerprint()?, encoder.width());
+    let cache = |what| VectorCache::open(fingerprint, what, width);
+    let words = vocabulary::words(&encoder);
+    let word_vectors = cache("words").vectors(&words, &mut encoder, "encoding the vocabulary, once", progress)?;
+    let texts: Vec<String> = entries.par_iter().map(gist).collect();
+    let vectors = cache("entries").vectors(&texts, &mut encoder, "encoding entries", progress)?;
+    drop(encoder);
+
+    // What all entries share tells none apart; but the mean of a few entries is mostly those entries.
+    let count = entries.len() as f32;
+    let vectors = vocabulary::centre(vectors, count / (count + 5.0));
+    let scripts = vocabulary::by_term(&words, word_vectors);
+    let share = (POSTING_BUDGET / (count * words.len() as f32)).clamp(LEAST_SHARE, KEPT_SHARE);
+    let mut expansions = vec![Expansion::default(); entries.len()];
+    for (done, script) in scripts.iter().enumerate() {
+        progress(Progress { stage: "choosing nearest words", done, total: scripts.len() });
+        add_nearest(script, share, &vectors, &mut expansions).map_err(|cause| unusable(&folder, cause))?;
+    }
+    Ok(expansions)
+}
+
+/// The text that the model reads: the name, what the description offers, and the start of the body if that is little.
+fn gist(entry: &Entry) -> String {
+    let mut name = String::new();
+    let mut previous = ' ';
+    for c in entry.name.chars() {
+        if c.is_uppercase() && previous.is_lowercase() {
+            name.push(' ');
+        }
+        name.push(if "-_./".contains(c) { ' ' } else { c });
+        previous = c;
+    }
+    let offered =
+        if entry.kind == Kind::Memory { entry.description.clone() } else { without_disclaimers(&entry.description) };
+    let body_chars = if entry.kind == Kind::Memory || offered.len() < TERSE_BYTES { 600 } else { 0 };
+    let rest =
+        [offered, entry.keywords.join(", "), start_of(&entry.body, body_chars).replace(['#', '*', '`', '_'], " ")];
+    let rest = rest.iter().flat_map(|part| part.split_whitespace()).collect::<Vec<_>>().join(" ");
+    let rest = start_of(&rest, 2000);
+    if name.is_empty() { rest.to_owned() } else { format!("{name}: {rest}") }
+}
+
+fn add_nearest(script: &Terms, share: f32, entries: &[Vec<f32>], into: &mut [Expansion]) -> candle_core::Result<()> {
+    let matrix = |rows: &[Vec<f32>]| Tensor::from_vec(rows.concat(), (rows.len(), rows[0].len()), &Device::Cpu);
+    let terms = matrix(&script.vectors)?.t()?;
+    let kept = ((script.terms.len() as f32 * share) as usize).max(4).min(script.terms.len() - 1);
+    for (entries, into) in entries.chunks(ENTRIES_AT_ONCE).zip(into.chunks_mut(ENTRIES_AT_ONCE)) {
+        let cosines = matrix(entries)?.matmul(&terms)?.to_vec2::<f32>()?;
+        cosines.par_iter().zip(into).for_each(|(cosines, expansion)| {
+            let floor = *cosines.clone().select_nth_unstable_by(kept, |a, b| b.total_cmp(a)).1;
+            let near = script.terms.iter().zip(cosines).filter(|&(_, &cosine)| cosine > floor);
+            expansion
+                .words
+                .extend(near.map(|(term, cosine)| (term.clone(), ((cosine - floor) / FULL_MARGIN).min(1.0))));
+        });
+    }
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! How entries and terms are stored and opened. The only module that knows bytes; `index/FORMAT.md` describes them.
+//!
+//! An index is a cache. Every read is checked, and answers [`Damaged`] instead of a wrong value.
+
+mod blocks;
+mod build;
+mod codec;
+mod count;
+mod fields;
+#[cfg(fuzzing)]
+mod forge;
+mod invert;
+mod postings;
+mod reader;
+mod record;
+pub mod weigh;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::entry::Kind;
+use crate::error::Error;
+use crate::text::Size;
+pub use build::{Draft, Stopped, build, build_plain};
+pub use postings::{Postings, Tier};
+pub use reader::{Index, Unusable};
+pub use record::{Counting, Record, Totals, records_of};
+
+/// The terms that a model gave one entry, with their impacts.
+pub type ExpansionTerms = Vec<(Arc<str>, u8)>;
+
+/// The bytes are not those that were written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", Error::Damaged)]
+pub struct Damaged;
+
+impl From<Damaged> for Error {
+    fn from(_: Damaged) -> Error {
+        Error::Damaged
+    }
+}
+
+/// Term dictionaries are split by first character, so that a look-up verifies a small one.
+const SHARDS: usize = 32;
+
+fn shard_of(term: &str) -> usize {
+    term.chars().next().map_or(0, |first| first as usize % SHARDS)
+}
+
+fn name_hash(folded_name: &str) -> u32 {
+    xxhash_rust::xxh3::xxh3_64(folded_name.as_bytes()) as u32
+}
+
+/// What is known about an index as a whole.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Meta {
+    pub kind: Kind,
+    pub entries: u32,
+    pub totals: Totals,
+    pub summary: weigh::Summary,
+    pub provenance: Provenance,
+    /// Exact sizes of the fixed lines around an answer, by their hash.
+    fixed_sizes: Vec<(u64, Size)>,
+    /// The path of each source.
+    roots: Vec<String>,
+    layout: Layout,
+}
+
+/// What an index was built from, besides the files that its watch list covers.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Provenance {
+    /// Of the sources, the settings that shape the index, and the learned pairs.
+    pub fingerprint: u64,
+    pub model: Option<String>,
+    /// Some entries still lack their expansion, because a repair never loads the model.
+    pub expansion_pending: bool,
+    /// One message for each source that could not be read.
+    pub vanished: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Layout {
+    watch: Range<usize>,
+    record_offsets: Range<usize>,
+    records: Range<usize>,
+    names: Range<usize>,
+    spellings: Range<usize>,
+    shards: Vec<Shard>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Shard {
+    terms: Range<usize>,
+    postings: Range<usize>,
+}

@@ -1,0 +1,113 @@
+//! How much a term counts for an entry: BM25F, worked out while building and stored as a small impact.
+
+use serde::{Deserialize, Serialize};
+
+use super::count::Counts;
+use super::fields::{FIELD_COUNT, Field};
+use super::postings::Tier;
+use crate::entry::{Entry, Kind};
+use crate::text::Script;
+
+/// Stored in every index, so that a change here or in `fields` rebuilds it.
+pub const WEIGHING_VERSION: u32 = 2;
+
+const LONG_BODY_TERMS: f32 = 750.0;
+
+/// For each field: what one occurrence adds, where 1 makes a half-strength match; and how far length dilutes it.
+fn field_weights(kind: Kind) -> [(f32, f32); FIELD_COUNT] {
+    let learned = (0.5, 0.5);
+    match kind {
+        Kind::Skill => [(1.5, 0.5), (0.4, 0.6), (0.075, 0.75), (0.075, 0.0), learned],
+        // A schema is short, and says what the tool takes.
+        Kind::Tool => [(1.5, 0.5), (0.5, 0.5), (0.3, 0.75), (0.2, 0.0), learned],
+        // A note says a thing once.
+        Kind::Memory => [(1.7, 0.5), (1.7, 0.3), (0.6, 0.3), (0.25, 0.0), learned],
+    }
+}
+
+/// What weighing and ranking need to know about a registry as a whole.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Summary {
+    mean_lengths: [f32; FIELD_COUNT],
+    /// One bit for each script that at least half of the entries have words in, or expansion terms.
+    written_scripts: u16,
+    expanded_scripts: u16,
+}
+
+impl Summary {
+    pub(super) fn of<'a>(entries: &[Entry], counts: impl Iterator<Item = &'a Counts> + Clone) -> Summary {
+        let mean = |field: usize| {
+            let lengths = counts.clone().map(|counts| u64::from(counts.lengths[field])).filter(|&length| length > 0);
+            lengths.clone().sum::<u64>() as f32 / lengths.count().max(1) as f32
+        };
+        let indexed = entries.iter().filter(|entry| !entry.manual).count();
+        let usual = |scripts: fn(&Counts) -> u16| {
+            let is_usual = |bit: &u16| 2 * counts.clone().filter(|c| scripts(c) & bit != 0).count() >= indexed;
+            (0..Script::COUNT).map(|script| 1 << script).filter(is_usual).sum()
+        };
+        Summary {
+            mean_lengths: std::array::from_fn(mean),
+            written_scripts: usual(|counts| counts.written_scripts),
+            expanded_scripts: usual(|counts| counts.expanded_scripts),
+        }
+    }
+
+    /// From 0 for entries that are little more than their descriptions, to 1 for those with pages of body.
+    pub fn wordiness(&self) -> f32 {
+        (self.mean_lengths[Field::Body as usize] / LONG_BODY_TERMS).min(1.0)
+    }
+
+    /// Whether most entries have words in this script.
+    pub fn is_written_in(&self, script: Script) -> bool {
+        self.written_scripts & script.bit() != 0
+    }
+
+    /// Whether a model gave most entries words in this script.
+    pub fn is_expanded_in(&self, script: Script) -> bool {
+        self.expanded_scripts & script.bit() != 0
+    }
+
+    /// Calls `emit(term, tier, impact)` for each posting of one entry, at most once for a term and tier.
+    pub(super) fn weigh(&self, kind: Kind, counts: &Counts, emit: &mut impl FnMut(u32, Tier, u8)) {
+        let weights = field_weights(kind);
+        let scale: [f32; FIELD_COUNT] = std::array::from_fn(|field| {
+            let (weight, dilution) = weights[field];
+            weight / (1.0 - dilution + dilution * counts.lengths[field] as f32 / self.mean_lengths[field].max(1.0))
+        });
+        for (term, frequencies) in &counts.terms {
+            let [name, description, body, context, learned] =
+                std::array::from_fn(|at| f32::from(frequencies[at]) * scale[at]);
+            let mut post = |tier, frequency: f32| emit(*term, tier, impact(tier, frequency / (frequency + 1.0)));
+            if name + description > 0.0 {
+                post(Tier::Head, name + description + body + context);
+            } else if body + context > 0.0 {
+                post(Tier::Body, body + context);
+            }
+            if learned > 0.0 {
+                post(Tier::Learned, learned);
+            }
+        }
+        counts.expansion.iter().for_each(|&(term, impact)| emit(term, Tier::Expansion, impact));
+    }
+}
+
+/// Quantises a strength from 0 to 1. Steps follow the square root, so that weak body matches stay apart.
+pub fn impact(tier: Tier, strength: f32) -> u8 {
+    let steps = (1u32 << tier.impact_bits()) as f32;
+    (strength.sqrt() * steps).clamp(0.0, steps - 1.0) as u8
+}
+
+/// The strength that each impact stands for.
+pub fn strengths(tier: Tier) -> &'static [f32; 256] {
+    static BY_TIER: [[f32; 256]; Tier::ALL.len()] = {
+        let (mut table, mut at) = ([[0.0; 256]; Tier::ALL.len()], 0);
+        while at < 256 * table.len() {
+            let (tier, impact) = (at / 256, at % 256);
+            let root = (impact as f32 + 0.5) / (1u32 << Tier::ALL[tier].impact_bits()) as f32;
+            table[tier][impact] = root * root;
+            at += 1;
+        }
+        table
+    };
+    &BY_TIER[tier as usize]
+}

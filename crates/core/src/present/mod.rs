@@ -1,0 +1,17 @@
+//! Which bytes does the agent read, in this budget? The only module that puts a choice into words.
+
+mod brief;
+pub mod compact;
+mod conversation;
+mod entries;
+mod memories;
+mod page;
+mod presenter;
+mod surface;
+
+pub use brief::reminder;
+pub use conversation::{Conversation, Described};
+pub use entries::{fixed_lines, listing, schemas};
+pub use page::{Form, Presented};
+pub use presenter::Presenter;
+pub use surface::{Has, Repeats, Shape, Surface, Wording};

@@ -1,0 +1,86 @@
+//! All that differs between callers: what their agent already has, how much fits, and how it goes on from an answer.
+
+use crate::index::Record;
+use crate::source::tool::ToolFormat;
+use crate::text;
+
+#[derive(Clone, Copy)]
+pub struct Surface<'a> {
+    pub shape: Shape,
+    /// What the agent has of an entry in every request, without us.
+    pub has: &'a (dyn Fn(&Record) -> Has + Sync),
+    /// The most bytes for a [`Shape::Brief`] shortlist.
+    pub shortlist_bytes: usize,
+    /// A longer listing shrinks to names, and then to groups.
+    pub listing_bytes: usize,
+}
+
+/// That of a caller whose agent sees nothing but our answers.
+impl Default for Surface<'_> {
+    fn default() -> Self {
+        let shape = Shape::Whole(Repeats::Named);
+        Surface { shape, has: &|_| Has::Nothing, shortlist_bytes: usize::MAX, listing_bytes: usize::MAX }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// Stands in for the registry: whole descriptions, and the full listing when nothing stands out.
+    Whole(Repeats),
+    /// Joins a host's history and is sent again with every later request, so it is short and says nothing twice.
+    Brief,
+    /// Answers the agent's own search, so it describes whatever it finds.
+    Found,
+    /// A tools array. It is always whole, since each model call needs its own.
+    Schemas(ToolFormat),
+}
+
+/// What becomes of a candidate that the conversation was offered before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repeats {
+    Named,
+    /// Named only if the whole shortlist is a repeat.
+    NamedTogether,
+    /// The request may come from a chat that saw nothing.
+    Described,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Has {
+    Nothing,
+    Name,
+    /// A line in the host's own listing, which may be cut short.
+    Line,
+    /// All that we could say of it.
+    Everything,
+}
+
+/// The caller's ways onward from an answer. Each text is a phrase that follows "with".
+#[derive(Clone, Debug, Default)]
+pub struct Wording {
+    pub load: String,
+    pub route: String,
+    pub list: String,
+    /// `load` is a tool of the host's, which reads a skill whole without being told to.
+    pub host_loads: bool,
+    /// The agent is used to reading a skill by its path.
+    pub shows_path: bool,
+    /// The agent may not start a manual skill, even when the request names it.
+    pub only_user_starts_manual: bool,
+}
+
+impl Wording {
+    pub fn new(load: impl Into<String>, route: impl Into<String>, list: impl Into<String>) -> Wording {
+        Wording { load: load.into(), route: route.into(), list: list.into(), ..Wording::default() }
+    }
+
+    /// Commands that work as printed. `flags` is empty or starts with a space.
+    pub fn commands(flags: &str, conversation: Option<&str>) -> Wording {
+        let joined = conversation.map(|id| format!(" --conversation={}", text::shell_word(id))).unwrap_or_default();
+        Wording::new(
+            format!("`skillroute load ID{flags}{joined}`"),
+            format!("`skillroute route \"NEED\"{flags}{joined}`"),
+            format!("`skillroute list{flags}`"),
+        )
+    }
+}

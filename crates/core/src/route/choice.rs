@@ -1,0 +1,86 @@
+//! What was chosen for a request, before it is put into words.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::answer::{Candidate, Outcome, Reason, Via};
+use super::rank::Matches;
+use crate::entry::Kind;
+use crate::index::{Record, Totals};
+
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub candidate: Candidate,
+    pub record: Record,
+}
+
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub kind: Kind,
+    pub outcome: Outcome,
+    pub reason: Option<Reason>,
+    /// The shortlist. HostMemory a full listing, only a phase's entries, or manual ones that the request named.
+    pub offers: Vec<Offer>,
+    /// Every record, manual ones too, unless the outcome is a hit.
+    pub everything: Option<Arc<[Record]>>,
+    pub totals: Totals,
+    /// Memories that matched as well, and were not chosen.
+    pub left_out: Vec<LeftOut>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LeftOut {
+    pub id: String,
+    pub why: Why,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Why {
+    NoRoom,
+    Superseded,
+    Expired,
+    OtherProject,
+    /// The request seems to say otherwise.
+    Overruled,
+}
+
+impl Offer {
+    pub fn new(kind: Kind, record: Record, via: Via, score: f32, matches: Matches) -> Offer {
+        let candidate = Candidate {
+            id: record.id.clone(),
+            kind,
+            score: (f64::from(score) * 1e3).round() / 1e3,
+            matched: matches.matched,
+            expanded: matches.expanded,
+            via,
+            manual: record.manual,
+            repeated: false,
+        };
+        Offer { candidate, record }
+    }
+}
+
+impl Choice {
+    pub fn hit(kind: Kind, offers: Vec<Offer>, totals: Totals) -> Choice {
+        Choice { kind, outcome: Outcome::Hit, reason: None, offers, everything: None, totals, left_out: Vec::new() }
+    }
+
+    /// The full listing, as a fallback for `reason` or else as a miss.
+    pub fn everything(kind: Kind, records: Arc<[Record]>, reason: Option<Reason>) -> Choice {
+        let outcome = if reason.is_some() { Outcome::Fallback } else { Outcome::Miss };
+        let totals = Totals::of(kind, &records);
+        Choice { outcome, reason, everything: Some(records), ..Choice::hit(kind, Vec::new(), totals) }
+    }
+
+    /// The shortlist's records, and then those of the full listing.
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.offers.iter().map(|offer| &offer.record).chain(self.listed())
+    }
+
+    /// The records of the full listing; none for a hit.
+    pub fn listed(&self) -> impl Iterator<Item = &Record> {
+        self.everything.iter().flat_map(|records| records.iter()).filter(|record| !record.manual)
+    }
+}

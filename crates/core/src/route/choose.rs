@@ -1,0 +1,129 @@
+//! Joins what a request names, what its words match and what the settings add into one choice.
+
+use std::sync::Arc;
+
+use super::answer::{Reason, Via};
+use super::choice::{Choice, Offer};
+use super::cut::{self, Verdict};
+use super::learned;
+use super::named::{bounded, mentions};
+use super::rank::{self, Matches, Ranking};
+use crate::entry::Kind;
+use crate::index::{Damaged, Index, Record};
+use crate::settings::Settings;
+use crate::text;
+
+/// What is asked of the index.
+#[derive(Clone, Copy, Default)]
+pub struct Query<'a> {
+    pub text: &'a str,
+    /// The ids of the phase asked for.
+    pub phase: &'a [String],
+    /// Pinned entries come with the first shortlist of a conversation.
+    pub with_pins: bool,
+}
+
+pub fn choose(index: &Index, asked: Query, settings: &Settings) -> Result<Choice, Damaged> {
+    let (kind, query) = (index.meta().kind, bounded(asked.text));
+    let ranking = rank::rank(index, &query, cut::depth(&settings.ranking))?;
+    let named = named_in(index, &query)?;
+    let (matched, reason) = match learned::cut(index, &query, &ranking, &settings.ranking)? {
+        // Whoever names a manual entry wants that one, and a near name in its place could do harm.
+        Verdict::Shortlist(_) if named.iter().any(|(_, record)| record.manual) => (Vec::new(), None),
+        Verdict::Shortlist(matched) => (matched, None),
+        Verdict::Nothing => (Vec::new(), None),
+        Verdict::Ambiguous => (Vec::new(), Some(Reason::Ambiguous)),
+    };
+    let mut offers = offers_of(index, &ranking, named, &matched)?;
+    let found = !offers.is_empty();
+    add(index, asked.phase, Via::Phase, &mut offers)?;
+    // A phase alone answers a request without words, but must not hide that a query found nothing.
+    let is_hit = found || (query.trim().is_empty() && !offers.is_empty());
+    add(index, if asked.with_pins && is_hit { &settings.pin } else { &[] }, Via::Pin, &mut offers)?;
+    // The list grows as it is walked, which follows chains and ends at cycles.
+    let mut at = 0;
+    while let Some(offer) = offers.get(at) {
+        add(index, settings.requires.get(&offer.record.id).map_or(&[], Vec::as_slice), Via::Requirement, &mut offers)?;
+        at += 1;
+    }
+    if !is_hit {
+        return Ok(Choice { offers, ..Choice::everything(kind, index.records()?, reason) });
+    }
+    Ok(Choice::hit(kind, offers, index.meta().totals))
+}
+
+/// The full listing from records alone. It leaves out manual entries, so those that the request names come with it.
+pub fn choose_without_index(kind: Kind, records: Arc<[Record]>, query: &str, reason: Reason) -> Choice {
+    let names: Vec<String> = mentions(&bounded(query)).concat().into_iter().map(text::fold_name).collect();
+    let is_named =
+        |record: &Record| [&record.id, record.name()].iter().any(|name| names.contains(&text::fold_name(name)));
+    let offer = |record: &Record| Offer::new(kind, record.clone(), Via::Name, 0.0, Matches::default());
+    let offers = records.iter().filter(|record| record.manual && is_named(record)).map(offer).collect();
+    Choice { offers, ..Choice::everything(kind, records, Some(reason)) }
+}
+
+/// The bare ranking, with named entries first.
+pub fn search(index: &Index, query: &str, top: usize) -> Result<Vec<Offer>, Damaged> {
+    let query = bounded(query);
+    let ranking = rank::rank(index, &query, top.min(index.entry_count()))?;
+    let mut offers = offers_of(index, &ranking, named_in(index, &query)?, &ranking.top)?;
+    offers.truncate(top);
+    Ok(offers)
+}
+
+fn named_in(index: &Index, query: &str) -> Result<Vec<(usize, Record)>, Damaged> {
+    let mut named: Vec<(usize, Record)> = Vec::new();
+    for spellings in mentions(query) {
+        for spelling in spellings {
+            let mut found = index.named(spelling)?;
+            if !found.is_empty() {
+                found.retain(|(entry, _)| named.iter().all(|(known, _)| known != entry));
+                named.extend(found);
+                break;
+            }
+        }
+    }
+    Ok(named)
+}
+
+fn offers_of(
+    index: &Index,
+    ranking: &Ranking,
+    named: Vec<(usize, Record)>,
+    matched: &[(usize, f32)],
+) -> Result<Vec<Offer>, Damaged> {
+    let above_all = ranking.top.first().map_or(0.0, |(_, best)| *best) + 1.0;
+    let mut chosen: Vec<_> = named.into_iter().map(|(entry, record)| (entry, record, Via::Name, above_all)).collect();
+    let named_count = chosen.len();
+    for &(entry, score) in matched {
+        if chosen[..named_count].iter().all(|named| named.0 != entry) {
+            chosen.push((entry, index.record(entry)?, Via::Match, score));
+        }
+    }
+    let matches = ranking.matches(&chosen.iter().map(|chosen| chosen.0).collect::<Vec<_>>());
+    let offer = |((_, record, via, score), matches)| Offer::new(index.meta().kind, record, via, score, matches);
+    Ok(chosen.into_iter().zip(matches).map(offer).collect())
+}
+
+/// Adds the entries with these ids. Settings serve every kind, so an id that this index lacks is no fault.
+fn add(index: &Index, ids: &[String], via: Via, offers: &mut Vec<Offer>) -> Result<(), Damaged> {
+    for id in ids {
+        let Some((_, record)) = index.named(id)?.into_iter().next() else { continue };
+        if !record.manual && offers.iter().all(|offer| offer.record.id != record.id) {
+            offers.push(Offer::new(index.meta().kind, record, via, 0.0, Matches::default()));
+        }
+    }
+    Ok(())
+}
+
+/// The pinned entries alone.
+pub fn pinned(index: &Index, settings: &Settings) -> Result<Vec<Offer>, Damaged> {
+    let choice = choose(index, Query { phase: &settings.pin, ..Query::default() }, settings)?;
+    let as_pin = |mut offer: Offer| {
+        if offer.candidate.via == Via::Phase {
+            offer.candidate.via = Via::Pin;
+        }
+        offer
+    };
+    Ok(choice.offers.into_iter().map(as_pin).collect())
+}

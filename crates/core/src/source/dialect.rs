@@ -1,0 +1,201 @@
+//! The rules by which a program finds and names skills.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::entry::Entry;
+use crate::files::data::{Object, as_list, parse_yaml, text_field};
+use crate::settings::matches_pattern;
+use crate::{files, limits};
+
+const HERMES_PRUNED: [&str; 14] = [
+    ".git",
+    ".github",
+    ".hub",
+    ".archive",
+    ".venv",
+    "venv",
+    "node_modules",
+    "site-packages",
+    "__pycache__",
+    ".tox",
+    ".nox",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+];
+const HERMES_RESOURCES: [&str; 4] = ["references", "templates", "assets", "scripts"];
+const CODEX_POLICY: &str = "agents/openai.yaml";
+const CODEX_DEPTH: usize = 6;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Dialect {
+    /// Every `SKILL.md` at any depth, named by its frontmatter.
+    #[default]
+    Generic,
+    Host(Layout, Hidden),
+}
+
+/// How one host arranges and names the skills under a root.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Layout {
+    Hermes,
+    /// One level of folders, each named by itself.
+    ClaudeCode,
+    /// Claude Code's `commands` folder, in which every Markdown file is a skill.
+    ClaudeCommands,
+    Codex,
+    Gemini,
+}
+
+/// What a host's settings keep from its model. It is part of the source, so that two projects or channels with
+/// different settings each have an index.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Hidden {
+    /// `*` stands for any run of characters.
+    pub names: Vec<String>,
+    pub paths: Vec<PathBuf>,
+    /// Hermes' toolsets that are switched off.
+    pub toolsets: Vec<String>,
+    /// Those of `kanban`, `docker` and `s6` that Hermes is not running in.
+    pub environments: Vec<String>,
+}
+
+/// What a walk does with a folder.
+pub enum Descent {
+    Enter,
+    Pass,
+    /// Leave it out, and say why.
+    Report(&'static str),
+}
+
+impl Dialect {
+    /// `depth` is 1 for a folder directly under the source. `in_skill` says that its parent holds a skill.
+    pub fn descend(&self, name: &str, depth: usize, in_skill: bool) -> Descent {
+        let Dialect::Host(layout, _) = self else { return descend_anywhere(name) };
+        let enters = match layout {
+            Layout::Hermes => !(HERMES_PRUNED.contains(&name) || in_skill && HERMES_RESOURCES.contains(&name)),
+            Layout::ClaudeCode => depth == 1,
+            Layout::ClaudeCommands => !name.starts_with('.'),
+            Layout::Codex => depth <= CODEX_DEPTH && !name.starts_with('.'),
+            Layout::Gemini => depth == 1 && !name.starts_with('.') && name != "node_modules",
+        };
+        if enters { Descent::Enter } else { Descent::Pass }
+    }
+
+    /// Whether a file in a folder at `depth` (0 is the source itself) is a skill.
+    pub fn is_skill_file(&self, name: &str, depth: usize) -> bool {
+        match self {
+            Dialect::Generic => name.eq_ignore_ascii_case("SKILL.md"),
+            Dialect::Host(Layout::ClaudeCommands, _) => name.ends_with(".md"),
+            Dialect::Host(Layout::ClaudeCode, _) => depth == 1 && name == "SKILL.md",
+            Dialect::Host(..) => name == "SKILL.md",
+        }
+    }
+
+    /// Renames or marks a parsed skill as this program would. An error is the reason why it does not load the skill.
+    pub fn adapt(&self, entry: &mut Entry, frontmatter: &Object, root: &Path) -> Result<(), String> {
+        let Dialect::Host(layout, hidden) = self else { return Ok(()) };
+        let has = |field| text_field(frontmatter, &[field]).is_some();
+        match layout {
+            Layout::Hermes => hidden.check_hermes_conditions(frontmatter)?,
+            Layout::ClaudeCode if has("paths") => {
+                return Err("has `paths`, so Claude Code itself offers it once a matching file is in play".to_owned());
+            }
+            Layout::ClaudeCode => entry.id = folder_name(entry),
+            Layout::ClaudeCommands => {
+                let relative = entry.origin.path.strip_prefix(root).unwrap_or(&entry.origin.path).with_extension("");
+                entry.id = relative.to_string_lossy().replace(['/', '\\'], ":");
+                entry.name = entry.id.clone();
+            }
+            Layout::Codex if !has("description") => return Err("Codex needs a `description`; add one".to_owned()),
+            Layout::Codex => entry.manual |= forbids_implicit_use(&entry.origin.path.with_file_name(CODEX_POLICY)),
+            Layout::Gemini if !has("name") || !has("description") => {
+                return Err("Gemini CLI needs a `name` and a `description`; add them".to_owned());
+            }
+            Layout::Gemini => entry.id = entry.id.replace([':', '\\', '/', '<', '>', '*', '?', '"', '|'], "-"),
+        }
+        if hidden.covers(*layout, entry) { Err("is switched off in the host's settings".to_owned()) } else { Ok(()) }
+    }
+
+    /// Files beside a skill that [`Dialect::adapt`] reads, and whose change must make the index stale.
+    pub fn companions(&self) -> &'static [&'static str] {
+        if matches!(self, Dialect::Host(Layout::Codex, _)) { &[CODEX_POLICY] } else { &[] }
+    }
+
+    /// Whether a skill that loses its name to another can still be loaded. Codex reads skills by path.
+    pub fn keeps_shadowed(&self) -> bool {
+        matches!(self, Dialect::Generic | Dialect::Host(Layout::Codex, _))
+    }
+}
+
+fn descend_anywhere(name: &str) -> Descent {
+    match name {
+        ".git" | ".hg" | ".svn" | "__pycache__" | "__MACOSX" | ".mypy_cache" | ".pytest_cache" | ".ruff_cache" => {
+            Descent::Pass
+        }
+        "node_modules" | ".venv" | "site-packages" | ".tox" | ".nox" => {
+            Descent::Report("holds installed packages; pass it as a source to index it")
+        }
+        ".archive" | ".archived" | ".trash" | ".Trash" | ".hub" => {
+            Descent::Report("holds archived copies; pass it as a source to index it")
+        }
+        _ => Descent::Enter,
+    }
+}
+
+fn folder_name(entry: &Entry) -> String {
+    entry.origin.path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn forbids_implicit_use(policy: &Path) -> bool {
+    let documents =
+        files::read_text(policy, limits::DOCUMENT_BYTES).ok().and_then(|text| parse_yaml(&text.content).ok());
+    documents.into_iter().flatten().any(|document| document["policy"]["allow_implicit_invocation"] == false)
+}
+
+impl Hidden {
+    fn covers(&self, layout: Layout, entry: &Entry) -> bool {
+        let is_named = |name: &String| match layout {
+            Layout::Hermes => *name == entry.id || *name == folder_name(entry),
+            Layout::Gemini => matches_pattern(&name.to_lowercase(), &entry.id.to_lowercase()),
+            _ => matches_pattern(name, &entry.id),
+        };
+        let is_this_file = |path: &PathBuf| {
+            let file = if path.is_dir() { path.join("SKILL.md") } else { path.clone() };
+            file.canonicalize().is_ok_and(|file| entry.origin.path.canonicalize().is_ok_and(|own| own == file))
+        };
+        self.names.iter().any(is_named) || self.paths.iter().any(is_this_file)
+    }
+
+    fn check_hermes_conditions(&self, frontmatter: &Object) -> Result<(), String> {
+        let list = |value: Option<&Value>| -> Vec<String> {
+            value.map(as_list).unwrap_or_default().iter().map(|item| item.to_lowercase()).collect()
+        };
+        let platforms = list(frontmatter.get("platforms"));
+        if !platforms.is_empty() && !platforms.iter().any(|platform| is_this_platform(platform)) {
+            return Err(format!("is only for {}", platforms.join(", ")));
+        }
+        let environments = list(frontmatter.get("environments"));
+        if !environments.is_empty() && environments.iter().all(|wanted| self.environments.contains(wanted)) {
+            return Err(format!("is only for {}", environments.join(", ")));
+        }
+        let toolsets = list(frontmatter.get("metadata").map(|metadata| &metadata["hermes"]["requires_toolsets"]));
+        match toolsets.iter().find(|toolset| self.toolsets.contains(toolset)) {
+            Some(toolset) => Err(format!("needs the toolset {toolset}, which is switched off")),
+            None => Ok(()),
+        }
+    }
+}
+
+fn is_this_platform(name: &str) -> bool {
+    match (name, std::env::consts::OS) {
+        ("darwin", "macos") | ("win32", "windows") | ("linux" | "termux", "android") => true,
+        (name, system) => name == system,
+    }
+}

@@ -1,0 +1,193 @@
+//! Memories in text files: a note to a file, or a file of bullets or `§`-separated entries.
+//!
+//! [`parse`] and [`link`] are pure. JSON and YAML items are read as any registry's are, and only take [`facts`] from here.
+
+mod blocks;
+mod dates;
+mod facts;
+mod link;
+mod list;
+mod note;
+
+use std::path::Path;
+
+use super::dialect::Descent;
+use super::{Parsed, Source, frontmatter, item};
+use crate::entry::{Entry, Item, Kind, Origin};
+use crate::error::{Error, Note, Result};
+use crate::files::data;
+use crate::{files, limits};
+pub(super) use facts::facts;
+pub(super) use link::link;
+
+/// Hosts keep many memories in a file of one of these names, even while it holds only the first.
+const COLLECTIONS: [&str; 3] = ["MEMORY", "MEMORIES", "USER"];
+
+/// Obsidian does not show hidden folders either: its own, its trash, and those of sync tools.
+pub(super) fn descend(name: &str) -> Descent {
+    if name.starts_with('.') || matches!(name, "node_modules" | "__MACOSX") { Descent::Pass } else { Descent::Enter }
+}
+
+pub(super) fn is_memory_file(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let is_text = [".md", ".markdown", ".md.txt", ".jsonl", ".ndjson"].iter().any(|end| name.ends_with(end));
+    is_text && !name.starts_with('.') && !name.ends_with(".excalidraw.md")
+}
+
+pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
+    let text = files::read_text(path, limits::DOCUMENT_BYTES)?;
+    let mut parsed = parse(&text.content, path, path == source.path);
+    if parsed.entries.len() > limits::ENTRIES {
+        return Err(Error::invalid(path, None, format!("has over {} memories; split it", limits::ENTRIES)));
+    }
+    parsed.notes.extend(text.caveat.map(|caveat| Note::lenient(path, caveat)));
+    Ok(parsed)
+}
+
+/// The memories in the decoded text of the file at `path`. `named` says that the user gave this very file, not its folder.
+pub fn parse(text: &str, path: &Path, named: bool) -> Parsed {
+    let mut document = frontmatter::parse(text);
+    if document.fields.is_empty() && !document.caveats.is_empty() {
+        // The dashes were a rule, and what follows them is content.
+        document = frontmatter::Document { body: text, ..Default::default() };
+    }
+    let stem = stem_of(path);
+    let mut shared = facts(&document.fields);
+    shared.date = shared.date.or_else(|| dates::leading(&stem).map(|(day, _)| day.to_owned()));
+    shared.scope = shared.scope.or_else(|| claude_code_project(path).filter(|_| !facts::has_scope(&document.fields)));
+
+    let head = text.get(..text.len().saturating_sub(document.body.len())).unwrap_or_default();
+    let body = without_comments(&crate::text::without_colours(document.body));
+    let layout = list::Layout::of(&body, head.matches('\n').count());
+    let is_collection = COLLECTIONS.iter().any(|name| stem.eq_ignore_ascii_case(name));
+    let is_list = match (is_collection, named) {
+        _ if layout.is_separated => true,
+        _ if note::is_declared(&document.fields) => false,
+        (true, _) => true,
+        (false, true) => layout.has_several(),
+        (false, false) => document.fields.is_empty() && layout.is_only_statements(),
+    };
+    let entries = if is_list {
+        layout.entries(path, &shared, Some(stem.as_str()).filter(|_| !named && !is_collection))
+    } else {
+        Vec::from_iter(note::entry(text, &document.fields, &body, path, shared))
+    };
+    let notes = document.caveats.into_iter().map(|caveat| Note::lenient(path, caveat)).collect();
+    Parsed { entries, notes, ..Parsed::default() }
+}
+
+/// The memories of notes and of one JSON Lines file that are compiled in, each given by its name and text.
+pub fn from_texts(notes: &[(&str, &str)], (name, lines): (&str, &str)) -> Vec<Entry> {
+    let item = |(line, text): (usize, &str)| {
+        let (entry, _) = item::to_entry(data::parse_json(text).ok()?.as_object()?, Kind::Memory).ok()?;
+        let item = Some(Item { number: line as u32 - 1, line: line as u32 });
+        Some(Entry { origin: Origin { source: 0, path: name.into(), item }, ..entry })
+    };
+    let notes = notes.iter().flat_map(|(name, text)| parse(text, Path::new(name), false).entries);
+    let mut entries = data::value_lines(lines).filter_map(item).chain(notes).collect();
+    link(&mut entries, &mut Vec::new());
+    entries
+}
+
+/// Notepad adds `.txt` to whatever it saves.
+fn stem_of(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    stem.strip_suffix(".md").unwrap_or(&stem).to_owned()
+}
+
+/// Claude Code keeps each project's memories under `projects/SLUG/memory`, where the slug is a flattened absolute path.
+fn claude_code_project(path: &Path) -> Option<String> {
+    let names: Vec<&str> = path.parent()?.iter().filter_map(|name| name.to_str()).collect();
+    let is_slug = |name: &str| name.starts_with('-') || name.get(1..3) == Some("--");
+    names.windows(3).find(|run| run[0] == "projects" && is_slug(run[1]) && run[2] == "memory").map(|run| run[1].into())
+}
+
+/// What an author commented out is not a memory. Line numbers stay as they were.
+fn without_comments(text: &str) -> String {
+    let mut text = text.to_owned();
+    for (open, close) in [("<!--", "-->"), ("%%", "%%")] {
+        let (mut kept, mut rest) = (String::with_capacity(text.len()), text.as_str());
+        while let Some((before, after)) = rest.split_once(open) {
+            kept.push_str(before);
+            // Inside a word or a code span the mark is content, as in `${name%%.*}`.
+            if kept.ends_with(|c: char| !c.is_whitespace()) {
+                kept.push_str(open);
+                rest = after;
+                continue;
+            }
+            let Some((comment, after)) = after.split_once(close) else {
+                rest = &rest[before.len()..];
+                break;
+            };
+            kept.extend(comment.matches('\n'));
+            rest = after;
+        }
+        text = kept + rest;
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::{link, parse};
+
+    const PIECES: &[&str] = &[
+        "\n",
+        "\n\n",
+        "\n§\n",
+        "\n- ",
+        "\n  - ",
+        "\n1. ",
+        "\n# ",
+        "\n## ",
+        "---\n",
+        "```",
+        "<!--",
+        "-->",
+        " %%",
+        "[",
+        "]",
+        "(",
+        ")",
+        "::",
+        ": ",
+        "; ",
+        " ^a",
+        "~~",
+        "2026-01-05",
+        "1/2/2024",
+        "expires",
+        "supersedes",
+        "id",
+        " ",
+        "otter",
+        "한글",
+        "é",
+        "|",
+        "](a.md)",
+    ];
+
+    proptest! {
+        #![proptest_config(Config { cases: 2_000, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn any_text_gives_memories_that_know_their_place(
+            pieces in prop::collection::vec(prop::sample::select(PIECES), 0..40),
+            file in prop::sample::select(&["MEMORY.md", "a.md"][..]),
+            named: bool,
+        ) {
+            let text = pieces.concat();
+            let mut parsed = parse(&text, Path::new(file), named);
+            link(&mut parsed.entries, &mut parsed.notes);
+            for entry in &parsed.entries {
+                prop_assert!(!entry.id.is_empty() && !entry.summary().trim().is_empty());
+                prop_assert!(entry.origin.item.is_none_or(|item| (1..=text.lines().count()).contains(&(item.line as usize))));
+            }
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Which entries these files hold, and whether they have changed.
+//!
+//! Reading never fails as a whole because of one file: what cannot be used becomes a [`Note`].
+
+pub mod dialect;
+pub mod frontmatter;
+mod ids;
+mod item;
+pub mod markdown;
+pub mod memory;
+mod registry_file;
+mod skill;
+pub mod tool;
+mod walk;
+mod watch;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::entry::{Entry, Kind, Origin};
+use crate::error::{Error, Note, Result};
+use crate::{files, limits};
+use dialect::Dialect;
+pub use ids::{Registry, combine};
+pub use watch::{Watch, stamp_of};
+
+/// A folder or file that holds entries. When two sources hold the same name, the earlier one keeps the plain id.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    #[doc(hidden)]
+    pub path: PathBuf,
+    #[serde(default)]
+    #[doc(hidden)]
+    pub memory: bool,
+    /// Whose rules decide what counts as a skill here.
+    #[serde(default)]
+    #[doc(hidden)]
+    pub dialect: Dialect,
+    /// Put before every id, such as `server/` or `plugin:`.
+    #[serde(default)]
+    #[doc(hidden)]
+    pub prefix: Option<String>,
+    /// A place where entries may appear, and whose absence is normal.
+    #[serde(default)]
+    #[doc(hidden)]
+    pub optional: bool,
+}
+
+impl Source {
+    /// A tree of `SKILL.md` files, a registry file, tool JSON or JSON Lines.
+    pub fn new(path: impl AsRef<Path>) -> Source {
+        let path = path.as_ref();
+        // Links stay unresolved, so that re-pointing one is a change of content rather than a vanished source.
+        let path = std::path::absolute(path).map_or_else(|_| path.to_owned(), |path| path.components().collect());
+        Source { path, memory: false, dialect: Dialect::default(), prefix: None, optional: false }
+    }
+
+    /// A folder of notes, a bullet list, or another file of memories.
+    pub fn memory(path: impl AsRef<Path>) -> Source {
+        Source { memory: true, ..Source::new(path) }
+    }
+
+    /// A source named just now that does not exist is a slip of the finger, not a folder that has vanished.
+    #[doc(hidden)]
+    pub fn require(&self) -> Result<()> {
+        if self.path.to_str().is_none() {
+            return Err(Error::invalid(&self.path, None, "the path is not UTF-8; rename it"));
+        }
+        std::fs::metadata(&self.path).map(drop).map_err(|cause| Error::read(&self.path, cause))
+    }
+}
+
+/// What one source held at one moment.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    /// Of any kind, with ids that may still clash.
+    pub entries: Vec<Entry>,
+    pub notes: Vec<Note>,
+    pub watch: Watch,
+    /// Why the source itself, which should be there, could not be read.
+    pub vanished: Option<String>,
+}
+
+/// Entries and notes from one file.
+#[derive(Default)]
+pub struct Parsed {
+    pub entries: Vec<Entry>,
+    pub notes: Vec<Note>,
+    /// Other files that the entries were read from, stamped before they were read.
+    pub pointed_to: Vec<(PathBuf, u64)>,
+}
+
+/// Reads a source. `own_folder` is the index folder, whose changes must not make a source around it look stale.
+pub fn read(source: &Source, own_folder: &Path) -> Reading {
+    let found = walk::walk(source, own_folder);
+    let mut reading = Reading { notes: found.notes, watch: found.watch, vanished: found.vanished, entries: Vec::new() };
+    let parsed: Vec<Parsed> = found.files.par_iter().map(|path| read_file(source, path)).collect();
+    for file in parsed {
+        reading.entries.extend(file.entries);
+        reading.notes.extend(file.notes);
+        file.pointed_to.iter().for_each(|(path, stamp)| reading.watch.add_outside(path, *stamp));
+    }
+    // A source that is one file, and yields nothing but complaints, is as good as gone.
+    if let Some(complaint) = reading.notes.first().filter(|note| note.path == source.path && !source.path.is_dir())
+        && reading.entries.is_empty()
+    {
+        reading.vanished = Some(complaint.to_string());
+    }
+    reading
+}
+
+/// Reads all the sources and settles the ids of one kind.
+pub fn read_all(kind: Kind, sources: &[Source], exclude: &[String], own_folder: &Path) -> Result<Registry> {
+    let readings: Vec<Reading> = sources.iter().map(|source| read(source, own_folder)).collect();
+    let slip = other_kind_alone(kind, sources, &readings);
+    let mut registry = combine(kind, sources, readings, exclude)?;
+    registry.vanished.extend(slip);
+    Ok(registry)
+}
+
+/// A forgotten `--kind` must not pass for an empty registry.
+fn other_kind_alone(kind: Kind, sources: &[Source], readings: &[Reading]) -> Option<String> {
+    let held =
+        || sources.iter().zip(readings).flat_map(|(source, read)| read.entries.iter().map(move |e| (source, e.kind)));
+    let (source, other) =
+        held().find(|(source, _)| !source.optional).filter(|_| held().all(|(_, found)| found != kind))?;
+    Some(format!("{} holds {} and no {}; add `--kind {other}`", source.path.display(), other.plural(), kind.plural()))
+}
+
+fn read_file(source: &Source, path: &Path) -> Parsed {
+    let parsed = if source.memory && !registry_file::is_data_file(path) {
+        memory::read(source, path)
+    } else if skill::is_skill_file(path) || source.dialect != Dialect::Generic {
+        skill::read(source, path)
+    } else {
+        registry_file::read(source, path)
+    };
+    parsed.unwrap_or_else(|error| Parsed { notes: vec![Note::from_error(path, error)], ..Parsed::default() })
+}
+
+/// The whole text of each entry, as its source holds it now. A file with several of them is parsed once.
+pub fn read_wholes(sources: &[Source], origins: &[Origin]) -> Result<Vec<String>> {
+    let mut parsed: HashMap<&Path, HashMap<u32, String>> = HashMap::new();
+    let mut wholes = Vec::with_capacity(origins.len());
+    for origin in origins {
+        let Some((item, source)) = origin.item.zip(sources.get(origin.source)) else {
+            wholes.push(files::read_text(&origin.path, limits::DOCUMENT_BYTES)?.content);
+            continue;
+        };
+        let items = parsed.entry(&origin.path).or_insert_with(|| {
+            let entries = read_file(source, &origin.path).entries.into_iter();
+            entries.filter_map(|entry| Some((entry.origin.item?.number, entry.whole))).collect()
+        });
+        let changed = || Error::invalid(&origin.path, None, "changed while it was being read; try again");
+        wholes.push(items.get(&item.number).ok_or_else(changed)?.clone());
+    }
+    Ok(wholes)
+}

@@ -1,0 +1,230 @@
+//! The append-only log of real requests and loads: one versioned JSON object a line.
+
+use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::host_turn::HostTurn;
+use super::memory_turn::MemoryTurn;
+use crate::clock::now_ms;
+use crate::entry::Kind;
+use crate::error::{Error, Result};
+use crate::files::{self, Lock};
+use crate::route::{Cost, Outcome, Reason};
+use crate::secrets;
+use crate::settings::LedgerSettings;
+use crate::text::{self, Size};
+
+const VERSION: u32 = 1;
+const LONGEST_LINE: u64 = 4 << 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Line {
+    Route(Box<RouteLine>),
+    Load(LoadLine),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<L> {
+    version: u32,
+    #[serde(flatten)]
+    line: L,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RouteLine {
+    /// Unique; labels refer to it.
+    pub request: String,
+    pub time_ms: u64,
+    pub kind: Kind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<String>,
+    /// [`append`] masks it, and cuts it to what the settings allow.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub query: Option<String>,
+    pub outcome: Outcome,
+    pub reason: Option<Reason>,
+    pub candidates: Vec<String>,
+    pub cost: Cost,
+    pub micros: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repaired: Option<Reason>,
+    /// The text served before any request: a cost, but not a request.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub startup: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shadow: Option<Shadow>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory: Option<MemoryTurn>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<HostTurn>,
+}
+
+/// What the index would have served, while the agent got something else.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shadow {
+    pub outcome: Outcome,
+    pub candidates: Vec<String>,
+    pub cost: Cost,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LoadLine {
+    pub time_ms: u64,
+    pub kind: Kind,
+    pub id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<String>,
+    pub bytes: u64,
+    pub tokens: u64,
+    pub estimated: bool,
+}
+
+impl From<RouteLine> for Line {
+    fn from(route: RouteLine) -> Line {
+        Line::Route(Box::new(route))
+    }
+}
+
+impl Line {
+    /// With its query masked, and cut to `chars`.
+    fn guarded(mut self, chars: usize) -> Line {
+        if let Line::Route(route) = &mut self {
+            route.query = route.query.as_ref().map(|query| secrets::excerpt(query, chars)).filter(|it| !it.is_empty());
+        }
+        self
+    }
+}
+
+impl RouteLine {
+    /// A line for a request made now.
+    pub fn new(kind: Kind, query: &str, conversation: Option<&str>, outcome: Outcome, cost: Cost) -> RouteLine {
+        let time_ms = now_ms();
+        RouteLine {
+            request: format!("{:012x}", RandomState::new().hash_one(time_ms) >> 16),
+            time_ms,
+            kind,
+            conversation: conversation.map(conversation_key),
+            query: Some(query.to_owned()),
+            outcome,
+            reason: None,
+            candidates: Vec::new(),
+            cost,
+            micros: 0,
+            repaired: None,
+            startup: false,
+            shadow: None,
+            memory: None,
+            host: None,
+        }
+    }
+}
+
+impl LoadLine {
+    /// A line for a load made now.
+    pub fn new(kind: Kind, id: &str, conversation: Option<&str>, size: Size) -> LoadLine {
+        let (time_ms, conversation) = (now_ms(), conversation.map(conversation_key));
+        LoadLine {
+            time_ms,
+            kind,
+            id: id.to_owned(),
+            conversation,
+            bytes: size.bytes,
+            tokens: size.o200k,
+            estimated: size.estimated,
+        }
+    }
+}
+
+fn conversation_key(id: &str) -> String {
+    text::start_of(id, 256).to_owned()
+}
+
+/// Generation 0 is the current file; higher ones are older.
+fn path(folder: &Path, generation: usize) -> PathBuf {
+    folder.join(if generation == 0 { "ledger.jsonl".to_owned() } else { format!("ledger.{generation}.jsonl") })
+}
+
+/// One `write` of a whole line, so that lines from several processes never mix. It does not sync.
+pub fn append(folder: &Path, line: Line, settings: &LedgerSettings) -> Result<()> {
+    let line = line.guarded(settings.query_chars);
+    let current = path(folder, 0);
+    let open = || files::private_file().read(true).append(true).open(&current);
+    let write = || -> io::Result<u64> {
+        let mut file = open().or_else(|_| files::create_private_folder(folder).map_or_else(|_| open(), |()| open()))?;
+        let mut bytes = Vec::new();
+        // Without the lock, another process's write in progress would look like a torn line.
+        let length = file.metadata()?.len();
+        if length > 0 && file.try_lock().is_ok() && ends_mid_line(&mut file) {
+            bytes.push(b'\n');
+        }
+        serde_json::to_writer(&mut bytes, &Versioned { version: VERSION, line: &line })?;
+        bytes.push(b'\n');
+        file.write_all(&bytes)?;
+        Ok(length + bytes.len() as u64)
+    };
+    if write().map_err(|cause| Error::write(&current, cause))? > settings.rotate_bytes {
+        rotate(folder, settings)?;
+    }
+    Ok(())
+}
+
+/// A full disk or a power cut leaves half a line, which must not swallow the next record.
+fn ends_mid_line(file: &mut File) -> bool {
+    let mut last = [b'\n'];
+    let _ = file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last));
+    last != *b"\n"
+}
+
+/// A process that still has the old file open appends to it under its new name, so nothing is lost.
+fn rotate(folder: &Path, settings: &LedgerSettings) -> Result<()> {
+    let Some(_lock) = Lock::acquire(&folder.join("locks/ledger"), Duration::ZERO)? else { return Ok(()) };
+    if fs::metadata(path(folder, 0)).is_ok_and(|metadata| metadata.len() > settings.rotate_bytes) {
+        for generation in generations(folder) {
+            let from = path(folder, generation);
+            let is_kept = generation < settings.keep_files.max(1);
+            let moved = if is_kept { fs::rename(&from, path(folder, generation + 1)) } else { fs::remove_file(&from) };
+            moved.map_err(|cause| Error::write(&from, cause))?;
+        }
+    }
+    Ok(())
+}
+
+/// The generations on disk, oldest first.
+fn generations(folder: &Path) -> Vec<usize> {
+    let generation = |name: &str| match name.strip_prefix("ledger.")?.strip_suffix("jsonl")? {
+        "" => Some(0),
+        number => number.strip_suffix('.')?.parse().ok().filter(|&number| number > 0),
+    };
+    let files = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut found: Vec<usize> = files.filter_map(|file| generation(file.file_name().to_str()?)).collect();
+    found.sort_unstable_by(|a, b| b.cmp(a));
+    found
+}
+
+/// Calls `visit` with every line, oldest first, and returns how many were torn or of an unknown version or type.
+///
+/// Queries are masked again, since not every release masked what it wrote.
+pub fn read(folder: &Path, mut visit: impl FnMut(Line)) -> Result<usize> {
+    let mut skipped = 0;
+    for path in generations(folder).into_iter().map(|generation| path(folder, generation)) {
+        let mut reader = match files::open_regular(&path) {
+            Err(error) if error.is_not_found() => continue,
+            other => BufReader::new(other?.0),
+        };
+        let mut bytes = Vec::new();
+        while reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut bytes).map_err(|e| Error::read(&path, e))? > 0 {
+            match serde_json::from_slice::<Versioned<Line>>(&bytes) {
+                Ok(Versioned { version: VERSION, line }) => visit(line.guarded(usize::MAX)),
+                _ => skipped += usize::from(!bytes.trim_ascii().is_empty()),
+            }
+            bytes.clear();
+        }
+    }
+    Ok(skipped)
+}

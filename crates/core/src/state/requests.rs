@@ -1,0 +1,122 @@
+//! Events as requests, each with the loads that followed it. They come from the ledger, or from `eval` or a replay.
+//!
+//! A load joins the latest request of its kind in its conversation. One that names no conversation joins the latest
+//! request of its kind, if that was made within the hour.
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::host_turn::HostTurn;
+use super::ledger::{self, Line, LoadLine, RouteLine};
+use crate::entry::Kind;
+use crate::error::Result;
+use crate::present::Form;
+use crate::route::{Outcome, Reason};
+
+const JOIN_WITHIN_MS: u64 = 60 * 60 * 1000;
+
+#[derive(Clone, Debug)]
+pub struct LoggedRequest {
+    pub route: RouteLine,
+    pub loads: Vec<LoadLine>,
+    /// Loaded ids that the conversation had not been offered. In a host's shadow: that it would not have been.
+    pub omitted: Vec<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Log {
+    /// Oldest first, start-up lines included.
+    pub requests: Vec<LoggedRequest>,
+    /// Loads with no request before them.
+    pub unjoined: Vec<LoadLine>,
+    pub skipped_lines: usize,
+    threads: FxHashMap<(Kind, String), Thread>,
+    latest: FxHashMap<Kind, usize>,
+}
+
+#[derive(Debug, Default)]
+struct Thread {
+    latest: usize,
+    offered: FxHashSet<String>,
+    /// A hook has sent it every description.
+    has_listing: bool,
+}
+
+pub fn read(folder: &Path) -> Result<Log> {
+    let mut log = Log::default();
+    log.skipped_lines = ledger::read(folder, |line| log.push(line))?;
+    Ok(log)
+}
+
+/// The host's turn of a line about skills. Its misses do not bring the full listing.
+fn hooked(route: &RouteLine) -> Option<&HostTurn> {
+    route.host.as_ref().filter(|_| route.kind == Kind::Skill)
+}
+
+fn candidates(route: &RouteLine) -> &[String] {
+    hooked(route).and(route.shadow.as_ref()).map_or(&route.candidates, |shadow| &shadow.candidates)
+}
+
+impl Log {
+    pub fn push(&mut self, line: Line) {
+        match line {
+            Line::Route(route) => self.push_route(*route),
+            Line::Load(load) => self.push_load(load),
+        }
+    }
+
+    fn push_route(&mut self, route: RouteLine) {
+        self.claim_memory_line(&route);
+        if let Some(conversation) = &route.conversation {
+            let thread = self.threads.entry((route.kind, conversation.clone())).or_default();
+            if route.startup || hooked(&route).is_some_and(|turn| turn.after_compaction) {
+                *thread = Thread::default();
+            }
+            thread.latest = self.requests.len();
+            thread.offered.extend(candidates(&route).iter().cloned());
+            thread.has_listing |= hooked(&route).is_some_and(|turn| turn.listing == Some(Form::Descriptions));
+        }
+        self.latest.insert(route.kind, self.requests.len());
+        self.requests.push(LoggedRequest { route, loads: Vec::new(), omitted: Vec::new() });
+    }
+
+    /// Older ledgers do not say that a memory line in shadow came from a hook. The hook's own line follows it.
+    fn claim_memory_line(&mut self, route: &RouteLine) {
+        let Some(turn) = hooked(route).filter(|turn| !turn.mid_turn) else { return };
+        let Some(at) = self.latest_of(Kind::Memory, &route.conversation, route.time_ms) else { return };
+        let memory = &mut self.requests[at].route;
+        if memory.host.is_none() && memory.reason == Some(Reason::Shadow) && memory.query == route.query {
+            memory.host = Some(HostTurn { name: turn.name.clone(), mid_turn: true, ..HostTurn::default() });
+        }
+    }
+
+    fn latest_of(&self, kind: Kind, conversation: &Option<String>, time_ms: u64) -> Option<usize> {
+        let is_recent = |at: &usize| time_ms.saturating_sub(self.requests[*at].route.time_ms) <= JOIN_WITHIN_MS;
+        match conversation {
+            Some(id) => self.threads.get(&(kind, id.clone())).map(|thread| thread.latest),
+            None => self.latest.get(&kind).copied().filter(is_recent),
+        }
+    }
+
+    fn push_load(&mut self, load: LoadLine) {
+        let Some(at) = self.latest_of(load.kind, &load.conversation, load.time_ms) else {
+            return self.unjoined.push(load);
+        };
+        let LoggedRequest { route, loads, omitted } = &mut self.requests[at];
+        let thread = route.conversation.clone().and_then(|id| self.threads.get_mut(&(load.kind, id)));
+        // Once it is loaded the conversation has it, so only the first load can be an omission.
+        let is_held = thread.is_some_and(|thread| !thread.offered.insert(load.id.clone()) || thread.has_listing);
+        let is_listed =
+            hooked(route).map_or(route.outcome != Outcome::Hit, |turn| turn.listing == Some(Form::Descriptions));
+        if !(is_held
+            || is_listed
+            || route.startup
+            || candidates(route).contains(&load.id)
+            || omitted.contains(&load.id))
+        {
+            omitted.push(load.id.clone());
+        }
+        loads.push(load);
+    }
+}

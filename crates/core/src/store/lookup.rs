@@ -1,0 +1,123 @@
+//! Search, list and find: the ways to an entry that involve no decision.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::{Health, Need, Snapshot, Store};
+use crate::entry::{Kind, MemoryFacts};
+use crate::error::{Error, Result};
+use crate::index::Record;
+use crate::route::{self, Offer};
+use crate::settings::matches_pattern;
+use crate::text;
+use crate::{limits, source};
+
+/// One entry of the full listing.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Listed {
+    /// What `load` takes.
+    pub id: String,
+    /// Its kind.
+    pub kind: Kind,
+    /// Its name, which other entries may share.
+    pub name: String,
+    /// On one line.
+    pub description: String,
+    /// A skill's category, or a tool's server.
+    pub group: Option<String>,
+    /// The file that holds it.
+    pub path: PathBuf,
+    /// Its line, where that file holds several entries and the format tells.
+    pub line: Option<u32>,
+    #[serde(flatten)]
+    #[doc(hidden)]
+    pub facts: Option<MemoryFacts>,
+}
+
+impl Listed {
+    #[doc(hidden)]
+    pub fn new(kind: Kind, record: &Record) -> Listed {
+        Listed {
+            id: record.id.clone(),
+            kind,
+            name: record.name().to_owned(),
+            description: record.description.clone(),
+            group: record.group.clone(),
+            path: record.file().to_owned(),
+            line: record.item.map(|item| item.line).filter(|&line| line > 0),
+            facts: record.facts.as_deref().cloned(),
+        }
+    }
+}
+
+impl Store {
+    /// The bare ranking, with no cut, fallback, shadow or ledger.
+    pub fn search(&self, query: &str, top: usize) -> Result<(Vec<Offer>, Health)> {
+        self.ask(Need::Index, |snapshot| Ok(route::search(snapshot.index()?, query, top)?))
+    }
+
+    /// Every record, manual ones too.
+    pub fn records(&self) -> Result<(Arc<[Record]>, Health)> {
+        self.ask(Need::Answer, Snapshot::records)
+    }
+
+    /// The entry with this id; else the only one with this name, in any case. An id is only ever looked up.
+    pub fn find(&self, id: &str) -> Result<(Record, Health)> {
+        let (found, health) = self.ask(Need::Answer, |snapshot| {
+            let named = snapshot.contents.as_ref().map_or(Ok(Vec::new()), |index| index.named(id))?;
+            match named.into_iter().next() {
+                Some((_, record)) if record.id == id => Ok(Ok(record)),
+                _ => Ok(find_among(&snapshot.records()?, id)),
+            }
+        })?;
+        match found {
+            Ok(record) => Ok((record, health)),
+            Err(_) if self.settings.exclude.iter().any(|pattern| matches_pattern(pattern, id)) => {
+                Err(Error::Excluded { id: id.to_owned() })
+            }
+            Err(_) if health.incomplete => {
+                Err(Error::invalid(&self.folder, None, format!("{id:?} was not found: {}", health.warnings.join("; "))))
+            }
+            Err(suggestions) => Err(Error::UnknownId {
+                kind: self.kind,
+                id: text::start_of(id, limits::ID_CHARS).to_owned(),
+                suggestions,
+            }),
+        }
+    }
+
+    /// The whole text of each record, from its source.
+    pub fn read_each(&self, records: &[&Record]) -> Result<Vec<String>> {
+        source::read_wholes(&self.recipe.sources, &records.iter().map(|record| record.origin()).collect::<Vec<_>>())
+    }
+}
+
+/// The record, or else the ids that were most likely meant.
+fn find_among(records: &[Record], id: &str) -> Result<Record, Vec<String>> {
+    let folded = text::fold_name(text::start_of(id, 2 * limits::ID_CHARS));
+    let tests: [&dyn Fn(&Record) -> bool; 3] = [
+        &|record| record.id == id || text::inert_id(&record.id) == id,
+        &|record| text::fold_name(&record.id) == folded,
+        &|record| text::fold_name(record.name()) == folded,
+    ];
+    for test in tests {
+        match records.iter().filter(|record| test(record)).collect::<Vec<_>>()[..] {
+            [] => {}
+            [only] => return Ok(only.clone()),
+            ref several => return Err(several.iter().take(10).map(|record| record.id.clone()).collect()),
+        }
+    }
+    let likeness = |record: &Record| {
+        let other = text::fold_name(record.name());
+        let contains = folded.len() >= 3 && text::fold_name(&record.id).contains(&folded);
+        strsim::normalized_damerau_levenshtein(&folded, &other).max(if contains { 0.7 } else { 0.0 })
+    };
+    // A manual-only entry is never suggested: it must be named on purpose.
+    let mut near: Vec<_> = records.iter().filter(|record| !record.manual).map(|r| (likeness(r), &r.id)).collect();
+    near.retain(|(likeness, _)| *likeness >= 0.5);
+    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    Err(near.into_iter().take(3).map(|(_, id)| id.clone()).collect())
+}

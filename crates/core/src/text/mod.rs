@@ -1,0 +1,23 @@
+//! Which terms and how many tokens a text holds, and how it is shown. One chain serves entries and queries alike.
+
+mod disclaimer;
+mod display;
+mod english;
+mod related;
+mod script;
+mod table;
+mod terms;
+mod tokens;
+mod unspaced;
+mod vocabulary;
+
+pub use disclaimer::{sentences, without_disclaimers};
+pub use display::{grouped, inert, inert_id, one_line, shell_word, start_of, without_colours};
+pub use english::{commonness, is_chat};
+pub use related::{pair_term, prefix_term, related_terms};
+pub use script::Script;
+pub use terms::{CHAIN_VERSION, fold_name, term, terms, words};
+pub use tokens::Size;
+#[cfg(feature = "model")]
+pub use vocabulary::cl100k_tokens;
+pub use vocabulary::load_tokenizers_early;

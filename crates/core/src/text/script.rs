@@ -1,0 +1,51 @@
+//! Writing systems, which decide how a text is cut and whether an index can read a request at all.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Script {
+    /// Digits count as Latin.
+    Latin,
+    Greek,
+    Cyrillic,
+    Arabic,
+    Indic,
+    /// Thai, Lao, Myanmar and Khmer, which put no spaces between words.
+    SoutheastAsian,
+    Hangul,
+    Kana,
+    Han,
+    Other,
+}
+
+impl Script {
+    pub const COUNT: usize = Script::Other as usize + 1;
+
+    pub fn of_char(c: char) -> Script {
+        match c {
+            '\0'..='\u{36f}' | '\u{1e00}'..='\u{1eff}' => Script::Latin,
+            '\u{370}'..='\u{3ff}' | '\u{1f00}'..='\u{1fff}' => Script::Greek,
+            '\u{400}'..='\u{52f}' => Script::Cyrillic,
+            '\u{600}'..='\u{77f}' => Script::Arabic,
+            '\u{900}'..='\u{dff}' => Script::Indic,
+            '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' => Script::SoutheastAsian,
+            '\u{1100}'..='\u{11ff}' | '\u{ac00}'..='\u{d7a3}' => Script::Hangul,
+            '\u{3040}'..='\u{30ff}' => Script::Kana,
+            '\u{3005}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}' => Script::Han,
+            _ => Script::Other,
+        }
+    }
+
+    /// The script of a word or term, which never mixes two.
+    pub fn of(word: &str) -> Script {
+        word.chars().next().map_or(Script::Latin, Script::of_char)
+    }
+
+    /// Its place in a set of scripts.
+    pub fn bit(self) -> u16 {
+        1 << self as u16
+    }
+
+    /// Whether its terms are pairs of characters instead of whole words.
+    pub fn is_cut_in_pairs(self) -> bool {
+        matches!(self, Script::SoutheastAsian | Script::Hangul | Script::Kana | Script::Han)
+    }
+}

@@ -1,0 +1,63 @@
+//! The cl100k and o200k tokenizers, from the vocabularies that `build.rs` packs.
+
+use std::sync::LazyLock;
+
+use tiktoken_rs::CoreBPE;
+
+const CL100K: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/cl100k"));
+const O200K: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/o200k"));
+/// Part of the encoding's definition. The crate exports only that of o200k.
+const CL100K_PATTERN: &str = concat!(
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+",
+    r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
+);
+
+static TOKENIZERS: [LazyLock<Option<CoreBPE>>; 2] =
+    [LazyLock::new(|| load(CL100K, CL100K_PATTERN)), LazyLock::new(|| load(O200K, tiktoken_rs::O200K_BASE_PAT_STR))];
+
+fn load(packed: &[u8], pattern: &str) -> Option<CoreBPE> {
+    CoreBPE::new(tokens_in(packed).map(<[u8]>::to_vec).zip(0..).collect(), Default::default(), pattern).ok()
+}
+
+/// Starts loading both beside the caller's work. Otherwise every thread of a build waits for one, then for the other.
+pub fn load_tokenizers_early() {
+    for tokenizer in &TOKENIZERS {
+        // Without a thread, the first count loads it.
+        let _ = std::thread::Builder::new().spawn(|| tokenizer.is_some());
+    }
+}
+
+fn tokens_in(mut packed: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let length = packed.split_off_first()?;
+        packed.split_off(..usize::from(*length))
+    })
+}
+
+/// The cl100k tokens, roughly from the most frequent on.
+#[cfg(feature = "model")]
+pub fn cl100k_tokens() -> impl Iterator<Item = &'static [u8]> {
+    tokens_in(CL100K)
+}
+
+/// The number of cl100k tokens in a text, and of o200k tokens.
+pub(super) fn count(text: &str) -> Option<[u64; 2]> {
+    let [cl100k, o200k] = TOKENIZERS.each_ref().map(|it| Some(it.as_ref()?.count_ordinary(text) as u64));
+    Some([cl100k?, o200k?])
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn counts_are_those_of_the_crates_own_tokenizers(text in "(\\PC|[ \\n\\ta-zA-Z0-9가-힣ぁ-ん]|'s|the |<\\|endoftext\\|>){0,60}") {
+            let own = [tiktoken_rs::cl100k_base_singleton(), tiktoken_rs::o200k_base_singleton()];
+            prop_assert_eq!(super::count(&text), Some(own.map(|tokenizer| tokenizer.count_ordinary(&text) as u64)));
+        }
+    }
+}

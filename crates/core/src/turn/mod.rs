@@ -1,0 +1,10 @@
+//! What happens for one request. The library, `route`, the hooks, MCP, `eval` and the replay all run [`take`], and differ
+//! only in the [`Surface`](crate::present::Surface) that they pass, and in whether they record the result.
+
+mod record;
+mod request;
+mod take;
+
+pub use record::{Loaded, Pending, begin, load, log, serve};
+pub use request::{MemoryMode, Request};
+pub use take::{Turn, take};

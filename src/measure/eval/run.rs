@@ -1,0 +1,172 @@
+//! Routes every case, and says what each was offered and charged.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::cases::Case;
+use super::registries::{Registries, record_of};
+use crate::cost::Charge;
+use crate::entry::Entry;
+use crate::error::{Error, Result};
+use crate::index::{self, Counting, Record};
+use crate::present::{Conversation, Surface, compact};
+use crate::route::{Outcome, Reason};
+use crate::state::ledger::{Line, LoadLine};
+use crate::state::requests::Log;
+use crate::store::Store;
+use crate::turn::{self, MemoryMode, Request, Turn};
+
+const RANKING_DEPTH: usize = 5;
+
+/// What one case got.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CaseResult {
+    pub id: String,
+    pub query: String,
+    pub required: Vec<String>,
+    pub outcome: Outcome,
+    pub reason: Option<Reason>,
+    pub candidates: Vec<String>,
+    /// Required, but in neither the shortlist nor a listing of descriptions that was served.
+    #[serde(rename = "omitted")]
+    pub missing: Vec<String>,
+    /// Forbidden, but in the shortlist.
+    pub forbidden: Vec<String>,
+    #[serde(skip)]
+    pub has_forbidden: bool,
+    /// The start of the bare ranking.
+    #[serde(skip)]
+    pub ranking: Vec<String>,
+    pub charged_bytes: u64,
+    pub full_bytes: u64,
+}
+
+impl CaseResult {
+    pub fn is_false_alarm(&self) -> bool {
+        self.required.is_empty() && self.outcome == Outcome::Hit
+    }
+
+    /// The shortlist alone was not right: it lacked an entry, held a forbidden one, or was not called for.
+    pub fn is_failure(&self) -> bool {
+        self.is_false_alarm()
+            || !self.forbidden.is_empty()
+            || self.required.iter().any(|id| !self.candidates.contains(id))
+    }
+
+    /// Why it is a failure, in words.
+    pub fn faults(&self) -> Vec<String> {
+        let mut faults = Vec::new();
+        if self.is_false_alarm() {
+            faults.push(format!("false alarm: offered {}", self.candidates.join(", ")));
+        } else if !self.missing.is_empty() && self.candidates.is_empty() {
+            faults.push(format!("{}: omitted {}", self.outcome, self.missing.join(", ")));
+        } else if !self.missing.is_empty() {
+            faults.push(format!("omitted {}, and offered {}", self.missing.join(", "), self.candidates.join(", ")));
+        } else if self.outcome != Outcome::Hit {
+            faults.push(format!("{}: only the full listing had {}", self.outcome, self.required.join(", ")));
+        }
+        if !self.forbidden.is_empty() {
+            faults.push(format!("offered the forbidden {}", self.forbidden.join(", ")));
+        }
+        faults
+    }
+
+    pub fn load(&self) -> f64 {
+        self.charged_bytes as f64 / self.full_bytes.max(1) as f64
+    }
+}
+
+/// The events of a conversation with one prompt, after which the agent loads these entries.
+pub(crate) type FirstPrompt<'a> = dyn Fn(&Store, &str, &[Record]) -> Result<Vec<Line>> + Sync + 'a;
+
+/// Whose agent the cases are put to.
+#[derive(Clone, Copy)]
+pub(crate) enum Caller<'a> {
+    /// One that reads the text of a plain `route`.
+    Route,
+    /// One that matches on the compact listing alone, and carries that text in every request.
+    InPrompt,
+    /// A host's, by its id.
+    Host(&'a str, &'a FirstPrompt<'a>),
+}
+
+pub(crate) fn run(registries: &Registries, cases: &[Case], caller: Caller) -> Result<Vec<CaseResult>> {
+    let mut compacts = BTreeMap::new();
+    for case in cases.iter().filter(|_| matches!(caller, Caller::InPrompt)) {
+        if !compacts.contains_key(&case.group) {
+            compacts.insert(case.group.clone(), Compact::of(registries.of(case))?);
+        }
+    }
+    cases.par_iter().map(|case| run_case(registries.of(case), compacts.get(&case.group), case, caller)).collect()
+}
+
+struct Compact {
+    bytes: u64,
+    /// Over the compact listing's lines.
+    store: Store,
+}
+
+impl Compact {
+    fn of(store: &Store) -> Result<Compact> {
+        let (text, records) = (compact::listing(&*store.index()?)?, store.records()?.0);
+        let entry = |(record, line): (&Record, &str)| Entry {
+            id: record.id.clone(),
+            kind: store.kind,
+            name: record.id.clone(),
+            description: line.get(crate::text::inert_id(&record.id).len()..).unwrap_or_default().to_owned(),
+            ..Entry::default()
+        };
+        let entries: Vec<Entry> = records.iter().filter(|record| !record.manual).zip(text.lines()).map(entry).collect();
+        let index = index::build_plain(store.kind, &entries, Counting::Estimate).map_err(|e| store.cannot_build(e))?;
+        Ok(Compact { bytes: text.len() as u64, store: store.frozen_at(Arc::new(index)) })
+    }
+}
+
+fn routed(store: &Store, compact: Option<&Compact>, query: &str, needed: &[Record]) -> Result<Vec<Line>> {
+    let request = Request { memory: MemoryMode::Bare, ..Request::new(query) };
+    let matcher = compact.map_or(store, |compact| &compact.store);
+    let Turn { mut line, .. } = turn::take(matcher, request, &Surface::default(), &Conversation::default())?;
+    if let Some(compact) = compact {
+        // Such an agent reads the real lines of what it picked, with no words of ours around them.
+        let totals = store.index()?.meta().totals;
+        let picked = line.candidates.iter().filter_map(|id| record_of(store, id)).map(|record| record.line_size.bytes);
+        let read = if line.outcome == Outcome::Hit { picked.sum() } else { totals.listing.bytes };
+        (line.cost.served_bytes, line.cost.full_bytes) = (compact.bytes + read, totals.full.bytes);
+    }
+    let loads = needed.iter().map(|record| Line::Load(LoadLine::new(store.kind, &record.id, None, record.whole_size)));
+    Ok([line.into()].into_iter().chain(loads).collect())
+}
+
+fn run_case(store: &Store, compact: Option<&Compact>, case: &Case, caller: Caller) -> Result<CaseResult> {
+    let needed: Vec<Record> = case.required.iter().filter_map(|id| record_of(store, id)).collect();
+    let events = match caller {
+        Caller::Host(_, first_prompt) => first_prompt(store, &case.query, &needed)?,
+        _ => routed(store, compact, &case.query, &needed)?,
+    };
+    let mut log = Log::default();
+    events.into_iter().for_each(|event| log.push(event));
+    let request = log.requests.first().ok_or(Error::Damaged)?;
+    let (route, charge) = (&request.route, Charge::of(request));
+    // No listing has an entry that is manual, or gone.
+    let is_listable = |id: &String| needed.iter().any(|record| record.id == *id && !record.manual);
+    let is_missing =
+        |id: &&String| !route.candidates.contains(id) && (request.omitted.contains(id) || !is_listable(id));
+    let ranking = compact.map_or(store, |compact| &compact.store).search(&case.query, RANKING_DEPTH)?.0;
+    Ok(CaseResult {
+        id: case.id.clone(),
+        query: crate::secrets::mask(&case.query).into_owned(),
+        required: case.required.clone(),
+        outcome: route.outcome,
+        reason: route.reason,
+        candidates: route.candidates.clone(),
+        missing: case.required.iter().filter(is_missing).cloned().collect(),
+        forbidden: case.forbidden.iter().filter(|id| route.candidates.contains(id)).cloned().collect(),
+        has_forbidden: !case.forbidden.is_empty(),
+        ranking: ranking.into_iter().map(|offer| offer.record.id).collect(),
+        charged_bytes: charge.total().bytes.unsigned_abs(),
+        full_bytes: charge.full.bytes.unsigned_abs(),
+    })
+}

@@ -1,0 +1,139 @@
+//! Does routing pay? The questions of `eval`, asked of the ledger.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::cost::{Amount, Charge};
+use crate::entry::Kind;
+use crate::route::{Outcome, Reason};
+use crate::state::requests::{Log, LoggedRequest};
+
+/// Some requests: what they were charged, and what sending everything would have cost.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub(crate) struct Tally {
+    pub requests: usize,
+    pub charged: Amount,
+    pub full: Amount,
+}
+
+impl Tally {
+    fn add(&mut self, other: Tally) {
+        self.requests += other.requests;
+        self.charged += other.charged;
+        self.full += other.full;
+    }
+
+    fn saved(&self) -> Amount {
+        self.full - self.charged
+    }
+}
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Costs {
+    pub hits: Tally,
+    pub misses: Tally,
+    pub fallbacks: Tally,
+    pub startup: Amount,
+    /// Memories that a hook added to a request about skills.
+    pub beside: Amount,
+    pub total: Tally,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Stats {
+    pub requests: usize,
+    pub hits: usize,
+    pub misses: usize,
+    pub fallbacks: usize,
+    pub hit_rate: Option<f64>,
+    pub miss_rate: Option<f64>,
+    pub fallback_rate: Option<f64>,
+    pub fallback_reasons: BTreeMap<Reason, usize>,
+    pub repairs: usize,
+    /// Requests after which the agent loaded something that it had not been offered.
+    pub omissions: usize,
+    pub omitted: BTreeMap<String, usize>,
+    pub loads: usize,
+    pub loaded: Amount,
+    /// How often each was offered.
+    pub offered_never_loaded: BTreeMap<String, usize>,
+    pub cost: Costs,
+    pub net_saving: Amount,
+    /// In tokens, as a share of sending everything.
+    pub net_saving_rate: Option<f64>,
+    /// The hit rate below which routing costs more than it saves; `None` until a hit has saved something.
+    pub break_even_hit_rate: Option<f64>,
+    pub median_micros: Option<u64>,
+    /// Some token counts are estimates.
+    pub estimated: bool,
+    pub skipped_lines: usize,
+}
+
+impl Stats {
+    pub fn of(log: &Log) -> Stats {
+        let mut stats = Stats { skipped_lines: log.skipped_lines, ..Stats::default() };
+        let mut loaded = BTreeSet::new();
+        for load in log.requests.iter().flat_map(|request| &request.loads).chain(&log.unjoined) {
+            stats.loads += 1;
+            stats.loaded += Amount::new(load.bytes, load.tokens);
+            stats.estimated |= load.estimated;
+            loaded.insert((load.kind, &load.id));
+        }
+        let has_skills = log.requests.iter().any(|request| request.route.kind == Kind::Skill);
+        for request in &log.requests {
+            stats.count(request, has_skills);
+            for id in request.route.candidates.iter().filter(|id| !loaded.contains(&(request.route.kind, *id))) {
+                *stats.offered_never_loaded.entry(id.clone()).or_default() += 1;
+            }
+        }
+        let Costs { hits, misses, fallbacks, total, .. } = stats.cost;
+        (stats.requests, stats.hits, stats.misses, stats.fallbacks) =
+            (total.requests, hits.requests, misses.requests, fallbacks.requests);
+        let rate = |count: usize| (total.requests > 0).then(|| count as f64 / total.requests as f64);
+        (stats.hit_rate, stats.miss_rate, stats.fallback_rate) =
+            (rate(stats.hits), rate(stats.misses), rate(stats.fallbacks));
+        stats.net_saving = total.saved();
+        stats.net_saving_rate = (total.full.tokens > 0).then(|| total.saved().tokens as f64 / total.full.tokens as f64);
+        stats.break_even_hit_rate = stats.cost.break_even();
+        let mut times: Vec<u64> = log.requests.iter().map(|request| request.route.micros).collect();
+        times.sort_unstable();
+        stats.median_micros = times.get(times.len() / 2).copied();
+        stats
+    }
+
+    fn count(&mut self, request: &LoggedRequest, has_skills: bool) {
+        let (route, charge) = (&request.route, Charge::of(request));
+        let is_beside = has_skills && route.kind == Kind::Memory && route.host.is_some();
+        let requests = usize::from(!route.startup && !is_beside);
+        let tally = Tally { requests, charged: charge.total(), full: charge.full };
+        self.cost.total.add(tally);
+        self.estimated |= route.cost.estimated;
+        self.repairs += usize::from(route.repaired.is_some());
+        match route.outcome {
+            _ if route.startup => return self.cost.startup += tally.charged,
+            _ if is_beside => return self.cost.beside += tally.charged,
+            Outcome::Hit => self.cost.hits.add(tally),
+            Outcome::Miss => self.cost.misses.add(tally),
+            Outcome::Fallback => self.cost.fallbacks.add(tally),
+        }
+        route.reason.inspect(|&reason| *self.fallback_reasons.entry(reason).or_default() += 1);
+        // In shadow the agent had everything.
+        if route.shadow.is_none() {
+            self.omissions += usize::from(!request.omitted.is_empty());
+            request.omitted.iter().for_each(|id| *self.omitted.entry(id.clone()).or_default() += 1);
+        }
+    }
+}
+
+impl Costs {
+    /// Solves `h × gain = (1 − h) × loss + standing` for the hit rate `h`, in tokens a request.
+    fn break_even(&self) -> Option<f64> {
+        let each = |tokens: i64, requests: usize| tokens as f64 / requests.max(1) as f64;
+        let mut others = self.misses;
+        others.add(self.fallbacks);
+        let gain = each(self.hits.saved().tokens, self.hits.requests);
+        let loss = (-each(others.saved().tokens, others.requests)).max(0.0);
+        (gain > 0.0).then(|| (loss + each((self.startup + self.beside).tokens, self.total.requests)) / (gain + loss))
+    }
+}

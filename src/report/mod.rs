@@ -1,0 +1,78 @@
+//! Self-contained pages: no script, no outside resource, and every text escaped by the one template.
+
+mod audit;
+mod eval;
+mod plot;
+mod stats;
+
+use std::path::Path;
+
+use askama::Template;
+
+use crate::error::{Error, Result};
+use crate::files;
+pub(crate) use audit::write_audit;
+pub(crate) use eval::{Evaluation, write_eval};
+use plot::Plot;
+pub(crate) use stats::write_stats;
+
+#[derive(Template)]
+#[template(path = "page.html", config = "src/report/askama.toml")]
+struct Page {
+    title: &'static str,
+    subject: String,
+    /// Each is a value and what it measures.
+    headlines: Vec<(String, String)>,
+    sections: Vec<Section>,
+}
+
+struct Section {
+    title: String,
+    note: String,
+    content: Content,
+}
+
+enum Content {
+    Plot(Plot),
+    Bars(Vec<Bar>),
+    Notes(Vec<Note>),
+    Table(Table),
+}
+
+struct Note {
+    figure: String,
+    text: String,
+    /// With commands in backticks.
+    remedy: String,
+}
+
+struct Bar {
+    name: String,
+    class: &'static str,
+    /// Of the longest bar.
+    percent: u64,
+    value: String,
+}
+
+struct Table {
+    /// Each title, and whether its column holds numbers.
+    columns: Vec<(&'static str, bool)>,
+    rows: Vec<Vec<String>>,
+}
+
+impl Section {
+    fn new(title: impl Into<String>, note: impl Into<String>, content: Content) -> Section {
+        Section { title: title.into(), note: note.into(), content }
+    }
+}
+
+impl Page {
+    fn write(&self, path: &Path) -> Result<()> {
+        let html = self.render().map_err(|cause| Error::write(path, cause.into_io_error()))?;
+        files::write_report(path, &html, "· skillroute</title>")
+    }
+}
+
+fn percent(share: Option<f64>) -> String {
+    share.map_or_else(|| "–".to_owned(), |share| format!("{:.1}%", 100.0 * share))
+}
