@@ -1,8 +1,6 @@
 //! Words that mark a sentence as a decision, an owner or a reason, in English, Korean, Japanese and Chinese.
 
-/// Cues are separated by `|`. One in Latin letters matches whole words, or their start if it ends with `*`.
-#[derive(Clone, Copy)]
-pub(super) struct Cues(pub &'static str);
+use crate::text::Cues;
 
 pub(super) const REASON: Cues = Cues(
     "because|since|so that|due to|reason*|why|rationale|therefore|in order to|given that|otherwise|to avoid|as the|\
@@ -20,17 +18,3 @@ pub(super) const DECISION: Cues = Cues(
 pub(super) const OWNER: Cues = Cues(
     "own|owns|owner*|owned|responsib*|assign*|in charge|lead|leads|will handle|takes over|담당|책임|맡|担当|責任|负责|負責",
 );
-
-impl Cues {
-    pub fn are_in(self, text: &str) -> bool {
-        let text = text.to_lowercase().replace('’', "'");
-        self.0.split('|').any(|cue| {
-            let stem = cue.trim_end_matches('*');
-            let stands_alone = |(at, _): (usize, &str)| {
-                let is_letter = |c: char| c.is_ascii_alphanumeric();
-                !text[..at].ends_with(is_letter) && (stem != cue || !text[at + stem.len()..].starts_with(is_letter))
-            };
-            if cue.is_ascii() { text.match_indices(stem).any(stands_alone) } else { text.contains(cue) }
-        })
-    }
-}

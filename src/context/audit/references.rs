@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::{Concern, Finding, Survey};
-use crate::context::cues::Cues;
 use crate::entry::Entry;
 use crate::files::data::{as_list, field};
 use crate::source::frontmatter;
+use crate::text::Cues;
 
 /// The folders in which a skill brings its own files.
 const BUNDLED: [&str; 4] = ["references/", "scripts/", "assets/", "templates/"];

@@ -1,7 +1,7 @@
 //! Standing text that costs more than it should, and the ceiling that the history grows to.
 
 use super::{Amount, Concern, Finding, Inventory, Layer, Piece, Survey};
-use crate::context::cues::Cues;
+use crate::text::Cues;
 use crate::text::{self, grouped};
 
 /// English runs near 4 characters a token.

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::pointer::{self, Pointer};
-use crate::context::cues::Cues;
 use crate::error::{Error, Result};
 use crate::files::data::text_field;
 use crate::source::frontmatter;
+use crate::text::Cues;
 use crate::{files, text};
 
 pub(super) const VERSION: u64 = 1;

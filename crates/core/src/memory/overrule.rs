@@ -2,36 +2,32 @@
 //!
 //! It goes by wording alone, so it misses a change that is merely implied. The gate measures how often.
 
+use crate::text::Cues;
+
 /// A request that changes more than this is a pasted document.
 const MOST_CHANGES: usize = 4;
 
 /// These announce a change wherever they stand.
-#[rustfmt::skip]
-const CHANGES: &[&str] = &[
-    " from now on ", " going forward ", " in future ", " in the future ", " from today ", " no longer ", " any more ",
-    " anymore ", " instead ", " rather than ", " this time ", " this once ", " for once ", " for a change ",
-    " as an exception ", " no more ",
-    "앞으로", "이제부터", "지금부터", "이번에는", "이번엔", "이번만", "오늘만", "대신", "말고", "더 이상", "더는",
-    "今後", "これから", "今回は", "今回だけ", "今日だけ", "代わりに", "ではなく", "じゃなく",
-    "从现在", "從現在", "以后", "以後", "今后", "这次", "這次", "改用", "改成", "改为", "改為", "换成", "換成", "而不是", "不再",
-];
+const CHANGES: Cues = Cues(
+    "from now on|going forward|in future|in the future|from today|no longer|any more|\
+     anymore|instead|rather than|this time|this once|for once|for a change|\
+     as an exception|no more|\
+     앞으로|이제부터|지금부터|이번에는|이번엔|이번만|오늘만|대신|말고|더 이상|더는|\
+     今後|これから|今回は|今回だけ|今日だけ|代わりに|ではなく|じゃなく|\
+     从现在|從現在|以后|以後|今后|这次|這次|改用|改成|改为|改為|换成|換成|而不是|不再",
+);
 /// These do so in an order, but not in a question.
-#[rustfmt::skip]
-const REFUSALS: &[&str] = &[
-    " without ", "지 마", "지마", "빼고", "빼줘", "빼 줘", "없이", "ないで", "やめて", "なしで", "禁止", "不要", "别用", "別用", "不用",
-];
+const REFUSALS: Cues = Cues("without|지 마|지마|빼고|빼줘|빼 줘|없이|ないで|やめて|なしで|禁止|不要|别用|別用|不用");
 /// These do so only as a clause's first words: "don't squash", but not "I don't know".
-#[rustfmt::skip]
-const OPENINGS: &[&str] = &[
-    " no ", " not ", " don't ", " dont ", " do not ", " never ", " stop ", " avoid ", " skip ", " drop ", " omit ",
-    " switch ", " change ", " replace ", " leave ",
-];
+const OPENINGS: Cues = Cues(
+    "no|not|don't|dont|do not|never|stop|avoid|skip|drop|omit|\
+     switch|change|replace|leave",
+);
 /// These say that nothing changes, whatever else the clause holds.
-#[rustfmt::skip]
-const REAFFIRMATIONS: &[&str] = &[
-    " forget ", " as usual ", " as always ", " as before ", " same ", " stick ", " still ",
-    "이번에도", "그대로", "평소", "잊지", "今回も", "いつも", "これからも", "今後も", "忘れ", "照常", "照旧", "照舊", "一样", "一樣", "忘了", "忘记",
-];
+const REAFFIRMATIONS: Cues = Cues(
+    "forget|as usual|as always|as before|same|stick|still|\
+     이번에도|그대로|평소|잊지|今回も|いつも|これからも|今後も|忘れ|照常|照旧|照舊|一样|一樣|忘了|忘记",
+);
 const CONJUNCTIONS: [&str; 5] = [" but ", " and ", " then ", " so ", " because "];
 
 /// The clauses that change something, in lower case.
@@ -44,10 +40,9 @@ pub(super) fn changes(query: &str) -> Vec<String> {
         for part in parts.split('\n') {
             let clauses: Vec<String> = part.split([',', '、', '，']).map(padded).collect();
             let is_change = |clause: &&String| {
-                let has = |cues: &[&str]| cues.iter().any(|cue| clause.contains(cue));
                 let order = clause.strip_prefix(" please").unwrap_or(clause);
-                let refuses = has(REFUSALS) || OPENINGS.iter().any(|cue| order.starts_with(cue));
-                !has(REAFFIRMATIONS) && (has(CHANGES) || (refuses && !is_question))
+                let refuses = REFUSALS.are_in(clause) || OPENINGS.open(order);
+                !REAFFIRMATIONS.are_in(clause) && (CHANGES.are_in(clause) || (refuses && !is_question))
             };
             // "From now on," and ", not won" say too little by themselves, so a short clause takes its neighbours.
             let with_context = |clause: &String| if clause.len() < 20 { clauses.concat() } else { clause.clone() };
@@ -64,17 +59,15 @@ pub(super) fn changes(query: &str) -> Vec<String> {
 pub(super) fn topic(query: &str) -> String {
     let (mut topic, folded) = (query.to_owned(), query.to_ascii_lowercase());
     let is_edge = |next: Option<char>| next.is_none_or(|c| !c.is_alphanumeric() && !"-_/".contains(c));
-    for cue in CHANGES.iter().filter(|cue| cue.is_ascii()).map(|cue| cue.trim()) {
-        for (start, end) in folded.match_indices(cue).map(|(at, _)| (at, at + cue.len())) {
-            if is_edge(folded[..start].chars().next_back()) && is_edge(folded[end..].chars().next()) {
-                topic.replace_range(start..end, &" ".repeat(cue.len()));
-            }
+    for cue in CHANGES.places(&folded).filter(|cue| folded[cue.clone()].is_ascii()) {
+        if is_edge(folded[..cue.start].chars().next_back()) && is_edge(folded[cue.end..].chars().next()) {
+            topic.replace_range(cue.clone(), &" ".repeat(cue.len()));
         }
     }
     topic
 }
 
-/// Words between single spaces, so that a cue matches whole words only.
+/// Words between single spaces, so that no punctuation parts a cue.
 fn padded(clause: &str) -> String {
     let words = clause.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|word| !word.is_empty());
     words.fold(" ".to_owned(), |text, word| text + word + " ")

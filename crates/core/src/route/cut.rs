@@ -2,18 +2,9 @@
 
 use super::evidence::evidence;
 use super::rank::Ranking;
+use super::tuning::*;
 use crate::index::Index;
 use crate::settings::ranking::RankingSettings;
-
-/// Long bodies give every entry some score by chance, so a place on their shortlist takes this share more.
-const BAR_OF_BODIES: f32 = 0.1;
-/// The bar rises with confidence, so that a doubtful request gets more candidates. At this one it is as set.
-const USUAL_CONFIDENCE: f32 = 0.325;
-const CONFIDENCE_POWER: f32 = 0.12;
-/// A model's translation orders entries only roughly, so the bar falls by this share for a translated request.
-const BAR_OF_TRANSLATION: f32 = 0.5;
-/// Entries this close to the best cannot be told from it.
-const EQUAL: f32 = 0.95;
 
 pub enum Verdict {
     /// Entry numbers with their scores, best first.

@@ -2,36 +2,9 @@
 
 use super::lists::{Link, List};
 use super::rank::{Ranking, best_of};
+use super::tuning::*;
 use crate::index::Index;
 use crate::text::Script;
-
-/// A longer request and a larger registry both score more by chance, but far less than in proportion.
-const LENGTH_POWER: f32 = 0.37;
-const SIZE_POWER: f32 = 0.1;
-/// What a match by meaning is worth as evidence, beside a literal one of the same strength.
-const MEANING_EVIDENCE: f32 = 0.3;
-/// The same in a script that only the model reads.
-const TRANSLATION_EVIDENCE: f32 = 1.0;
-/// A match of one word may be a coincidence when the registry knows less than this share of the request.
-const LONE_WORD_SHARE: f32 = 0.4;
-const LONE_WORD_POWER: f32 = 2.5;
-/// An entry that accounts for more of the request is a little surer at the same score.
-const COVERAGE_POWER: f32 = 0.1;
-/// A clause is an intent of its own when its confidence, times the share of it that its entry covers, reaches this.
-const SURE_CLAUSE: f32 = 0.3;
-/// A request has many clauses, so one of them is sure by chance more often than the whole is.
-const CLAUSE_DISCOUNT: f32 = 0.5;
-
-/// What a doubtful request scores. Chance matches add up faster over long bodies, and over expansion terms.
-const CHANCE: f32 = 0.53;
-const CHANCE_OF_BODIES: f32 = 0.4;
-const CHANCE_OF_EXPANSION: f32 = 0.25;
-const CHANCE_OF_TRANSLATION: f32 = 0.3;
-/// Expansion weighs less beside long bodies, and so do its chance matches.
-const EXPANSION_OF_BODIES: f32 = 0.6;
-/// How far confidence rests on uncommon words instead of the score. A long body holds every common word.
-const UNCOMMON_PART: f32 = 0.15;
-const UNCOMMON_PART_OF_BODIES: f32 = 0.35;
 
 pub struct Evidence {
     /// Around 0.2 for a doubtful request, and twice that or more for a plain one.
@@ -100,7 +73,7 @@ fn judge(index: &Index, ranking: &Ranking, (entry, score): (usize, f32), counted
             }
         }
         let evidence = literal.max(meaning * if is_written { MEANING_EVIDENCE } else { TRANSLATION_EVIDENCE });
-        let covers = if literal > 0.0 { 1.0 } else { (2.0 * meaning).min(1.0) };
+        let covers = if literal > 0.0 { 1.0 } else { (meaning / COVERING_MEANING).min(1.0) };
         total += word.weight;
         expanded += word.weight * f32::from(is_written && summary.is_expanded_in(script));
         translated += word.weight * f32::from(!is_written);
@@ -112,12 +85,13 @@ fn judge(index: &Index, ranking: &Ranking, (entry, score): (usize, f32), counted
     }
     let doubt = if held > 1 { 1.0 } else { (known / total / LONE_WORD_SHARE).min(1.0).powf(LONE_WORD_POWER) };
     let uncommon_part = UNCOMMON_PART + UNCOMMON_PART_OF_BODIES * summary.wordiness();
-    let found = score.powf(1.0 - uncommon_part) * (uncommon + 0.1f32).powf(uncommon_part);
+    let found = score.powf(1.0 - uncommon_part) * (uncommon + UNCOMMON_FLOOR).powf(uncommon_part);
     let of_expansion = CHANCE_OF_EXPANSION * (1.0 - EXPANSION_OF_BODIES * summary.wordiness()) * expanded / total;
     let chance =
         CHANCE + CHANCE_OF_BODIES * summary.wordiness() + of_expansion + CHANCE_OF_TRANSLATION * translated / total;
-    let expected = (reach + 0.3f32).powf(LENGTH_POWER) * (index.entry_count() as f32 + 10.0).powf(SIZE_POWER);
+    let expected =
+        (reach + LENGTH_FLOOR).powf(LENGTH_POWER) * (index.entry_count() as f32 + SIZE_FLOOR).powf(SIZE_POWER);
     let coverage = covered / total;
-    let confidence = doubt * (2.0 * coverage + 0.2f32).powf(COVERAGE_POWER) * found / (expected * chance);
+    let confidence = doubt * (2.0 * coverage + COVERAGE_FLOOR).powf(COVERAGE_POWER) * found / (expected * chance);
     Judgement { confidence, coverage, translated: translated / total }
 }

@@ -6,11 +6,9 @@
 use super::cut::{self, Verdict};
 use super::evidence::evidence;
 use super::rank::{self, Ranking};
+use super::tuning::*;
 use crate::index::{Damaged, Index};
 use crate::settings::ranking::RankingSettings;
-
-/// A miss becomes a hit only at this many times the usual confidence.
-const SURER: f32 = 2.0;
 
 /// The verdict on `ranking`, checked against the one that `query` would get with nothing learned.
 pub(super) fn cut(

@@ -1,31 +1,12 @@
 //! The posting lists that each word of a query leads to, and what each one is worth.
 
 use super::query::Word;
+use super::tuning::*;
 use super::typo;
 use crate::entry::Kind;
 use crate::index::{Damaged, Index, Postings, Tier, weigh};
 use crate::text::{self, Script};
 
-/// What each sort of evidence is worth, beside the word itself.
-const PREFIX_WEIGHT: f32 = 0.15;
-const PAIR_WEIGHT: f32 = 0.2;
-const LEARNED_WEIGHT: f32 = 0.7;
-const CORRECTION_WEIGHT: f32 = 0.7;
-const EXPANSION_WEIGHT: f32 = 0.8;
-const EXPANSION_OF_BODIES: f32 = 0.6;
-const MEMORY_EXPANSION_WEIGHT: f32 = 0.2;
-/// In a script that the entries are not written in, the model is all there is to go by.
-const TRANSLATION_WEIGHT: f32 = 0.8;
-/// Expansion counts for less when some entry has the word itself in its name or description.
-const SECOND_HAND: f32 = 0.6;
-const WORDY: f32 = 0.5;
-/// How much a mention in a body makes a word less rare, beside one in a description.
-const BODY_MENTION: f32 = 0.5;
-const RARITY_FLOOR: f32 = 0.05;
-/// Rarity is judged as if the registry had this many more entries, or among two entries nothing would be rare.
-const UNSEEN_ENTRIES: f32 = 5.0;
-/// A start that more entries share is worth too little to read.
-const MOST_PREFIX_HOLDERS: f32 = 200.0;
 const MOST_CORRECTIONS: usize = 4;
 
 /// Long bodies leave the model least to add.

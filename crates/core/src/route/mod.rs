@@ -10,6 +10,9 @@ mod lists;
 mod named;
 mod query;
 pub mod rank;
+#[cfg(test)]
+mod tests;
+mod tuning;
 mod typo;
 
 pub use answer::{Answer, Candidate, Cost, Outcome, Reason, Via};

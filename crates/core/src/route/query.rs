@@ -2,22 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::tuning::*;
 use crate::entry::Kind;
 use crate::text::{self, Script};
 
 /// Past this many distinct words, the least telling are dropped.
 const MOST_WORDS: usize = 256;
 const MOST_CLAUSES: usize = 16;
-/// The commonest English words lose nearly this share of their weight.
-const COMMONNESS_COST: f32 = 0.5;
-const NUMBER_WEIGHT: f32 = 0.6;
-const ONE_CHARACTER_WEIGHT: f32 = 0.3;
-/// People put what they want first or last, and the details between.
-const MIDDLE_DECAY: f32 = 0.35;
-const END_HANDICAP: usize = 5;
-const PASTED_WEIGHT: f32 = 0.3;
-/// All pasted words together weigh at most this share of the user's own.
-const PASTED_SHARE: f32 = 0.75;
 
 pub(super) struct Word {
     /// As typed, in lower case.
@@ -62,7 +53,7 @@ impl QueryWords {
             };
             if !word.pasted && kind != Kind::Memory {
                 let from_an_end = word.position.min(length - 1 - word.position + END_HANDICAP);
-                word.weight *= (1.0 + from_an_end as f32 / 10.0).powf(-MIDDLE_DECAY);
+                word.weight *= (1.0 + from_an_end as f32 / MIDDLE_WORDS).powf(-MIDDLE_DECAY);
             }
         }
         keep_most_telling(&mut words);

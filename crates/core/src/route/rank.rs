@@ -2,6 +2,7 @@
 
 use super::lists::{Finder, Link, List};
 use super::query::QueryWords;
+use super::tuning::*;
 use crate::index::{Damaged, Index, Tier};
 
 pub struct Ranking<'a> {
@@ -122,7 +123,7 @@ impl<'a> Ranking<'a> {
         if corrected.peek().is_none() {
             return;
         }
-        let is_telling = |list: &&List| self.query.words[list.word].commonness < 0.5;
+        let is_telling = |list: &&List| self.query.words[list.word].commonness < TELLING_COMMONNESS;
         let mut best_real = 0f32;
         for list in
             self.lists.iter().filter(|list| (list.link, list.tier) == (Link::Literal, Tier::Head)).filter(is_telling)

@@ -1,5 +1,6 @@
 //! Which terms and how many tokens a text holds, and how it is shown. One chain serves entries and queries alike.
 
+mod cues;
 mod disclaimer;
 mod display;
 mod english;
@@ -11,6 +12,7 @@ mod tokens;
 mod unspaced;
 mod vocabulary;
 
+pub use cues::Cues;
 pub use disclaimer::{sentences, without_disclaimers};
 pub use display::{grouped, inert, inert_id, one_line, shell_word, start_of, without_colours};
 pub use english::{commonness, is_chat};
