@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 use super::common::Global;
 use super::output::{self, grouped};
 use super::site::OneSite;
-use crate::context::audit::{self, Amount, Audit, Inventory, Layer, Tokenizer};
+use crate::context::audit::{self, Amount, Audit, Customs, Inventory, Layer, Tokenizer};
 use crate::host::{self, Host};
 use crate::report;
 
@@ -36,10 +36,10 @@ pub(super) struct Args {
     /// Whose tokens to count
     #[arg(long, value_enum, default_value = "o200k")]
     tokenizer: Tokenizer,
-    /// The model's context in tokens, for the history ceiling [default: Hermes' setting]
+    /// The model's context in tokens, for the history ceiling [default: the host's setting]
     #[arg(long, value_name = "TOKENS")]
     context_length: Option<u64>,
-    /// The share of the context at which the history is compressed [default: Hermes' setting]
+    /// The share of the context at which the history is compressed [default: the host's setting]
     #[arg(long, value_name = "SHARE", value_parser = super::eval::parse_share)]
     threshold: Option<f64>,
     /// Also write a page
@@ -57,7 +57,8 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     );
     ensure!(args.request.len() <= 2, "give --request at most twice: before and after");
     let mut inventory = take_stock(&args, global)?;
-    let mut requests = args.request.iter().map(|path| audit::read_request(path)).collect::<Result<Vec<_>, _>>()?;
+    let mut requests =
+        args.request.iter().map(|path| audit::read_request(path, &customs())).collect::<Result<Vec<_>, _>>()?;
     if let Some(request) = requests.pop() {
         inventory.use_request(request);
     }
@@ -72,6 +73,10 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     if args.json { output::print_json(&audit) } else { output::print(&(table(&audit) + &findings(&audit))) }
 }
 
+fn customs() -> Vec<Customs> {
+    Host::all().map(|host| host.customs).collect()
+}
+
 fn take_stock(args: &Args, global: &Global) -> Result<Inventory> {
     let (mut inventory, folder, settings) = match args.host {
         Some(host) => {
@@ -82,7 +87,7 @@ fn take_stock(args: &Args, global: &Global) -> Result<Inventory> {
         None if args.paths.is_empty() => return Ok(Inventory::default()),
         None => (Inventory::default(), global.folder()?, global.settings()?),
     };
-    inventory.add_paths(&args.paths, &settings.exclude, &folder)?;
+    inventory.add_paths(&args.paths, &customs(), &settings.exclude, &folder)?;
     inventory.add_ledger(&folder)?;
     inventory.pinned.extend(settings.pin);
     Ok(inventory)

@@ -125,7 +125,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         }
     });
     let caller = match args.host.zip(first_prompt.as_ref()) {
-        Some((host, first_prompt)) => Caller::Host(host.id(), first_prompt),
+        Some((host, first_prompt)) => Caller::Host(host.0.id, first_prompt),
         None if args.in_prompt => Caller::InPrompt,
         None => Caller::Route,
     };

@@ -17,7 +17,7 @@ use crate::host::hook::{self, Event};
 const PATIENCE: Duration = Duration::from_secs(8);
 /// A host writes its payload at once.
 const INPUT_PATIENCE: Duration = Duration::from_secs(2);
-/// Hermes' own shell hooks send the whole conversation.
+/// Some hosts send the whole conversation.
 const INPUT_BYTES: u64 = 64 << 20;
 
 /// Answer one of a host's events, given as JSON on standard input; `install` sets this up
@@ -85,6 +85,7 @@ fn respond(args: &Args, global: &Global, input: &[u8]) -> Result<Value> {
     if !event.is_of_interest() {
         return Ok(json!({}));
     }
+    args.site.site(args.host)?;
     let answer = || -> Result<_> {
         let setup = args.site.setup(args.host, global)?;
         let folder = event.working_folder().map_or_else(std::env::current_dir, std::path::absolute)?;

@@ -160,7 +160,7 @@ fn describe(plan: &Plan) -> String {
         ),
         None if plan.skills == 0 => writeln!(
             text,
-            "No skill was found where this host looks, so its listing cannot shrink. Claude Code and Gemini CLI read only \
+            "No skill was found where this host looks, so its listing cannot shrink. Some hosts read only \
              skills/NAME/SKILL.md, and no deeper."
         ),
         None => writeln!(text, "This registry is too small to gain: expect no saving, and requests may grow."),
@@ -176,22 +176,13 @@ fn describe(plan: &Plan) -> String {
         );
     }
     text.extend(plan.servers.as_ref().map(describe_servers));
-    let what = match (plan.setup.mode(), site.host) {
-        (Mode::Shadow, _) if plan.held_back => {
+    let what = match plan.setup.mode() {
+        Mode::Shadow if plan.held_back => {
             "The replay's recall is under 95%, so this starts in shadow: the model sees no change. --live overrides that."
         }
-        (Mode::Shadow, _) => "In shadow the model sees no change. The hook only records what it would have offered.",
-        (Mode::Waiting, _) => "This adds the hook. The listing stays whole until the host is sure to run it.",
-        (Mode::Live, Host::Hermes) => {
-            "This adds a plugin that cuts the listing from each request and offers the skills that fit."
-        }
-        (Mode::Live, Host::Codex) => "This switches the listing off, and the hook offers the skills that fit.",
-        (Mode::Live, Host::ClaudeCode) => {
-            "This adds the hook, lists your skills by name only, and allows the read-only `skillroute skills claude-code`."
-        }
-        (Mode::Live, Host::Gemini) => {
-            "This adds the hook, takes your skills out of the listing, and allows the read-only `skillroute skills gemini`, which serves them."
-        }
+        Mode::Shadow => "In shadow the model sees no change. The hook only records what it would have offered.",
+        Mode::Waiting => "This adds the hook. The listing stays whole until the host is sure to run it.",
+        Mode::Live => site.host.when_live,
     };
     let files = list_files(&plan.changes);
     text + &format!(
@@ -220,7 +211,7 @@ fn describe_servers(servers: &Servers) -> String {
 fn again(setup: &Setup) -> String {
     let site = &setup.site;
     let home = (!site.is_usual()).then(|| format!(" --home {}", shell_word(&site.folder.to_string_lossy())));
-    format!("{}{}", site.host.id(), home.unwrap_or_default())
+    format!("{}{}", site.host.id, home.unwrap_or_default())
 }
 
 fn step_left(plan: &Plan) -> String {

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use clap::builder::PossibleValue;
@@ -17,17 +18,18 @@ const MISSES_SHOWN: usize = 10;
 
 impl clap::ValueEnum for Host {
     fn value_variants<'a>() -> &'a [Self] {
-        &Host::ALL
+        static ALL: LazyLock<Vec<Host>> = LazyLock::new(|| Host::all().collect());
+        &ALL
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(PossibleValue::new(self.id()))
+        Some(PossibleValue::new(self.id))
     }
 }
 
 #[derive(clap::Args, Clone, Default)]
 pub(super) struct OneSite {
-    /// This Hermes profile [default: the active one]
+    /// This profile [default: the active one]
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
     /// The host's own folder, if it is not where its variables say
@@ -39,9 +41,18 @@ pub(super) struct OneSite {
 pub(super) struct SiteArgs {
     #[command(flatten)]
     one: OneSite,
-    /// Every Hermes profile, each with its own index and ledger
+    /// Every profile, each with its own index and ledger
     #[arg(long, conflicts_with = "profile")]
     all_profiles: bool,
+}
+
+fn require_profiles(host: Host) -> Result<()> {
+    anyhow::ensure!(
+        host.has_profiles,
+        "only {} has profiles; for another folder of {host}, pass --home",
+        Host::with_profiles()
+    );
+    Ok(())
 }
 
 impl OneSite {
@@ -49,7 +60,8 @@ impl OneSite {
         self.profile.is_some() || self.home.is_some()
     }
 
-    fn site(&self, host: Host) -> Result<Site> {
+    pub fn site(&self, host: Host) -> Result<Site> {
+        self.profile.as_ref().map(|_| require_profiles(host)).transpose()?;
         Ok(Site::find(host, Environment::current()?, self.home.as_deref(), self.profile.as_deref())?)
     }
 
@@ -69,8 +81,9 @@ impl SiteArgs {
     }
 
     pub fn sites(&self, host: Host) -> Result<Vec<Site>> {
+        self.all_profiles.then(|| require_profiles(host)).transpose()?;
         let site = self.one.site(host)?;
-        Ok(if self.all_profiles { site.all_profiles()? } else { vec![site] })
+        Ok(if self.all_profiles { site.all_profiles() } else { vec![site] })
     }
 
     pub fn setups(&self, host: Host, global: &Global) -> Result<Vec<Setup>> {

@@ -55,7 +55,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         bail!("`skills` uses the index and settings that `install` chose; leave out --index and --config");
     }
     let folder = std::env::current_dir()?;
-    let platform = setup.site.environment.variable("HERMES_SESSION_PLATFORM");
+    let platform = args.host.skills.platform_variable.and_then(|name| setup.site.environment.variable(name));
     let library = setup.served_library(Place { folder: &folder, platform });
     output::print(&match args.action {
         Action::Find { words } => skills::find(&library, Some(&words.join(" ")))?,

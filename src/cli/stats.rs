@@ -50,7 +50,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     if !args.profiles.is_given() {
         return report(&args, &global.folder()?, None);
     }
-    for setup in args.profiles.setups(Host::Hermes, global)? {
+    for setup in args.profiles.setups(Host::with_profiles(), global)? {
         report(&args, &setup.index, Some(setup.site.profile().unwrap_or("default")))?;
     }
     Ok(())

@@ -4,23 +4,23 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::adapter::{Adapter, Listed, Listing, counts_in};
 use super::config::{self, Change};
+use super::discovery::{Discovery, Place, project_root, root};
+use super::edits::{Manifest, Wanted};
+use super::error::HostError;
+use super::folders::{children, main_checkout, project_folders, repository_of};
 use super::history::{self, Chat};
-use super::install::{Manifest, Wanted};
 use super::servers::{self, Servers};
+use super::site::Site;
+use super::spec::{Compaction, Home, Hook, HostSpec, Shrink, Skills, Tools, USUAL_EVENTS};
 use super::wiring::Mode;
-use super::{Adapter, Discovery, HostError, Listed, Listing, Place, Site, Wiring};
-use super::{main_checkout, project_folders, project_root, repository_of, root};
+use super::wiring::Wiring;
+use crate::context::audit::{Customs, Inventory};
 use crate::source::Source;
 use crate::source::dialect::Layout;
 use crate::text;
 
-const EVENTS: [(&str, Option<&str>); 4] = [
-    ("SessionStart", Some("compact")),
-    ("UserPromptSubmit", None),
-    ("PreToolUse", Some("Agent|Task")),
-    ("PostToolUse", Some("Skill|Read|Bash|PowerShell")),
-];
 /// The heading and the bundled skills.
 const FRAMING_BYTES: u64 = 6_540;
 /// On the default model. One with a 200K context has 8,000.
@@ -28,10 +28,49 @@ const BUDGET_CHARS: f64 = 30_000.0;
 const USUAL_BUDGET_FRACTION: f64 = 0.01;
 const DESCRIPTION_CHARS: u64 = 1_536;
 
+pub(super) static SPEC: HostSpec = HostSpec {
+    id: "claude-code",
+    title: "Claude Code",
+    home: Home { folder: ".claude", on_windows: None, variable: "CLAUDE_CONFIG_DIR", variable_is_parent: false },
+    settings_file: "settings.json",
+    has_profiles: false,
+    shrink: Shrink::NamesOnly,
+    when_live: "This adds the hook, lists your skills by name only, and allows the read-only `skillroute skills claude-code`.",
+    hook: Hook {
+        events: USUAL_EVENTS,
+        wired: &[
+            ("SessionStart", Some("compact")),
+            ("UserPromptSubmit", None),
+            ("PreToolUse", Some("Agent|Task")),
+            ("PostToolUse", Some("Skill|Read|Bash|PowerShell")),
+        ],
+        units_per_second: 1,
+        input_field: "updatedInput",
+        compaction: Compaction::Event,
+    },
+    tools: Tools {
+        load: &["Skill"],
+        list: &[],
+        read: &["Read"],
+        shell: &["Bash", "PowerShell"],
+        delegate: &["Agent", "Task"],
+    },
+    skills: Skills {
+        loaded_with: Some("the Skill tool"),
+        read_by_path: false,
+        only_user_starts_manual: true,
+        lists_manual: false,
+        typed_between: Some(("/", ' ')),
+        platform_variable: None,
+    },
+    memory_lines: Some(200),
+    customs: Customs { standing_files: &["CLAUDE.md"], ..Customs::NONE },
+};
+
 pub(super) struct ClaudeCode;
 
 /// Holds the user's MCP servers and the count of each skill's uses.
-pub(super) fn state_file(site: &Site) -> PathBuf {
+fn state_file(site: &Site) -> PathBuf {
     let is_moved = !site.is_usual() || site.environment.variable("CLAUDE_CONFIG_DIR").is_some();
     if is_moved { &site.folder } else { &site.environment.home }.join(".claude.json")
 }
@@ -67,7 +106,7 @@ fn plugin_roots(site: &Site, layers: &[Value], folder: &Path) -> Vec<Source> {
 }
 
 fn own_roots(folder: &Path) -> [Source; 2] {
-    [root(folder.join("skills"), Layout::ClaudeCode), root(folder.join("commands"), Layout::ClaudeCommands)]
+    [root(folder.join("skills"), Layout::Folders), root(folder.join("commands"), Layout::Commands)]
 }
 
 /// All worktrees of a repository share its memory.
@@ -89,8 +128,8 @@ impl Adapter for ClaudeCode {
         for project in
             project_folders(place.folder).map(|folder| folder.join(".claude")).filter(|own| *own != site.folder)
         {
-            found.skills.extend(project_root(project.join("skills"), Layout::ClaudeCode));
-            found.skills.extend(project_root(project.join("commands"), Layout::ClaudeCommands));
+            found.skills.extend(project_root(project.join("skills"), Layout::Folders));
+            found.skills.extend(project_root(project.join("commands"), Layout::Commands));
         }
         found.skills.extend(plugin_roots(site, &layers, place.folder));
 
@@ -147,7 +186,7 @@ impl Adapter for ClaudeCode {
     }
 
     fn wire(&self, site: &Site, wiring: &Wiring) -> Vec<Wanted> {
-        let mut changes = wiring.hook_changes(site.host, &EVENTS);
+        let mut changes = wiring.hook_changes(site.host);
         if wiring.mode != Mode::Shadow {
             changes.push(Change::add(&["permissions", "allow"], format!("Bash({}:*)", wiring.skills_command)));
         }
@@ -186,8 +225,24 @@ impl Adapter for ClaudeCode {
         })
     }
 
+    fn rules_files(&self, site: &Site, folder: &Path) -> Vec<PathBuf> {
+        let names = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
+        let folders = [site.folder.as_path()].into_iter().chain(folder.ancestors());
+        let rules = [site.folder.join("rules"), folder.join(".claude/rules")].into_iter().flat_map(|it| children(&it));
+        let rules = rules.filter(|file| file.extension().is_some_and(|extension| extension == "md"));
+        folders.flat_map(|above| names.map(|name| above.join(name))).chain(rules).collect()
+    }
+
+    fn usage_counts(&self, site: &Site) -> Vec<(String, u64)> {
+        counts_in(&config::read_or_empty(&state_file(site))["skillUsage"], "usageCount")
+    }
+
+    fn complete(&self, _site: &Site, inventory: &mut Inventory) {
+        inventory.add_imports();
+    }
+
     fn history(&self, site: &Site) -> Result<Box<dyn Iterator<Item = Chat>>, HostError> {
-        Ok(Box::new(history::transcripts(site.folder.join("projects"), read_row)))
+        Ok(Box::new(history::transcripts(site.host, site.folder.join("projects"), read_row)))
     }
 }
 

@@ -4,22 +4,61 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::adapter::{Adapter, Listed, Listing};
 use super::config::{self, Change};
+use super::discovery::{Discovery, Place, project_root, root};
+use super::edits::{Manifest, Wanted, sha256};
+use super::error::HostError;
+use super::folders::{children, first_of, project_folders};
 use super::history::{self, Chat};
-use super::install::{Manifest, Wanted, sha256};
 use super::servers::{self, Servers};
+use super::site::Site;
+use super::spec::{Compaction, Home, Hook, HostSpec, Shrink, Skills, Tools, USUAL_EVENTS};
 use super::wiring::Mode;
-use super::{Adapter, Discovery, HostError, Listed, Listing, Place, Site, Wiring};
-use super::{children, project_folders, project_root, root};
+use super::wiring::Wiring;
+use crate::context::audit::Customs;
 use crate::source::Source;
 use crate::source::dialect::{Hidden, Layout};
 
-const EVENTS: [(&str, Option<&str>); 3] =
-    [("SessionStart", Some("compact")), ("UserPromptSubmit", None), ("PostToolUse", Some("Bash"))];
 const FRAMING_BYTES: u64 = 2_950;
 /// Two percent of the default context, at Codex's four bytes a token.
 const BUDGET_TOKENS: u64 = 5_290;
 const ADMIN_SKILLS: &str = "/etc/codex/skills";
+
+pub(super) static SPEC: HostSpec = HostSpec {
+    id: "codex",
+    title: "Codex",
+    home: Home { folder: ".codex", on_windows: None, variable: "CODEX_HOME", variable_is_parent: false },
+    settings_file: "config.toml",
+    has_profiles: false,
+    shrink: Shrink::OneSwitch,
+    when_live: "This switches the listing off, and the hook offers the skills that fit.",
+    hook: Hook {
+        events: USUAL_EVENTS,
+        wired: &[("SessionStart", Some("compact")), ("UserPromptSubmit", None), ("PostToolUse", Some("Bash"))],
+        units_per_second: 1,
+        input_field: "updatedInput",
+        compaction: Compaction::Event,
+    },
+    tools: Tools {
+        load: &[],
+        list: &[],
+        read: &["read_file"],
+        shell: &["Bash", "exec_command", "shell", "shell_command"],
+        delegate: &[],
+    },
+    skills: Skills {
+        loaded_with: None,
+        read_by_path: true,
+        only_user_starts_manual: false,
+        // It has a mark of its own for them, which the index does not keep apart from the usual one.
+        lists_manual: false,
+        typed_between: None,
+        platform_variable: None,
+    },
+    memory_lines: None,
+    customs: Customs::NONE,
+};
 
 pub(super) struct Codex;
 
@@ -39,7 +78,7 @@ fn plugin_roots(site: &Site, settings: &Value) -> Vec<Source> {
         versions.max_by_key(|version| version.metadata().and_then(|found| found.modified()).ok())
     };
     let source = |plugin: &Path| {
-        let source = project_root(newest(plugin)?.join("skills"), Layout::Codex)?;
+        let source = project_root(newest(plugin)?.join("skills"), Layout::Nested)?;
         Some(Source { prefix: Some(format!("{}:", name(plugin))), ..source })
     };
     enabled.filter_map(|(_, plugin)| source(&plugin)).collect()
@@ -85,12 +124,12 @@ impl Adapter for Codex {
         let in_project = project_folders(place.folder)
             .flat_map(|folder| [".agents/skills", ".codex/skills"].map(|skills| folder.join(skills)));
         let in_project = in_project.filter(|path| !own.contains(path));
-        let mut skills: Vec<Source> = in_project.filter_map(|path| project_root(path, Layout::Codex)).collect();
-        skills.extend(own.iter().map(|path| root(path, Layout::Codex)));
+        let mut skills: Vec<Source> = in_project.filter_map(|path| project_root(path, Layout::Nested)).collect();
+        skills.extend(own.iter().map(|path| root(path, Layout::Nested)));
         if settings["skills"]["bundled"]["enabled"] != false {
-            skills.push(root(site.folder.join("skills/.system"), Layout::Codex));
+            skills.push(root(site.folder.join("skills/.system"), Layout::Nested));
         }
-        skills.extend(project_root(ADMIN_SKILLS.into(), Layout::Codex));
+        skills.extend(project_root(ADMIN_SKILLS.into(), Layout::Nested));
         skills.extend(plugin_roots(site, &settings));
 
         let memories = (settings["features"]["memories"] == true).then(|| site.folder.join("memories/MEMORY.md"));
@@ -121,7 +160,7 @@ impl Adapter for Codex {
     fn wire(&self, site: &Site, wiring: &Wiring) -> Vec<Wanted> {
         let hide = (wiring.mode == Mode::Live).then(|| Change::set(&["skills", "include_instructions"], false));
         vec![
-            Wanted::Settings(hooks_file(site), wiring.hook_changes(site.host, &EVENTS)),
+            Wanted::Settings(hooks_file(site), wiring.hook_changes(site.host)),
             Wanted::Settings(site.settings_file(), hide.into_iter().collect()),
         ]
     }
@@ -131,7 +170,7 @@ impl Adapter for Codex {
         if ["hooks", "codex_hooks"].iter().any(|name| settings["features"][name] == false) {
             return Some(format!("switch `hooks` on under [features] in {}", site.settings_file().display()));
         }
-        let approved = EVENTS.iter().all(|(event, matcher)| is_approved(site, wiring, event, *matcher));
+        let approved = SPEC.hook.wired.iter().all(|(event, matcher)| is_approved(site, wiring, event, *matcher));
         (!approved).then(|| "start Codex, type /hooks and trust skillroute's three hooks".to_owned())
     }
 
@@ -176,9 +215,15 @@ impl Adapter for Codex {
         })
     }
 
+    fn rules_files(&self, site: &Site, folder: &Path) -> Vec<PathBuf> {
+        let folders = [site.folder.as_path()].into_iter().chain(project_folders(folder));
+        folders.filter_map(|above| first_of(above, &["AGENTS.override.md", "AGENTS.md"])).collect()
+    }
+
     fn history(&self, site: &Site) -> Result<Box<dyn Iterator<Item = Chat>>, HostError> {
+        let host = site.host;
         let folders = ["sessions", "archived_sessions"].map(|name| site.folder.join(name));
-        Ok(Box::new(folders.into_iter().flat_map(|folder| history::transcripts(folder, read_row))))
+        Ok(Box::new(folders.into_iter().flat_map(move |folder| history::transcripts(host, folder, read_row))))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Host;
+use super::spec::Host;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum HostError {
@@ -44,14 +44,11 @@ pub(crate) enum HostError {
     #[error("cannot tell where your home folder is; set HOME")]
     NoHome,
 
-    #[error("Hermes has no profile {name:?}; it has: {}", known.join(", "))]
-    UnknownProfile { name: String, known: Vec<String> },
+    #[error("{host} has no profile {name:?}; it has: {}", known.join(", "))]
+    UnknownProfile { host: Host, name: String, known: Vec<String> },
 
-    #[error("only Hermes has profiles; for another folder of {host}, pass --home")]
-    NoProfiles { host: Host },
-
-    #[error("cannot read the past conversations in {}: {cause}; close Hermes and try again", path.display())]
-    History { path: PathBuf, cause: rusqlite::Error },
+    #[error("cannot read the past conversations in {}: {cause}; close {host} and try again", path.display())]
+    History { host: Host, path: PathBuf, cause: rusqlite::Error },
 
     #[error("the hook failed its trial run ({cause}), so the listing was not shrunk; run `{command}` to see why")]
     Trial { command: String, cause: String },

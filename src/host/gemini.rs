@@ -6,29 +6,74 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::adapter::{Adapter, Listed, Listing};
 use super::config::{self, Change};
+use super::discovery::{Discovery, Place, project_root, root};
+use super::edits::{Manifest, Wanted};
+use super::error::HostError;
+use super::folders::{children, project_folders};
 use super::history::{self, Chat};
-use super::install::{Manifest, Wanted};
 use super::servers::{self, GATEWAY, Servers};
+use super::site::Site;
+use super::spec::{Compaction, EventKind, Home, Hook, HostSpec, Shrink, Skills, Tools};
 use super::wiring::Mode;
-use super::{Adapter, Discovery, HostError, Listed, Listing, Place, Site, Wiring};
-use super::{children, project_root, root};
+use super::wiring::Wiring;
+use crate::context::audit::{Customs, Inventory};
 use crate::source::Source;
 use crate::source::dialect::Layout;
 
-const EVENTS: [(&str, Option<&str>); 4] = [
-    ("BeforeAgent", None),
-    ("BeforeTool", Some("invoke_agent")),
-    ("AfterTool", Some("activate_skill|read_file|run_shell_command")),
-    ("PreCompress", Some("manual")),
-];
 /// The heading, the built-in skills, and the `activate_skill` tool.
 const FRAMING_BYTES: u64 = 1_500;
 /// A skill of ours that stays listed. Gemini CLI runs no hook in an untrusted folder, and this still leads to the rest.
 const SIGNPOST: &str = "skillroute";
 const POLICY: &str = "policies/skillroute.toml";
 /// Opens the summary that replaces a compressed history.
-pub(super) const SUMMARY_MARK: &str = "<state_snapshot>";
+const SUMMARY_MARK: &str = "<state_snapshot>";
+
+pub(super) static SPEC: HostSpec = HostSpec {
+    id: "gemini",
+    title: "Gemini CLI",
+    home: Home { folder: ".gemini", on_windows: None, variable: "GEMINI_CLI_HOME", variable_is_parent: true },
+    settings_file: "settings.json",
+    has_profiles: false,
+    shrink: Shrink::Disable,
+    when_live: "This adds the hook, takes your skills out of the listing, and allows the read-only `skillroute skills gemini`, which serves them.",
+    hook: Hook {
+        events: &[
+            ("BeforeAgent", EventKind::Prompt),
+            ("BeforeTool", EventKind::BeforeTool),
+            ("AfterTool", EventKind::AfterTool),
+            ("SessionStart", EventKind::Start { takes_text: false }),
+            ("PreCompress", EventKind::Compacting),
+        ],
+        wired: &[
+            ("BeforeAgent", None),
+            ("BeforeTool", Some("invoke_agent")),
+            ("AfterTool", Some("activate_skill|read_file|run_shell_command")),
+            ("PreCompress", Some("manual")),
+        ],
+        units_per_second: 1_000,
+        input_field: "tool_input",
+        compaction: Compaction::InTranscript(SUMMARY_MARK),
+    },
+    tools: Tools {
+        load: &["activate_skill"],
+        list: &[],
+        read: &["read_file"],
+        shell: &["run_shell_command"],
+        delegate: &["invoke_agent"],
+    },
+    skills: Skills {
+        loaded_with: None,
+        read_by_path: false,
+        only_user_starts_manual: false,
+        lists_manual: true,
+        typed_between: None,
+        platform_variable: None,
+    },
+    memory_lines: None,
+    customs: Customs { standing_files: &["GEMINI.md"], ..Customs::NONE },
+};
 
 pub(super) struct Gemini;
 
@@ -61,7 +106,7 @@ fn extension_roots(site: &Site, folder: &Path) -> Vec<Source> {
         let home = origin["source"].as_str().filter(|_| origin["type"] == "link").map_or(installed, PathBuf::from);
         let manifest = config::read_or_empty(&home.join("gemini-extension.json"));
         let rule = config::strings(&enablement[manifest["name"].as_str()?]["overrides"]).into_iter().rfind(covers);
-        project_root(home.join("skills"), Layout::Gemini).filter(|_| !rule.is_some_and(|rule| rule.starts_with('!')))
+        project_root(home.join("skills"), Layout::Named).filter(|_| !rule.is_some_and(|rule| rule.starts_with('!')))
     };
     children(&extensions).into_iter().filter_map(source).collect()
 }
@@ -97,9 +142,9 @@ impl Adapter for Gemini {
             if in_project { config::read_or_empty(&place.folder.join(".gemini/settings.json")) } else { Value::Null };
         let mut found = Discovery::default();
         let own = [".agents/skills", ".gemini/skills"].iter().filter(|_| in_project);
-        found.skills.extend(own.filter_map(|skills| project_root(place.folder.join(skills), Layout::Gemini)));
+        found.skills.extend(own.filter_map(|skills| project_root(place.folder.join(skills), Layout::Named)));
         let user_roots = [site.folder.with_file_name(".agents"), site.folder.clone()];
-        found.skills.extend(user_roots.map(|folder| root(folder.join("skills"), Layout::Gemini)));
+        found.skills.extend(user_roots.map(|folder| root(folder.join("skills"), Layout::Named)));
         found.skills.extend(extension_roots(site, place.folder));
 
         let is_ours = |name: &&str| shrunk.binary_search_by(|id| id.as_str().cmp(name)).is_ok();
@@ -148,7 +193,7 @@ impl Adapter for Gemini {
             files.push(Wanted::Whole(site.folder.join(POLICY), policy(command)));
             files.push(Wanted::Whole(site.folder.join("skills").join(SIGNPOST).join("SKILL.md"), signpost(command)));
         }
-        let mut changes = wiring.hook_changes(site.host, &EVENTS);
+        let mut changes = wiring.hook_changes(site.host);
         changes.extend(wiring.shrunk.iter().map(|id| Change::add(&["skills", "disabled"], id.as_str())));
         files.push(Wanted::Settings(site.settings_file(), changes));
         files
@@ -210,11 +255,23 @@ impl Adapter for Gemini {
         Ok(Servers { file, key: "mcpServers", found, gateway, changes, deferral: None })
     }
 
+    fn rules_files(&self, site: &Site, folder: &Path) -> Vec<PathBuf> {
+        let (settings, folders) = (site.settings(), [site.folder.as_path()].into_iter().chain(project_folders(folder)));
+        let names = Some(config::strings(&settings["context"]["fileName"])).filter(|names| !names.is_empty());
+        let names = names.unwrap_or_else(|| vec!["GEMINI.md"]);
+        folders.flat_map(|above| names.iter().map(|name| above.join(name))).collect()
+    }
+
+    fn complete(&self, _site: &Site, inventory: &mut Inventory) {
+        inventory.add_imports();
+    }
+
     fn history(&self, site: &Site) -> Result<Box<dyn Iterator<Item = Chat>>, HostError> {
-        let chats = children(&site.folder.join("tmp")).into_iter().flat_map(|project| {
+        let host = site.host;
+        let chats = children(&site.folder.join("tmp")).into_iter().flat_map(move |project| {
             let folder = config::read_text(&project.join(".project_root")).ok().flatten();
             let folder = Value::from(folder.as_deref().map(str::trim));
-            history::transcripts(project.join("chats"), move |chat, row| {
+            history::transcripts(host, project.join("chats"), move |chat, row| {
                 chat.started_in(&folder);
                 read_row(chat, row);
             })

@@ -6,15 +6,21 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OpenFlags};
 use serde_json::{Value, json};
 
+use super::adapter::{Adapter, Listed, Listing, counts_in};
 use super::config::{self, Change};
+use super::discovery::{Discovery, Place, project_root, root};
+use super::edits::{Manifest, Wanted};
+use super::error::HostError;
+use super::folders::{first_of, project_folders, repository_of};
 use super::history::Chat;
-use super::install::{Manifest, Wanted};
 use super::servers::{self, GATEWAY, Servers};
-use super::{Adapter, Discovery, HostError, Listed, Listing, Place, Site, Wiring};
-use super::{project_root, repository_of, root};
+use super::site::Site;
+use super::spec::{Compaction, EventKind, Home, Hook, Host, HostSpec, Shrink, Skills, Tools};
+use super::wiring::Wiring;
+use crate::context::audit::{Ceiling, Customs, Inventory, Layer, Piece};
 use crate::source::dialect::{Hidden, Layout};
 use crate::source::frontmatter;
-use crate::text;
+use crate::text::{self, Size};
 
 const PLUGIN: &str = "skillroute";
 const PLUGIN_CODE: &str = include_str!("hermes_plugin.py");
@@ -22,7 +28,94 @@ const PLUGIN_CODE: &str = include_str!("hermes_plugin.py");
 const FRAMING_BYTES: u64 = 1_601;
 const DESCRIPTION_CHARS: usize = 60;
 /// Opens the summary that replaces a compacted history.
-pub(super) const SUMMARY_MARK: &str = "[CONTEXT COMPACTION";
+const SUMMARY_MARK: &str = "[CONTEXT COMPACTION";
+
+/// As in Hermes 0.19.
+const TOOLSETS: [(&str, &[&str]); 26] = [
+    ("browser", &["browser_*"]),
+    ("clarify", &["clarify"]),
+    ("code_execution", &["execute_code"]),
+    ("computer_use", &["computer_use"]),
+    ("cronjob", &["cronjob"]),
+    ("delegation", &["delegate_task"]),
+    ("discord", &["discord"]),
+    ("discord_admin", &["discord_admin"]),
+    ("feishu_doc", &["feishu_doc_*"]),
+    ("feishu_drive", &["feishu_drive_*"]),
+    ("file", &["read_file", "write_file", "patch", "search_files"]),
+    ("homeassistant", &["ha_*"]),
+    ("image_gen", &["image_generate"]),
+    ("kanban", &["kanban_*"]),
+    ("memory", &["memory"]),
+    ("project", &["project_*"]),
+    ("session_search", &["session_search"]),
+    ("skills", &["skills_list", "skill_view", "skill_manage"]),
+    ("spotify", &["spotify_*"]),
+    ("terminal", &["terminal", "process"]),
+    ("todo", &["todo"]),
+    ("tts", &["text_to_speech"]),
+    ("video", &["video_analyze"]),
+    ("video_gen", &["video_generate", "xai_video_*"]),
+    ("vision", &["vision_analyze"]),
+    ("web", &["web_search", "web_extract"]),
+];
+/// The toolsets that Hermes sends without any key or extra: bytes, o200k and cl100k tokens, as captured from 0.19.0.
+const TOOLSET_SIZES: [(&str, [u64; 3]); 11] = [
+    ("clarify", [1_919, 428, 426]),
+    ("code_execution", [2_388, 581, 577]),
+    ("cronjob", [7_816, 1_773, 1_770]),
+    ("delegation", [5_919, 1_274, 1_273]),
+    ("file", [5_730, 1_270, 1_245]),
+    ("memory", [2_766, 602, 599]),
+    ("session_search", [5_814, 1_319, 1_317]),
+    ("skills", [5_239, 1_113, 1_116]),
+    ("terminal", [6_769, 1_468, 1_470]),
+    ("todo", [1_322, 295, 289]),
+    ("vision", [903, 191, 190]),
+];
+
+pub(super) static SPEC: HostSpec = HostSpec {
+    id: "hermes",
+    title: "Hermes",
+    home: Home { folder: ".hermes", on_windows: Some("hermes"), variable: "HERMES_HOME", variable_is_parent: false },
+    settings_file: "config.yaml",
+    has_profiles: true,
+    shrink: Shrink::Plugin,
+    when_live: "This adds a plugin that cuts the listing from each request and offers the skills that fit.",
+    hook: Hook {
+        events: &[("pre_llm_call", EventKind::Prompt), ("post_tool_call", EventKind::AfterTool)],
+        wired: &[],
+        units_per_second: 1,
+        input_field: "",
+        compaction: Compaction::InPayload(SUMMARY_MARK),
+    },
+    tools: Tools {
+        load: &["skill_view"],
+        list: &["skills_list"],
+        read: &["read_file"],
+        shell: &["terminal"],
+        delegate: &[],
+    },
+    skills: Skills {
+        loaded_with: Some("skill_view"),
+        read_by_path: false,
+        only_user_starts_manual: false,
+        lists_manual: true,
+        typed_between: Some(("[IMPORTANT: The user has invoked the \"", '"')),
+        platform_variable: Some("HERMES_SESSION_PLATFORM"),
+    },
+    memory_lines: None,
+    customs: Customs {
+        standing_files: &["SOUL.md", "HERMES.md", ".hermes.md", "USER.md", "memories/MEMORY.md", "memories/USER.md"],
+        telltales: &["skill_view", "delegate_task", "Hermes Agent"],
+        toolsets: &TOOLSETS,
+        unused_skills: "`skillroute install hermes` takes them out of the listing and keeps them loadable. Or name them \
+            under `skills.disabled` in config.yaml; Hermes caches its listing in .skills_prompt_snapshot.json, so delete \
+            that file and start a new conversation to see the change",
+        unused_toolset: "Hermes switches off only whole toolsets: add `NAME` to `agent.disabled_toolsets` in config.yaml",
+        ceiling: ceiling_advice,
+    },
+};
 
 pub(super) struct Hermes;
 
@@ -77,12 +170,12 @@ impl Adapter for Hermes {
         let mut found = Discovery { hidden: hidden(site, &settings, place.platform), ..Discovery::default() };
         let project = repository_of(place.folder).unwrap_or(place.folder);
         if paths("trusted_project_dirs").iter().any(|trusted| trusted == project) {
-            let own =
-                [".hermes/skills", ".agents/skills"].map(|skills| project_root(project.join(skills), Layout::Hermes));
+            let own = [".hermes/skills", ".agents/skills"]
+                .map(|skills| project_root(project.join(skills), Layout::Categories));
             found.skills.extend(own.into_iter().flatten());
         }
         let roots = [vec![site.folder.join("skills")], paths("create_dir"), paths("external_dirs")].concat();
-        found.skills.extend(roots.iter().map(|path| root(path, Layout::Hermes)));
+        found.skills.extend(roots.iter().map(|path| root(path, Layout::Categories)));
 
         let usage = config::read_or_empty(&site.folder.join("skills/.usage.json"));
         let pinned = config::members(&usage).filter(|(_, record)| record["pinned"] == true);
@@ -114,7 +207,7 @@ impl Adapter for Hermes {
             }
         }
         if skills.iter().any(|skill| skill.shrunk) {
-            lines += &note("skillroute skills hermes");
+            lines += &self.note("skillroute skills hermes");
         }
         Listing { lines, framing_bytes: if skills.is_empty() { 0 } else { FRAMING_BYTES } }
     }
@@ -171,19 +264,34 @@ impl Adapter for Hermes {
         Ok(Servers { file, key: "mcp_servers", found, gateway, changes: Vec::new(), deferral })
     }
 
+    fn rules_files(&self, site: &Site, folder: &Path) -> Vec<PathBuf> {
+        let project = project_folders(folder).find_map(|above| first_of(above, &[".hermes.md", "HERMES.md"]));
+        let others = || first_of(folder, &["AGENTS.md", "agents.md", "CLAUDE.md", "claude.md", ".cursorrules"]);
+        [site.folder.join("SOUL.md")].into_iter().chain(project.or_else(others)).collect()
+    }
+
+    fn usage_counts(&self, site: &Site) -> Vec<(String, u64)> {
+        counts_in(&config::read_or_empty(&site.folder.join("skills/.usage.json")), "use_count")
+    }
+
+    fn complete(&self, site: &Site, inventory: &mut Inventory) {
+        let settings = site.settings();
+        inventory.pieces.extend(toolsets(&settings));
+        inventory.ceiling = ceiling(&settings);
+    }
+
+    fn note(&self, command: &str) -> String {
+        format!(
+            "  Most skills are not listed here. Those that fit a request come with it, and skill_view loads them all the same. \
+         For others, run `{command} find \"WORDS\"` in the terminal, or call skills_list."
+        )
+    }
+
     fn history(&self, site: &Site) -> Result<Box<dyn Iterator<Item = Chat>>, HostError> {
         let path = site.folder.join("state.db");
         let chats = if path.is_file() { read_database(&path) } else { Ok(Vec::new()) };
-        Ok(Box::new(chats.map_err(|cause| HostError::History { path, cause })?.into_iter().rev()))
+        Ok(Box::new(chats.map_err(|cause| HostError::History { host: site.host, path, cause })?.into_iter().rev()))
     }
-}
-
-/// Stands in the system prompt for the skills that were cut, so it never changes.
-pub(super) fn note(command: &str) -> String {
-    format!(
-        "  Most skills are not listed here. Those that fit a request come with it, and skill_view loads them all the same. \
-         For others, run `{command} find \"WORDS\"` in the terminal, or call skills_list."
-    )
 }
 
 fn read_database(path: &Path) -> rusqlite::Result<Vec<Chat>> {
@@ -200,7 +308,7 @@ fn read_database(path: &Path) -> rusqlite::Result<Vec<Chat>> {
     while let Some(row) = rows.next()? {
         let text = |column| row.get::<_, String>(column).unwrap_or_default();
         if chats.last().is_none_or(|(session, _)| *session != text(0)) {
-            chats.push((text(0), Chat::default()));
+            chats.push((text(0), Chat::new(Host(&SPEC))));
         }
         let Some((_, chat)) = chats.last_mut() else { continue };
         let content = text(2);
@@ -212,8 +320,47 @@ fn read_database(path: &Path) -> rusqlite::Result<Vec<Chat>> {
             chat.prompt(&parts.unwrap_or(Value::String(content)), &row.get::<_, f64>(4).ok().into());
         }
         for call in config::items(&serde_json::from_str(&text(3)).unwrap_or_default()) {
-            chat.tool_call(&call["function"]["name"], &call["function"]["arguments"]);
+            let (name, arguments) = (&call["function"]["name"], &call["function"]["arguments"]);
+            chat.tool_call(name, arguments);
+            // A deferred tool is called through this one.
+            if name == "tool_call" {
+                let parsed = arguments.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+                chat.called(&parsed.as_ref().unwrap_or(arguments)["name"]);
+            }
         }
     }
     Ok(chats.into_iter().map(|(_, chat)| chat).collect())
+}
+
+/// The toolsets of the command line, as far as we know their contents.
+fn toolsets(settings: &Value) -> impl Iterator<Item = Piece> {
+    let chosen = &settings["platform_toolsets"]["cli"];
+    let is_chosen = move |name: &str| {
+        chosen.is_null() || config::strings(chosen).iter().any(|it| *it == name || it.starts_with("hermes-"))
+    };
+    let disabled = config::strings(&settings["agent"]["disabled_toolsets"]);
+    let piece = |(name, [bytes, o200k, cl100k]): (&str, [u64; 3])| {
+        Piece::of_size(Layer::Tools, format!("toolset {name}"), Size { bytes, cl100k, o200k, estimated: true })
+    };
+    TOOLSET_SIZES.into_iter().filter(move |(name, _)| is_chosen(name) && !disabled.contains(name)).map(piece)
+}
+
+/// Hermes raises the threshold to 0.75 in a context under 512,000 tokens.
+fn ceiling(settings: &Value) -> Ceiling {
+    let number = |value: &Value| value.as_f64().or_else(|| value.as_str()?.replace([',', '_'], "").parse().ok());
+    let context_length = number(&settings["model"]["context_length"]).map(|length| length as u64);
+    let threshold = match number(&settings["compression"]["threshold"]).unwrap_or(0.5) {
+        _ if settings["compression"]["enabled"] == false => 1.0,
+        written if context_length.is_none_or(|length| length < 512_000) => written.max(0.75),
+        written => written,
+    };
+    Ceiling { context_length, threshold: Some(threshold) }
+}
+
+fn ceiling_advice(tokens: u64) -> String {
+    let least = if tokens < 64_000 { "; Hermes 0.19 may wait until 64,000 tokens all the same" } else { "" };
+    format!(
+        ". In Hermes these are `model.context_length` and `compression.threshold`, which counts as at least 0.75 in a \
+         context under 512,000{least}"
+    )
 }

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::spec::Host;
 use super::usage::{Use, uses};
 use super::{config, prompt};
 
 /// A longer row holds an image or a tool's output, never a prompt that we could use.
 const MAX_ROW_BYTES: u64 = 16 << 20;
-/// Deep enough for Codex's year, month and day folders.
+/// Deep enough for year, month and day folders.
 const MAX_DEPTH: usize = 4;
 
 /// One prompt, and what followed until the next.
@@ -25,8 +26,9 @@ pub(crate) struct Turn {
     pub time_ms: u64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Chat {
+    host: Host,
     pub working_folder: Option<PathBuf>,
     pub turns: Vec<Turn>,
     /// The names of the tools that were called. A subagent's chat has these and no turns.
@@ -35,6 +37,10 @@ pub(crate) struct Chat {
 }
 
 impl Chat {
+    pub(super) fn new(host: Host) -> Chat {
+        Chat { host, working_folder: None, turns: Vec::new(), tools: BTreeSet::new(), compacted: false }
+    }
+
     /// `time` is in ISO 8601, or in seconds since 1970.
     pub(super) fn prompt(&mut self, content: &Value, time: &Value) {
         let request = prompt::request(&message_text(content));
@@ -52,12 +58,8 @@ impl Chat {
     pub(super) fn tool_call(&mut self, tool: &Value, input: &Value) {
         let parsed = input.as_str().and_then(|text| serde_json::from_str(text).ok());
         self.called(tool);
-        // Hermes calls a deferred tool through this one.
-        if tool == "tool_call" {
-            self.called(&parsed.as_ref().unwrap_or(input)["name"]);
-        }
         let Some(turn) = self.turns.last_mut() else { return };
-        for found in uses(tool.as_str().unwrap_or_default(), parsed.as_ref().unwrap_or(input)) {
+        for found in uses(&self.host.tools, tool.as_str().unwrap_or_default(), parsed.as_ref().unwrap_or(input)) {
             if !turn.uses.contains(&found) {
                 turn.uses.push(found);
             }
@@ -82,13 +84,17 @@ pub(crate) fn message_text(content: &Value) -> String {
 }
 
 /// One chat for each JSON Lines file under `folder`, newest first. Rows that cannot be parsed are passed over.
-pub(super) fn transcripts(folder: PathBuf, read_row: impl Fn(&mut Chat, &Value)) -> impl Iterator<Item = Chat> {
+pub(super) fn transcripts(
+    host: Host,
+    folder: PathBuf,
+    read_row: impl Fn(&mut Chat, &Value),
+) -> impl Iterator<Item = Chat> {
     let mut files = Vec::new();
     collect_files(&folder, MAX_DEPTH, &mut files);
     files.sort_by_cached_key(|file| (fs::metadata(file).and_then(|found| found.modified()).ok(), file.clone()));
     files.into_iter().rev().filter_map(move |file| {
         let mut reader = BufReader::new(File::open(file).ok()?);
-        let (mut chat, mut line) = (Chat::default(), Vec::new());
+        let (mut chat, mut line) = (Chat::new(host), Vec::new());
         while reader.by_ref().take(MAX_ROW_BYTES).read_until(b'\n', &mut line).ok()? > 0 {
             if let Ok(row) = serde_json::from_slice(&line) {
                 read_row(&mut chat, &row);
@@ -100,7 +106,7 @@ pub(super) fn transcripts(folder: PathBuf, read_row: impl Fn(&mut Chat, &Value))
 }
 
 fn collect_files(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) {
-    for path in super::children(folder) {
+    for path in super::folders::children(folder) {
         if path.is_dir() && depth > 0 {
             collect_files(&path, depth - 1, files);
         } else if path.is_file() && path.extension().is_some_and(|extension| extension == "jsonl") {

@@ -2,8 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::adapter::{Listed, Listing};
+use super::discovery::{Discovery, memory_root};
+use super::spec::Shrink;
 use super::wiring::Mode;
-use super::{Discovery, Host, HostError, Listed, Listing, Place, Site, Wiring, memory_root};
+use super::{Host, HostError, Place, Site, Wiring};
 use crate::cost::ListingSizes;
 use crate::entry::Kind;
 use crate::index::Record;
@@ -14,9 +17,6 @@ use crate::state::remembered::{self, Recipe};
 use crate::state::{self, host_turn::TextSize};
 use crate::store::Store;
 use crate::text::Size;
-
-/// Claude Code sends no more of its `MEMORY.md`.
-const CLAUDE_MEMORY_LINES: u32 = 200;
 
 /// A site, with the index folder and settings that serve it.
 #[derive(Clone)]
@@ -113,18 +113,14 @@ impl Setup {
                 format!("`{command} memory`"),
             );
         }
-        let tool = match host {
-            Host::Hermes => Some("skill_view"),
-            Host::ClaudeCode => Some("the Skill tool"),
-            Host::Codex | Host::Gemini => None,
-        };
+        let tool = host.skills.loaded_with;
         Wording {
             load: tool.map_or_else(|| format!("`{command} load NAME`"), str::to_owned),
             route: format!("`{command} find \"WORDS\"`"),
             list: format!("`{command} list`"),
             host_loads: tool.is_some(),
-            shows_path: host == Host::Codex,
-            only_user_starts_manual: host == Host::ClaudeCode,
+            shows_path: host.skills.read_by_path,
+            only_user_starts_manual: host.skills.only_user_starts_manual,
         }
     }
 
@@ -134,7 +130,13 @@ impl Setup {
         let model =
             self.wiring.as_ref().and_then(|wiring| wiring.model.clone()).or_else(|| self.remembered(Kind::Skill).model);
         let store = self.store(Kind::Skill, Recipe { sources: discovery.skills.clone(), model });
-        Library { setup: self, discovery, store, mode: self.mode(), has_plugin: self.site.host == Host::Hermes }
+        Library {
+            setup: self,
+            discovery,
+            store,
+            mode: self.mode(),
+            has_plugin: self.site.host.shrink == Shrink::Plugin,
+        }
     }
 
     /// What the hook serves in `place`. Without an install, sources that the user gave to `build` come first.
@@ -152,7 +154,7 @@ impl Setup {
         let by_hand = || {
             format!(
                 "skillroute skills {} --index {}",
-                self.site.host.id(),
+                self.site.host.id,
                 crate::text::shell_word(&self.index.to_string_lossy())
             )
         };
@@ -187,7 +189,7 @@ impl Library<'_> {
 
     /// Whether the host puts this memory into every request by itself.
     pub(super) fn sends_memory(&self, record: &Record) -> bool {
-        let is_cut = self.host() == Host::ClaudeCode && record.item.is_some_and(|item| item.line > CLAUDE_MEMORY_LINES);
+        let is_cut = record.item.zip(self.host().memory_lines).is_some_and(|(item, most)| item.line > most);
         let is_same = |sent: &PathBuf| {
             sent == record.file()
                 || sent.file_name() == record.file().file_name()
@@ -198,16 +200,16 @@ impl Library<'_> {
 
     /// What the host sends of a skill in every request.
     pub(super) fn has(&self, record: &Record) -> Has {
-        match self.host() {
+        match self.host().shrink {
             _ if self.is_kept(&record.id) => Has::Everything,
             _ if self.mode == Mode::Waiting || !self.is_shrinkable(&record.id) => Has::Line,
-            Host::ClaudeCode => Has::Name,
+            Shrink::NamesOnly => Has::Name,
             _ => Has::Nothing,
         }
     }
 
     pub(super) fn keeps_whole_listing(&self) -> bool {
-        self.mode == Mode::Waiting || self.host() == Host::Hermes && !self.has_plugin
+        self.mode == Mode::Waiting || self.host().shrink == Shrink::Plugin && !self.has_plugin
     }
 
     /// Whether the system prompt already says how to load a skill and how to search.
@@ -215,19 +217,17 @@ impl Library<'_> {
         self.has_plugin && self.mode != Mode::Waiting
     }
 
-    /// Whether the skill stays in the host's own listing because it is pinned. Codex's listing goes whole or not at all.
+    /// Whether the skill stays in the host's own listing because it is pinned.
     pub(super) fn is_kept(&self, id: &str) -> bool {
-        self.host() != Host::Codex
+        self.host().shrink != Shrink::OneSwitch
             && self.discovery.pinned.iter().chain(&self.setup.settings.pin).any(|pinned| pinned == id)
     }
 
     /// Whether a live install cuts the skill from the host's listing, or down to its name.
     pub(super) fn is_shrinkable(&self, id: &str) -> bool {
-        let by_name = self
-            .setup
-            .wiring
-            .as_ref()
-            .filter(|wiring| wiring.mode == Mode::Live && matches!(self.host(), Host::ClaudeCode | Host::Gemini));
+        let by_name = self.setup.wiring.as_ref().filter(|wiring| {
+            wiring.mode == Mode::Live && matches!(self.host().shrink, Shrink::NamesOnly | Shrink::Disable)
+        });
         by_name.map_or_else(
             || !self.is_kept(id),
             |wiring| wiring.shrunk.binary_search_by(|shrunk| shrunk.as_str().cmp(id)).is_ok(),
@@ -236,8 +236,7 @@ impl Library<'_> {
 
     /// The host's own listing of `records`: as it is without us, or as a live install leaves it.
     pub fn listing(&self, records: &[Record], shrunk: bool) -> Listing {
-        // Only Claude Code hides a manual skill for that reason; Codex has a mark of its own, which the index does not keep apart.
-        let lists_manual = matches!(self.host(), Host::Hermes | Host::Gemini);
+        let lists_manual = self.host().skills.lists_manual;
         let listed = records.iter().filter(|record| lists_manual || !record.manual).map(|record| Listed {
             id: &record.id,
             description: &record.description,

@@ -1,9 +1,5 @@
 //! Tells a user's request from an acknowledgement and from the notices that hosts send in the user's name.
 
-use super::Host;
-
-const HERMES_INVOCATION: &str = "[IMPORTANT: The user has invoked the ";
-
 /// Blocks that hosts put into a prompt.
 const NOTICE_TAGS: [&str; 21] = [
     "system-reminder",
@@ -31,7 +27,7 @@ const NOTICE_TAGS: [&str; 21] = [
 
 /// How whole messages begin that a host wrote.
 const NOTICE_OPENINGS: [&str; 13] = [
-    HERMES_INVOCATION,
+    "[IMPORTANT: The user has invoked the ",
     "[IMPORTANT: Background process ",
     "[ASYNC DELEGATION",
     "[System: ",
@@ -90,17 +86,6 @@ pub(crate) fn is_follow_up(request: &str) -> bool {
     let is_fragment = || crate::text::terms(request).len() <= if request.is_ascii() { 1 } else { 4 };
     let goes_on = ["and ", "but ", "now ", "then ", "what about ", "how about "].iter().any(|it| lower.starts_with(it));
     goes_on || POINTING_BACK.split(' ').any(has) || is_fragment()
-}
-
-/// The name of a skill or command that the user typed, and that the host runs by itself.
-pub(crate) fn typed_skill(host: Host, prompt: &str) -> Option<&str> {
-    let name = match host {
-        Host::ClaudeCode => prompt.strip_prefix('/')?.split(char::is_whitespace).next()?,
-        Host::Hermes => prompt.strip_prefix(HERMES_INVOCATION)?.split('"').nth(1)?,
-        Host::Codex | Host::Gemini => return None,
-    };
-    // A prompt may also open with a path.
-    (!name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c))).then_some(name)
 }
 
 fn without_notices(prompt: &str) -> String {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::config::{self, Change};
-use super::install::Wanted;
+use super::edits::Wanted;
 
 /// The gateway's name among the host's servers.
 pub(super) const GATEWAY: &str = "skillroute";

@@ -160,7 +160,7 @@ impl<'a> Session<'a> {
         let sizes = self.state.meter.sizes.unwrap_or_default();
         let sizes =
             if self.library.keeps_whole_listing() { ListingSizes { shrunk: sizes.native, ..sizes } } else { sizes };
-        self.state.meter.bill(&mut line, HostTurn { name: self.library.host().id().to_owned(), ..turn }, sizes);
+        self.state.meter.bill(&mut line, HostTurn { name: self.library.host().id.to_owned(), ..turn }, sizes);
         if self.library.mode == Mode::Shadow {
             Meter::withhold(&mut line);
         }

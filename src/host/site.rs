@@ -1,9 +1,12 @@
-//! Where a host keeps its settings for this user. A Hermes profile is a site of its own.
+//! Where a host keeps its settings for this user. A profile is a site of its own.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{Host, HostError, children, config};
+use super::config;
+use super::error::HostError;
+use super::folders::children;
+use super::spec::Host;
 
 const DEFAULT_PROFILE: &str = "default";
 
@@ -41,24 +44,17 @@ impl Environment {
     }
 
     fn usual_folder(&self, host: Host) -> PathBuf {
-        match host {
-            Host::Hermes if cfg!(windows) => {
-                self.variable("LOCALAPPDATA").map_or(self.home.join("AppData/Local"), PathBuf::from).join("hermes")
+        match host.home.on_windows.filter(|_| cfg!(windows)) {
+            Some(name) => {
+                self.variable("LOCALAPPDATA").map_or(self.home.join("AppData/Local"), PathBuf::from).join(name)
             }
-            Host::Hermes => self.home.join(".hermes"),
-            Host::ClaudeCode => self.home.join(".claude"),
-            Host::Codex => self.home.join(".codex"),
-            Host::Gemini => self.home.join(".gemini"),
+            None => self.home.join(host.home.folder),
         }
     }
 
     fn moved_folder(&self, host: Host) -> Option<PathBuf> {
-        match host {
-            Host::Hermes => self.variable("HERMES_HOME").map(PathBuf::from),
-            Host::ClaudeCode => self.variable("CLAUDE_CONFIG_DIR").map(PathBuf::from),
-            Host::Codex => self.variable("CODEX_HOME").map(PathBuf::from),
-            Host::Gemini => self.variable("GEMINI_CLI_HOME").map(|home| Path::new(home).join(".gemini")),
-        }
+        let moved = Path::new(self.variable(host.home.variable)?);
+        Some(if host.home.variable_is_parent { moved.join(host.home.folder) } else { moved.to_owned() })
     }
 }
 
@@ -84,37 +80,35 @@ impl Site {
         if let Some(name) = profile {
             return site.with_profile(name);
         }
-        if host != Host::Hermes || folder.is_some() || site.profile().is_some() {
+        if !host.has_profiles || folder.is_some() || site.profile().is_some() {
             return Ok(site);
         }
         let active = config::read_text(&site.folder.join("active_profile")).ok().flatten().unwrap_or_default();
         Ok(site.with_profile(active.trim_start_matches('\u{feff}').trim()).unwrap_or(site))
     }
 
-    /// The name of a Hermes profile other than the default one.
+    /// The name of a profile other than the default one.
     pub fn profile(&self) -> Option<&str> {
-        let is_profile = self.host == Host::Hermes && self.folder.parent()?.ends_with("profiles");
+        let is_profile = self.host.has_profiles && self.folder.parent()?.ends_with("profiles");
         self.folder.file_name()?.to_str().filter(|_| is_profile)
     }
 
-    /// Every profile of this Hermes, the default one first.
-    pub fn all_profiles(&self) -> Result<Vec<Self>, HostError> {
-        if self.host != Host::Hermes {
-            return Err(HostError::NoProfiles { host: self.host });
-        }
+    /// Every profile of this host, the default one first.
+    pub fn all_profiles(&self) -> Vec<Self> {
         let top = self.folder.ancestors().nth(if self.profile().is_some() { 2 } else { 0 }).unwrap_or(&self.folder);
         let is_profile = |path: &PathBuf| {
             path.is_dir() && !path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.'))
         };
         let named = children(&top.join("profiles")).into_iter().filter(is_profile);
-        Ok([top.to_owned()].into_iter().chain(named).map(|folder| Self { folder, ..self.clone() }).collect())
+        [top.to_owned()].into_iter().chain(named).map(|folder| Self { folder, ..self.clone() }).collect()
     }
 
     fn with_profile(&self, name: &str) -> Result<Self, HostError> {
-        let all = self.all_profiles()?;
+        let all = self.all_profiles();
         let name_of = |site: &Self| site.profile().unwrap_or(DEFAULT_PROFILE).to_owned();
         let found = all.iter().find(|site| name_of(site).eq_ignore_ascii_case(name)).cloned();
         found.ok_or_else(|| HostError::UnknownProfile {
+            host: self.host,
             name: name.to_owned(),
             known: all.iter().map(name_of).collect(),
         })
@@ -140,11 +134,7 @@ impl Site {
     }
 
     pub fn settings_file(&self) -> PathBuf {
-        self.folder.join(match self.host {
-            Host::Hermes => "config.yaml",
-            Host::Codex => "config.toml",
-            Host::ClaudeCode | Host::Gemini => "settings.json",
-        })
+        self.folder.join(self.host.settings_file)
     }
 
     pub fn settings(&self) -> serde_json::Value {

@@ -3,8 +3,8 @@
 
 use std::path::Path;
 
+use super::Library;
 use super::session::{Session, SessionState};
-use super::{Host, Library};
 use crate::error::{Error, Result};
 use crate::present::Surface;
 use crate::turn::{self, Request};
@@ -24,7 +24,7 @@ pub(crate) fn memory(library: &Library, id: Option<&str>, folder: &Path) -> Resu
         Some(id) => Ok(format!("{}\n", turn::load(&store, id, None)?.text.trim_end())),
         None => Ok(turn::serve(
             &store,
-            Request::default().scope(&super::memory_scope(folder)).everything(),
+            Request::default().scope(&super::folders::memory_scope(folder)).everything(),
             &Surface::default(),
         )?
         .text),
@@ -34,7 +34,7 @@ pub(crate) fn memory(library: &Library, id: Option<&str>, folder: &Path) -> Resu
 /// A whole skill, or a file inside its folder and nowhere else.
 pub(crate) fn load(library: &Library, id: &str, file: Option<&Path>) -> Result<String> {
     let (record, _) = library.store.find(id)?;
-    if record.manual && library.host() == Host::ClaudeCode {
+    if record.manual && library.host().skills.only_user_starts_manual {
         return Err(Error::invalid(
             record.file(),
             None,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::config;
+use super::spec::Tools;
 use crate::index::Record;
 
 /// Something that the agent did with skills or memories.
@@ -29,7 +30,7 @@ impl Use {
     pub fn skill<'a>(&self, records: &'a [Record], folder: &Path) -> Option<&'a Record> {
         let find = |test: &dyn Fn(&Record) -> bool| records.iter().find(|record| test(record));
         match self {
-            // Claude Code also loads by the frontmatter's name, and Hermes by the path of the folder.
+            // Some hosts also load by the frontmatter's name, or by the path of the folder.
             Use::Load(name) => find(&|record| record.id == *name)
                 .or_else(|| find(&|record| record.name() == name))
                 .or_else(|| find(&|record| record.file().parent().is_some_and(|own| own.ends_with(name)))),
@@ -46,19 +47,19 @@ impl Use {
     }
 }
 
-pub(crate) fn uses(tool: &str, input: &Value) -> Vec<Use> {
+pub(crate) fn uses(tools: &Tools, tool: &str, input: &Value) -> Vec<Use> {
+    let is = |names: &[&str]| names.contains(&tool);
     let text = |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str()).filter(|text| !text.is_empty());
-    let found = match tool {
+    let found = match () {
         // With a file, it reads one of the skill's own resources.
-        "skill_view" if text(&["file_path"]).is_some() => None,
-        "Skill" | "skill_view" | "activate_skill" => {
+        _ if is(tools.load) && text(&["file_path"]).is_none() => {
             text(&["skill", "name"]).map(|name| Use::Load(name.trim_start_matches('/').to_owned()))
         }
-        "skills_list" => Some(Use::List),
-        "Read" | "read_file" => text(&["file_path", "path"]).and_then(|path| {
+        _ if is(tools.list) => Some(Use::List),
+        _ if is(tools.read) => text(&["file_path", "path"]).and_then(|path| {
             skill_file(path).or_else(|| path.to_ascii_lowercase().ends_with(".md").then(|| Use::Note(path.into())))
         }),
-        "Bash" | "PowerShell" | "terminal" | "run_shell_command" | "exec_command" | "shell" | "shell_command" => {
+        _ if is(tools.shell) => {
             let command = [&input["command"], &input["cmd"]].map(config::strings).concat();
             return command.into_iter().flat_map(command_uses).collect();
         }
@@ -123,8 +124,6 @@ fn own_command(arguments: &[String]) -> Option<Use> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
@@ -140,7 +139,7 @@ mod tests {
             ("skillroute skills gemini load kiln notes.md", vec![]),
         ];
         for (command, expected) in cases {
-            assert_eq!(uses("Bash", &json!({"command": command})), expected, "{command}");
+            assert_eq!(command_uses(command), expected, "{command}");
         }
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::config::{self, Change};
-use super::install::Wanted;
+use super::edits::Wanted;
 use super::{Host, HostError, Site};
 
 pub(super) const VERSION: u32 = 1;
@@ -44,7 +44,7 @@ impl Wiring {
     pub fn read(site: &Site) -> Result<Option<Self>, HostError> {
         let path = site.record_folder().join(FILE);
         let Some(text) = config::read_text(&path)? else { return Ok(None) };
-        let remedy = format!("`skillroute install {}` writes it anew", site.host.id());
+        let remedy = format!("`skillroute install {}` writes it anew", site.host.id);
         match serde_json::from_str::<Self>(&text) {
             Ok(wiring) if wiring.version == VERSION => Ok(Some(wiring)),
             Ok(wiring) => Err(HostError::unreadable(&path, format!("it has version {} ({remedy})", wiring.version))),
@@ -62,15 +62,19 @@ impl Wiring {
         command_line(&self.hook)
     }
 
-    /// The hook's entry under one event. Claude Code, Codex and Gemini CLI share this layout.
+    /// The hook's entry under one event. The hosts that need no plugin share this layout.
     pub(super) fn hook_group(&self, host: Host, matcher: Option<&str>) -> Value {
-        let timeout = if host == Host::Gemini { TIMEOUT_SECONDS * 1000 } else { TIMEOUT_SECONDS };
+        let timeout = TIMEOUT_SECONDS * host.hook.units_per_second;
         let hooks = json!([{"type": "command", "command": self.hook_line(), "timeout": timeout}]);
         matcher.map_or_else(|| json!({"hooks": hooks}), |matcher| json!({"matcher": matcher, "hooks": hooks}))
     }
 
-    pub(super) fn hook_changes(&self, host: Host, events: &[(&str, Option<&str>)]) -> Vec<Change> {
-        events.iter().map(|(event, matcher)| Change::add(&["hooks", event], self.hook_group(host, *matcher))).collect()
+    pub(super) fn hook_changes(&self, host: Host) -> Vec<Change> {
+        host.hook
+            .wired
+            .iter()
+            .map(|(event, matcher)| Change::add(&["hooks", event], self.hook_group(host, *matcher)))
+            .collect()
     }
 }
 

@@ -82,13 +82,12 @@ struct Labelling {
     whose: Whose,
 }
 
-/// A store, and the Hermes profile that it belongs to.
+/// A store, and the profile that it belongs to.
 type Target = (Store, Option<String>);
 
 impl Whose {
-    /// Only Hermes has profiles.
     fn host(&self) -> Option<Host> {
-        self.host.or(self.site.is_given().then_some(Host::Hermes))
+        self.host.or(self.site.is_given().then(Host::with_profiles))
     }
 
     /// A router may have no sources: a hook logs choices without any `build`.

@@ -3,53 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Layer, references, tools};
+use super::piece::{Customs, Layer, Piece};
+use super::tools;
 use crate::entry::{Entry, Kind};
 use crate::error::{Action, Result};
 use crate::index::{self, Counting, Record};
 use crate::source::{self, Source};
 use crate::state::requests;
-use crate::text::Size;
 use crate::{files, limits};
 
-/// What hosts load from a folder unasked.
-const STANDING_FILES: [&str; 11] = [
-    "AGENTS.md",
-    "CLAUDE.md",
-    "GEMINI.md",
-    "SOUL.md",
-    "HERMES.md",
-    ".hermes.md",
-    ".cursorrules",
-    "MEMORY.md",
-    "USER.md",
-    "memories/MEMORY.md",
-    "memories/USER.md",
-];
-
-/// Some of the input. Pieces of one layer and name are reported together.
-pub(crate) struct Piece {
-    pub layer: Layer,
-    pub name: String,
-    pub text: String,
-    pub size: Size,
-    /// The file that holds it.
-    pub path: Option<PathBuf>,
-    /// The name of the tool whose schema it is.
-    pub tool: Option<String>,
-}
-
-impl Piece {
-    pub fn new(layer: Layer, name: impl Into<String>, text: impl Into<String>) -> Piece {
-        let text = text.into();
-        Piece { size: Size::exact(&text), text, ..Piece::of_size(layer, name, Size::default()) }
-    }
-
-    /// For text that we do not have.
-    pub fn of_size(layer: Layer, name: impl Into<String>, size: Size) -> Piece {
-        Piece { layer, name: name.into(), text: String::new(), size, path: None, tool: None }
-    }
-}
+/// What several hosts load from a folder unasked.
+const STANDING_FILES: [&str; 3] = ["AGENTS.md", ".cursorrules", "MEMORY.md"];
 
 /// What was used. Where there is no record at all, nothing can be called unused.
 #[derive(Default)]
@@ -85,7 +49,7 @@ pub(crate) struct Inventory {
     pub ceiling: Ceiling,
     /// Where the agent works, from which its rules' paths are taken.
     pub project: Option<PathBuf>,
-    pub is_hermes: bool,
+    pub customs: Customs,
     /// `skills` are all that the agent has, so one that is not among them is missing.
     pub has_every_skill: bool,
     /// What only a captured request would show.
@@ -117,7 +81,7 @@ impl Inventory {
         let mut at = 0;
         while let Some(piece) = self.pieces.get(at) {
             let folder = piece.path.as_deref().and_then(Path::parent).filter(|_| piece.layer == Layer::Rules);
-            let words = references::prose_lines(&piece.text).flat_map(str::split_whitespace);
+            let words = prose_lines(&piece.text).flat_map(str::split_whitespace);
             let file = |name: &str| match name.strip_prefix("~/") {
                 Some(in_home) => std::env::home_dir()?.join(in_home).canonicalize().ok(),
                 None => folder?.join(name).canonicalize().ok(),
@@ -134,13 +98,23 @@ impl Inventory {
     }
 
     /// Adds rules and memory files, skill folders, registry files and tool JSON. Skills are listed as `list` does it.
-    pub fn add_paths(&mut self, paths: &[PathBuf], exclude: &[String], index_folder: &Path) -> Result<()> {
+    pub fn add_paths(
+        &mut self,
+        paths: &[PathBuf],
+        hosts: &[Customs],
+        exclude: &[String],
+        index_folder: &Path,
+    ) -> Result<()> {
         let mut sources = Vec::new();
         for path in paths {
             let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
             let holds_entries = ["skill", "registry", ".json", ".yaml", ".yml"].iter().any(|word| name.contains(word));
             if path.is_dir() {
-                let standing = STANDING_FILES.iter().map(|name| path.join(name)).filter(|file| file.is_file());
+                let standing = STANDING_FILES
+                    .iter()
+                    .chain(hosts.iter().flat_map(|host| host.standing_files))
+                    .map(|name| path.join(name))
+                    .filter(|file| file.is_file());
                 standing.into_iter().try_for_each(|file| self.add_file(&file))?;
             } else if !holds_entries || !path.exists() {
                 self.add_file(path)?;
@@ -199,4 +173,19 @@ impl Inventory {
     pub(super) fn rules(&self) -> impl Iterator<Item = &Piece> + Clone {
         self.pieces.iter().chain(&self.rules_on_disk).filter(|piece| piece.layer == Layer::Rules)
     }
+}
+
+pub(super) fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut fence: Option<&str> = None;
+    text.lines().filter(move |line| {
+        let line = line.trim();
+        let marks = &line[..line.len() - line.trim_start_matches(if line.starts_with('~') { '~' } else { '`' }).len()];
+        match fence {
+            None if marks.len() >= 3 => fence = Some(marks),
+            None => return true,
+            Some(open) if line == marks && marks.starts_with(open) => fence = None,
+            Some(_) => {}
+        }
+        false
+    })
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::{Layer, Piece};
 
-/// What follows each of Hermes' blocks.
-const HERMES_ENDS: [&str; 2] = ["\n\n══════", "\n\nConversation started:"];
+/// What follows a block that opens with a rule of `═`.
+const BLOCK_ENDS: [&str; 2] = ["\n\n══════", "\n\nConversation started:"];
 /// A listing's heading stands at most this far above it.
 const PREAMBLE_BYTES: usize = 4_000;
 const LISTING: &str = "listing";
@@ -40,7 +40,7 @@ fn span_at(text: &str, done: usize, at: usize) -> Option<Span<'_>> {
         ends.iter().filter_map(|end| rest[line.len()..].find(end)).min().map_or(text.len(), |end| at + line.len() + end)
     };
     let through = |end: &str| (until(&[end]) + end.len()).min(text.len());
-    let hermes_block = |title| line.starts_with("══════") && after.starts_with(title);
+    let is_block = |title| line.starts_with("══════") && after.starts_with(title);
     let (end, layer, name) = match line {
         "<available_skills>" => return Some(tagged_listing(text, done, at..through("</available_skills>"))),
         "<skills_instructions>" => (through("</skills_instructions>"), Layer::Skills, LISTING),
@@ -49,9 +49,9 @@ fn span_at(text: &str, done: usize, at: usize) -> Option<Span<'_>> {
             let ends = ["\n\n", "\n</system-reminder>"].iter().filter_map(|end| text[start..].find(end));
             (ends.min().map_or(text.len(), |end| start + end), Layer::Skills, LISTING)
         }
-        "# Project Context" => (until(&HERMES_ENDS), Layer::Rules, "project context files"),
-        _ if hermes_block("MEMORY (") => (until(&HERMES_ENDS), Layer::Memory, "MEMORY.md"),
-        _ if hermes_block("USER PROFILE (") => (until(&HERMES_ENDS), Layer::Profile, "USER.md"),
+        "# Project Context" => (until(&BLOCK_ENDS), Layer::Rules, "project context files"),
+        _ if is_block("MEMORY (") => (until(&BLOCK_ENDS), Layer::Memory, "MEMORY.md"),
+        _ if is_block("USER PROFILE (") => (until(&BLOCK_ENDS), Layer::Profile, "USER.md"),
         _ if line.starts_with("# AGENTS.md instructions") => (through("</INSTRUCTIONS>"), Layer::Rules, "AGENTS.md"),
         _ => match line.strip_prefix("--- Context from: ") {
             Some(path) => {
@@ -68,7 +68,7 @@ fn span_at(text: &str, done: usize, at: usize) -> Option<Span<'_>> {
     Some(Span { range: at..end, layer, name })
 }
 
-/// The heading and instructions above the tags, and Hermes' sentence below them, come and go with the listing.
+/// The heading and instructions above the tags, and a closing sentence below them, come and go with the listing.
 fn tagged_listing(text: &str, done: usize, tags: Range<usize>) -> Span<'static> {
     let from = text.ceil_char_boundary(tags.start.saturating_sub(PREAMBLE_BYTES)).max(done);
     let headings =

@@ -3,6 +3,7 @@
 mod inventory;
 mod listing;
 mod markers;
+mod piece;
 mod references;
 mod request;
 mod similar;
@@ -16,7 +17,8 @@ use std::iter::Sum;
 use serde::Serialize;
 
 use crate::text::{self, Size};
-pub(crate) use inventory::{Ceiling, Inventory, Piece};
+pub(crate) use inventory::{Ceiling, Inventory};
+pub(crate) use piece::{Customs, Layer, Piece};
 pub(crate) use request::read as read_request;
 
 #[derive(Clone, Copy, PartialEq, Serialize, clap::ValueEnum)]
@@ -38,40 +40,6 @@ impl Tokenizer {
 
     fn count(self, text: &str) -> Amount {
         self.amount(Size::exact(text))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Layer {
-    Rules,
-    Memory,
-    Profile,
-    Skills,
-    Tools,
-    /// The host's own instructions.
-    System,
-    Conversation,
-    /// Sent, but not read by the model.
-    Envelope,
-}
-
-impl Layer {
-    pub fn title(self) -> &'static str {
-        match self {
-            Layer::Rules => "rules files",
-            Layer::Memory => "memory",
-            Layer::Profile => "user profile",
-            Layer::Skills => "skill listing",
-            Layer::Tools => "tool schemas",
-            Layer::System => "host instructions",
-            Layer::Conversation => "conversation",
-            Layer::Envelope => "envelope",
-        }
-    }
-
-    pub fn is_fixed(self) -> bool {
-        self < Layer::Conversation
     }
 }
 

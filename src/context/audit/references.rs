@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::inventory::prose_lines;
 use super::{Concern, Finding, Survey};
 use crate::entry::Entry;
 use crate::files::data::{as_list, field};
@@ -144,8 +145,9 @@ fn exists(path: &str, document: &Document, skills: &[Entry]) -> bool {
 
 fn related_skills(skill: &Entry) -> Vec<String> {
     let fields = frontmatter::parse(&skill.whole).fields;
-    let nested =
-        fields.get("metadata").map(|metadata| &metadata["hermes"]["related_skills"]).filter(|it| !it.is_null());
+    let nested = fields
+        .get("metadata")
+        .and_then(|metadata| metadata.as_object()?.values().find_map(|own| own.get("related_skills")));
     let names = nested.or_else(|| field(&fields, &["related_skills"])).map(as_list).unwrap_or_default();
     names
         .iter()
@@ -153,21 +155,6 @@ fn related_skills(skill: &Entry) -> Vec<String> {
         .map(|name| name.trim().to_owned())
         .filter(|name| is_skill_name(name))
         .collect()
-}
-
-pub(super) fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
-    let mut fence: Option<&str> = None;
-    text.lines().filter(move |line| {
-        let line = line.trim();
-        let marks = &line[..line.len() - line.trim_start_matches(if line.starts_with('~') { '~' } else { '`' }).len()];
-        match fence {
-            None if marks.len() >= 3 => fence = Some(marks),
-            None => return true,
-            Some(open) if line == marks && marks.starts_with(open) => fence = None,
-            Some(_) => {}
-        }
-        false
-    })
 }
 
 fn targets_in(line: &str, in_skill: bool, disabled: &BTreeSet<String>) -> Vec<Target> {

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Layer, Piece, markers, tools};
+use super::piece::{Customs, Layer, Piece};
+use super::{markers, tools};
 use crate::error::{Error, Result};
 use crate::files::data::{self, same_key};
-use crate::text::Size;
 use crate::{files, limits};
 
 const MESSAGE_KEYS: [&str; 3] = ["messages", "input", "contents"];
@@ -30,14 +30,14 @@ const OPAQUE: [&str; 8] = [
 const SYSTEM_PROMPT: &str = "system prompt";
 
 /// The sizes of the pieces add up to that of the file.
-pub(crate) fn read(path: &Path) -> Result<Vec<Piece>> {
+pub(crate) fn read(path: &Path, hosts: &[Customs]) -> Result<Vec<Piece>> {
     let bytes = files::read_bytes(path, limits::DATA_FILE_BYTES)?;
     let length = bytes.len() as u64;
     let text = files::decode(bytes).map_err(|problem| Error::invalid(path, None, problem))?.content;
     let value = data::parse_json(data::unfenced(&text))
         .map_err(|error| Error::invalid(path, Some(error.line), error.problem))?;
     let is_body = |value: &&Value| MESSAGE_KEYS.iter().any(|key| value[key].is_array() || value[key].is_string());
-    // Proxies and Hermes' own dumps wrap the body.
+    // Proxies and some hosts' own dumps wrap the body.
     let body = [&value, &value["body"], &value["request"], &value["request"]["body"]].into_iter().find(is_body);
     let Some(Value::Object(body)) = body else {
         let problem = "has no `messages`, `input` or `contents`; give the JSON body of one request to a model";
@@ -54,18 +54,14 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Piece>> {
             }
             _ if MESSAGE_KEYS.contains(&key.as_str()) => items(value).for_each(|message| sorter.message(message)),
             "tools" | "functions" => items(value).for_each(|tool| sorter.pieces.extend(tools::pieces(tool, None))),
-            _ => sorter.pieces.push(envelope("settings", key.len() + value.to_string().len())),
+            _ => sorter.pieces.push(Piece::envelope("settings", key.len() + value.to_string().len())),
         }
     }
     let mut pieces = sorter.pieces;
-    tools::group_as_hermes_does(&mut pieces);
+    tools::group_by_toolset(&mut pieces, hosts);
     let sorted: u64 = pieces.iter().map(|piece| piece.size.bytes).sum();
-    pieces.push(envelope("JSON syntax, labels and escapes", length.saturating_sub(sorted) as usize));
+    pieces.push(Piece::envelope("JSON syntax, labels and escapes", length.saturating_sub(sorted) as usize));
     Ok(pieces)
-}
-
-pub(super) fn envelope(name: &str, bytes: usize) -> Piece {
-    Piece::of_size(Layer::Envelope, name, Size { bytes: bytes as u64, ..Size::default() })
 }
 
 fn items(value: &Value) -> impl Iterator<Item = &Value> {
@@ -100,7 +96,7 @@ impl Sorter {
                 for (key, inner) in fields.iter().filter(|(key, _)| !LABELS.contains(&key.as_str())) {
                     let is_any = |names: &[&str]| names.iter().any(|name| same_key(key, name));
                     if is_any(&OPAQUE) && inner["type"] != "text" {
-                        self.pieces.push(envelope("attachments and opaque data", inner.to_string().len()));
+                        self.pieces.push(Piece::envelope("attachments and opaque data", inner.to_string().len()));
                     } else if is_work || is_any(&["tool_calls", "function_call", "function_response"]) {
                         self.content(inner, "tool");
                     } else {

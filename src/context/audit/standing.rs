@@ -7,7 +7,6 @@ use crate::text::{self, grouped};
 /// English runs near 4 characters a token.
 const COSTLY_BELOW: f64 = 2.2;
 const WORTH_REPORTING_TOKENS: u64 = 100;
-const HERMES_LEAST_CEILING: u64 = 64_000;
 const UNFINISHED: Cues = Cues(
     "todo:|to-do:|to do:|- [ ]|fixme|wip|in progress|next step:|next steps:|currently working on|waiting for|blocked on|\
      할 일:|할일:|진행 중|진행중|작업 중|作業中|進行中|やること:|待办|进行中",
@@ -90,19 +89,12 @@ pub(super) fn history_ceiling(inventory: &Inventory, fixed: Amount, unknown: &mu
             return None;
         }
     };
-    let is_hermes = inventory.is_hermes;
     let tokens = (context_length as f64 * threshold) as u64;
-    let mut remedy =
+    let remedy =
         "pruning tool results does not lower this: it only delays the compression. Lower the context length or \
          the threshold, or send less history (`skillroute history`)"
-            .to_owned();
-    if is_hermes {
-        remedy += ". In Hermes these are `model.context_length` and `compression.threshold`, which counts as at least 0.75 \
-                   in a context under 512,000";
-    }
-    if is_hermes && tokens < HERMES_LEAST_CEILING {
-        remedy += "; Hermes 0.19 may wait until 64,000 tokens all the same";
-    }
+            .to_owned()
+            + &(inventory.customs.ceiling)(tokens);
     let [ceiling, length, fixed] = [tokens, context_length, fixed.tokens].map(grouped);
     Some(Finding {
         kind: Concern::HistoryCeiling,

@@ -2,49 +2,19 @@
 
 use serde_json::Value;
 
-use super::{Layer, Piece, request};
+use super::piece::{Customs, Layer, Piece};
 use crate::entry::Entry;
 use crate::files::data::field;
 use crate::settings::matches_pattern;
 
 const BUILT_IN: &str = "built-in ";
-/// As in Hermes 0.19.
-const HERMES_TOOLSETS: [(&str, &[&str]); 26] = [
-    ("browser", &["browser_*"]),
-    ("clarify", &["clarify"]),
-    ("code_execution", &["execute_code"]),
-    ("computer_use", &["computer_use"]),
-    ("cronjob", &["cronjob"]),
-    ("delegation", &["delegate_task"]),
-    ("discord", &["discord"]),
-    ("discord_admin", &["discord_admin"]),
-    ("feishu_doc", &["feishu_doc_*"]),
-    ("feishu_drive", &["feishu_drive_*"]),
-    ("file", &["read_file", "write_file", "patch", "search_files"]),
-    ("homeassistant", &["ha_*"]),
-    ("image_gen", &["image_generate"]),
-    ("kanban", &["kanban_*"]),
-    ("memory", &["memory"]),
-    ("project", &["project_*"]),
-    ("session_search", &["session_search"]),
-    ("skills", &["skills_list", "skill_view", "skill_manage"]),
-    ("spotify", &["spotify_*"]),
-    ("terminal", &["terminal", "process"]),
-    ("todo", &["todo"]),
-    ("tts", &["text_to_speech"]),
-    ("video", &["video_analyze"]),
-    ("video_gen", &["video_generate", "xai_video_*"]),
-    ("vision", &["vision_analyze"]),
-    ("web", &["web_search", "web_extract"]),
-];
 
 /// "server NAME", "toolset NAME", or for a tool of neither, "built-in NAME".
-pub(super) fn group_of(tool: &str, is_hermes: bool) -> String {
-    // Gemini CLI joins with one underscore, and so asks for server names without any.
+pub(super) fn group_of(tool: &str, customs: &Customs) -> String {
+    // Some hosts join with one underscore, and so ask for server names without any.
     let server = tool.strip_prefix("mcp__").map(|rest| rest.split("__").next());
     let server = server.unwrap_or_else(|| tool.strip_prefix("mcp_")?.split('_').next());
-    let toolset =
-        HERMES_TOOLSETS.iter().find(|(_, tools)| is_hermes && tools.iter().any(|it| matches_pattern(it, tool)));
+    let toolset = customs.toolsets.iter().find(|(_, tools)| tools.iter().any(|it| matches_pattern(it, tool)));
     match (server, toolset) {
         (Some(server), _) => format!("server {server}"),
         (_, Some((toolset, _))) => format!("toolset {toolset}"),
@@ -63,12 +33,12 @@ pub(super) fn pieces(tool: &Value, namespace: Option<&str>) -> Vec<Piece> {
         let name = tool["name"].as_str();
         let about = name
             .zip(tool["description"].as_str())
-            .map(|(name, text)| Piece::new(Layer::Tools, group_of(name, false), text));
+            .map(|(name, text)| Piece::new(Layer::Tools, group_of(name, &Customs::NONE), text));
         return members.iter().flat_map(|member| pieces(member, name)).chain(about).collect();
     }
     let text = tool.to_string();
     if tool["defer_loading"] == true {
-        return vec![request::envelope("deferred tool schemas", text.len())];
+        return vec![Piece::envelope("deferred tool schemas", text.len())];
     }
     let first_key = || tool.as_object()?.keys().next().map(String::as_str);
     let name = [&tool["function"]["name"], &tool["name"], &tool["type"]]
@@ -76,27 +46,27 @@ pub(super) fn pieces(tool: &Value, namespace: Option<&str>) -> Vec<Piece> {
         .find_map(Value::as_str)
         .or_else(first_key);
     let name = name.unwrap_or_default();
-    let group = group_of(namespace.filter(|namespace| namespace.starts_with("mcp_")).unwrap_or(name), false);
+    let group = group_of(namespace.filter(|namespace| namespace.starts_with("mcp_")).unwrap_or(name), &Customs::NONE);
     vec![Piece { tool: Some(name.to_owned()), ..Piece::new(Layer::Tools, group, text) }]
 }
 
-/// Regroups the tools if the request is Hermes'.
-pub(super) fn group_as_hermes_does(pieces: &mut [Piece]) {
-    let is_its_tool = |piece: &Piece| matches!(piece.tool.as_deref(), Some("skill_view" | "delegate_task"));
-    if pieces
-        .iter()
-        .any(|piece| is_its_tool(piece) || (piece.layer == Layer::System && piece.text.contains("Hermes Agent")))
-    {
-        for piece in pieces.iter_mut().filter(|piece| is_built_in(&piece.name)) {
-            piece.name = piece.tool.as_deref().map_or_else(|| piece.name.clone(), |tool| group_of(tool, true));
-        }
+/// Regroups the tools as their host does, if the request shows which of `hosts` made it.
+pub(super) fn group_by_toolset(pieces: &mut [Piece], hosts: &[Customs]) {
+    let shows = |piece: &Piece, sign: &str| {
+        piece.tool.as_deref() == Some(sign)
+            || piece.layer == Layer::System && sign.contains(' ') && piece.text.contains(sign)
+    };
+    let is_its = |host: &&Customs| host.telltales.iter().any(|sign| pieces.iter().any(|piece| shows(piece, sign)));
+    let Some(host) = hosts.iter().find(is_its) else { return };
+    for piece in pieces.iter_mut().filter(|piece| is_built_in(&piece.name)) {
+        piece.name = piece.tool.as_deref().map_or_else(|| piece.name.clone(), |tool| group_of(tool, host));
     }
 }
 
 /// A tool from a file, which stands for its server unless the tool says otherwise.
 pub(super) fn piece_of_entry(entry: &Entry) -> Piece {
     let file = entry.origin.path.file_stem().unwrap_or_default().to_string_lossy();
-    let by_name = Some(group_of(&entry.name, false)).filter(|group| !is_built_in(group));
+    let by_name = Some(group_of(&entry.name, &Customs::NONE)).filter(|group| !is_built_in(group));
     let group = by_name.unwrap_or_else(|| format!("server {}", entry.group.as_deref().unwrap_or(&file)));
     let compact =
         serde_json::from_str::<Value>(&entry.whole).map_or_else(|_| entry.whole.clone(), |tool| tool.to_string());

@@ -44,13 +44,6 @@ pub(super) fn skills(survey: &Survey, unknown: &mut Vec<String>) -> Option<Findi
     let is_listed = |skill: &&Entry| survey.listing.contains_key(skill.id.as_str());
     let unused = inventory.skills.iter().filter(is_listed).filter(|skill| !is_used(skill) && !is_wanted(skill));
     let subjects: Vec<String> = unused.map(|skill| skill.id.clone()).collect();
-    let remedy = if inventory.is_hermes {
-        "`skillroute install hermes` takes them out of the listing and keeps them loadable. Or name them under \
-         `skills.disabled` in config.yaml; Hermes caches its listing in .skills_prompt_snapshot.json, so delete that \
-         file and start a new conversation to see the change"
-    } else {
-        "route them, which keeps them loadable (`skillroute install HOST`), or switch them off in the host's settings"
-    };
     (!subjects.is_empty()).then(|| Finding {
         kind: Concern::UnusedSkills,
         size: survey.listed(&subjects),
@@ -59,7 +52,7 @@ pub(super) fn skills(survey: &Survey, unknown: &mut Vec<String>) -> Option<Findi
             Kind::Skill.counted(subjects.len())
         ),
         subjects,
-        remedy: remedy.to_owned(),
+        remedy: inventory.customs.unused_skills.to_owned(),
     })
 }
 
@@ -82,7 +75,7 @@ pub(super) fn toolsets(survey: &Survey, unknown: &mut Vec<String>) -> Vec<Findin
     }
     // Hosts respell a server's name in its tools' names, and Gemini CLI's spelling keeps only its first word apart.
     let plain = |name: &str| name.to_lowercase().replace(['-', '.'], "_");
-    let used: BTreeSet<String> = called.iter().map(|tool| plain(&tools::group_of(tool, inventory.is_hermes))).collect();
+    let used: BTreeSet<String> = called.iter().map(|tool| plain(&tools::group_of(tool, &inventory.customs))).collect();
     let is_unused = |(group, pieces): &(&str, Vec<&Piece>)| {
         let mut members = pieces.iter().filter_map(|piece| piece.tool.as_ref());
         let name = group.split_once(' ').map_or(*group, |(_, name)| name);
@@ -95,9 +88,7 @@ pub(super) fn toolsets(survey: &Survey, unknown: &mut Vec<String>) -> Vec<Findin
     let finding = |(group, pieces): (&str, Vec<&Piece>)| {
         let size: Amount = pieces.iter().map(|piece| survey.tokenizer.amount(piece.size)).sum();
         let remedy = match group.strip_prefix("toolset ") {
-            Some(name) => format!(
-                "Hermes switches off only whole toolsets: add `{name}` to `agent.disabled_toolsets` in config.yaml"
-            ),
+            Some(name) => inventory.customs.unused_toolset.replace("NAME", name),
             None => "switch the server off, or put it behind `skillroute serve`, which sends a schema only when needed"
                 .to_owned(),
         };

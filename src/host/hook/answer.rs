@@ -4,15 +4,16 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::event::{Event, Moment, Shrink};
+use super::event::{Event, Moment, Rewrite};
 use super::memories;
 use super::thread::{self, Marks, Thread};
 use crate::context::capsule;
 use crate::error::Result;
 use crate::host::library::{Library, Setup};
 use crate::host::session::{HOST_CAP_BYTES, Session};
+use crate::host::spec::Shrink;
 use crate::host::wiring::Mode;
-use crate::host::{Host, Place, hermes, prompt};
+use crate::host::{Place, prompt};
 use crate::state::conversation::{self, Kept};
 use crate::turn;
 
@@ -68,21 +69,21 @@ fn library_for<'a>(setup: &'a Setup, event: &Event, folder: &Path) -> Library<'a
 
 /// What the user is told once in each conversation.
 fn notices(library: &Library) -> Vec<String> {
-    let host = library.host().id();
-    let works = (library.mode == Mode::Waiting && library.host() != Host::Hermes).then(|| {
+    let host = library.host().id;
+    let works = (library.mode == Mode::Waiting && library.host().shrink != Shrink::Plugin).then(|| {
         format!("skillroute's hook works. Run `skillroute install {host}` again to shrink the skill listing.")
     });
     library.setup.faults.iter().map(|fault| format!("skillroute: {fault}")).chain(works).collect()
 }
 
 /// What our plugin may cut from the system prompt: the skills that we index, and no others.
-fn shrink(library: &Library, moment: &Moment) -> Result<Option<Shrink>> {
+fn shrink(library: &Library, moment: &Moment) -> Result<Option<Rewrite>> {
     if library.mode != Mode::Live || !library.has_plugin || !matches!(moment, Moment::Prompt(_)) {
         return Ok(None);
     }
     let records = library.store.records()?.0;
     let routed = records.iter().filter(|record| library.is_shrinkable(&record.id)).map(|record| record.id.clone());
-    Ok(Some(Shrink { routed: routed.collect(), note: hermes::note(&library.setup.skills_command()) }))
+    Ok(Some(Rewrite { routed: routed.collect(), note: library.host().adapter().note(&library.setup.skills_command()) }))
 }
 
 struct Hook<'a> {
@@ -99,7 +100,7 @@ impl Hook<'_> {
             self.forget();
         }
         let capsule = self.capsule();
-        let typed = prompt::typed_skill(host, prompt);
+        let typed = host.typed_skill(prompt);
         typed.map(|name| self.session.typed(name, self.folder)).transpose()?;
         let Some(request) = prompt::request(prompt).filter(|_| typed.is_none()) else {
             self.session.acknowledge();

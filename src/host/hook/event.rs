@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::host::config;
+use crate::host::spec::{EventKind, Host, Shrink};
 use crate::host::usage::{Use, uses};
-use crate::host::{Host, config, hermes};
 use crate::{secrets, text};
 
 pub(super) enum Moment {
@@ -24,8 +25,8 @@ pub(crate) struct Event {
     payload: Value,
 }
 
-/// The text that is not part of the conversation, which only our Hermes plugin can place.
-pub(super) struct Shrink {
+/// The text that is not part of the conversation, which only a plugin of ours can place.
+pub(super) struct Rewrite {
     pub routed: Vec<String>,
     pub note: String,
 }
@@ -43,11 +44,11 @@ impl Event {
     }
 
     fn name(&self) -> &str {
-        self.text("/hook_event_name").unwrap_or(match self.host {
-            Host::Hermes => "pre_llm_call",
-            Host::ClaudeCode | Host::Codex => "UserPromptSubmit",
-            Host::Gemini => "BeforeAgent",
-        })
+        self.text("/hook_event_name").or(self.host.0.hook.events.first().map(|(name, _)| *name)).unwrap_or_default()
+    }
+
+    fn kind(&self) -> Option<EventKind> {
+        self.host.hook.events.iter().find(|(name, _)| *name == self.name()).map(|(_, kind)| *kind)
     }
 
     /// A subagent has a conversation of its own, though hosts give it the parent's id.
@@ -64,7 +65,7 @@ impl Event {
         self.text("/transcript_path").map(PathBuf::from)
     }
 
-    /// The Hermes gateway's channel, such as `telegram`.
+    /// The chat channel, such as `telegram`.
     pub fn platform(&self) -> Option<&str> {
         self.text("/extra/platform")
     }
@@ -83,29 +84,32 @@ impl Event {
         self.payload["extra"]["shrinks_listing"] == true
     }
 
-    /// Hermes has no event for a compaction. Its summary changes with each one.
-    pub fn summary_hash(&self) -> Option<u64> {
+    /// Of the latest summary in the payload, which changes with each compaction.
+    pub fn summary_hash(&self, mark: &str) -> Option<u64> {
         let history = config::items(&self.payload["extra"]["conversation_history"]);
         let mut contents = history.iter().rev().filter_map(|message| message["content"].as_str());
-        contents.find(|content| content.contains(hermes::SUMMARY_MARK)).map(|summary| xxh3_64(summary.as_bytes()))
+        contents.find(|content| content.contains(mark)).map(|summary| xxh3_64(summary.as_bytes()))
     }
 
     pub(super) fn moment(&self) -> Moment {
         let tool = self.text("/tool_name").unwrap_or_default();
-        let found = match self.name() {
-            "UserPromptSubmit" | "BeforeAgent" | "pre_llm_call" => {
+        let found = match self.kind() {
+            Some(EventKind::Prompt) => {
                 let prompt = self.payload.get("prompt").unwrap_or(&self.payload["extra"]["user_message"]);
                 Some(Moment::Prompt(crate::host::history::message_text(prompt)))
             }
-            "PreToolUse" | "BeforeTool" if ["Agent", "Task", "invoke_agent"].contains(&tool) => {
+            Some(EventKind::BeforeTool) if self.host.tools.delegate.contains(&tool) => {
                 self.text("/tool_input/prompt").map(|task| Moment::Delegation(task.to_owned()))
             }
-            "SessionStart" => matches!(self.text("/source"), Some("compact" | "clear")).then_some(Moment::Compaction),
-            "PostCompact" => Some(Moment::Compaction),
-            // Gemini CLI announces an automatic compression before every request, whether or not one follows.
-            "PreCompress" => (self.text("/trigger") != Some("auto")).then_some(Moment::Compaction),
-            "PostToolUse" | "AfterTool" | "post_tool_call" if !self.tool_failed() => {
-                Some(uses(tool, &self.payload["tool_input"])).filter(|found| !found.is_empty()).map(Moment::Tool)
+            Some(EventKind::Start { .. }) => {
+                matches!(self.text("/source"), Some("compact" | "clear")).then_some(Moment::Compaction)
+            }
+            Some(EventKind::Compacted) => Some(Moment::Compaction),
+            Some(EventKind::Compacting) => (self.text("/trigger") != Some("auto")).then_some(Moment::Compaction),
+            Some(EventKind::AfterTool) if !self.tool_failed() => {
+                Some(uses(&self.host.tools, tool, &self.payload["tool_input"]))
+                    .filter(|found| !found.is_empty())
+                    .map(Moment::Tool)
             }
             _ => None,
         };
@@ -113,37 +117,39 @@ impl Event {
     }
 
     fn tool_failed(&self) -> bool {
-        let hermes_result = self.text("/extra/result").and_then(|text| serde_json::from_str::<Value>(text).ok());
-        let result = hermes_result.as_ref().unwrap_or(&self.payload["tool_response"]);
+        let as_text = self.text("/extra/result").and_then(|text| serde_json::from_str::<Value>(text).ok());
+        let result = as_text.as_ref().unwrap_or(&self.payload["tool_response"]);
         result["success"] == false || !result["error"].is_null()
     }
 
     /// Whether the host takes text in reply to this event.
     pub fn accepts_text(&self) -> bool {
-        !matches!(self.name(), "PostCompact" | "PreCompress")
-            && (self.host, self.name()) != (Host::Gemini, "SessionStart")
+        !matches!(
+            self.kind(),
+            Some(EventKind::Compacted | EventKind::Compacting | EventKind::Start { takes_text: false })
+        )
     }
 
-    pub(super) fn reply(&self, text: &str, shrink: Option<Shrink>) -> Value {
-        let mut reply = match (self.host, self.moment()) {
+    pub(super) fn reply(&self, text: &str, shrink: Option<Rewrite>) -> Value {
+        let mut reply = match (self.host.shrink, self.moment()) {
             _ if text.is_empty() => json!({}),
-            (Host::Hermes, _) => json!({"context": text}),
+            (Shrink::Plugin, _) => json!({"context": text}),
             (_, Moment::Delegation(task)) => {
                 let mut input = self.payload["tool_input"].clone();
                 input["prompt"] = format!("{task}\n\n{text}").into();
-                let field = if self.host == Host::Gemini { "tool_input" } else { "updatedInput" };
+                let field = self.host.hook.input_field;
                 json!({"hookSpecificOutput": {"hookEventName": self.name(), field: input}})
             }
             _ => json!({"hookSpecificOutput": {"hookEventName": self.name(), "additionalContext": text}}),
         };
-        if let Some(Shrink { routed, note }) = shrink {
+        if let Some(Rewrite { routed, note }) = shrink {
             reply["routed"] = routed.into();
             reply["note"] = note.into();
         }
         reply
     }
 
-    /// Adds words for the user to the reply to a prompt. Hermes shows no hook's text, so its plugin logs them, and its
+    /// Adds words for the user to the reply to a prompt. A plugin can only log them, so there the
     /// agent is asked to pass them on if it `may_speak`.
     pub fn tell(&self, reply: &mut Value, notices: &[String], may_speak: bool) {
         if notices.is_empty() || !matches!(self.moment(), Moment::Prompt(_)) {
@@ -151,7 +157,7 @@ impl Event {
         }
         let notice =
             secrets::mask(&notices.iter().map(|it| text::one_line(it)).collect::<Vec<_>>().join(" ")).into_owned();
-        if self.host == Host::Hermes && may_speak {
+        if self.host.shrink == Shrink::Plugin && may_speak {
             let context = reply["context"].as_str().unwrap_or_default();
             reply["context"] = format!("{context}\nTell the user: {}", text::inert(&notice)).trim_start().into();
         }

@@ -6,12 +6,12 @@ use crate::host::{Host, prompt};
 /// Reads the input as each host's, replies to it, and returns the requests that would be routed.
 pub(crate) fn requests_in(input: &[u8]) -> Vec<String> {
     let mut requests = Vec::new();
-    for host in Host::ALL {
+    for host in Host::all() {
         let Ok(event) = Event::parse(host, input) else { continue };
-        let _ = (event.conversation(), event.summary_hash(), event.accepts_text(), event.shrinks_listing());
+        let _ = (event.conversation(), event.summary_hash("["), event.accepts_text(), event.shrinks_listing());
         assert!(event.reply("text", None).is_object());
         if let Moment::Prompt(text) | Moment::Delegation(text) = event.moment() {
-            let _ = prompt::typed_skill(host, &text);
+            let _ = host.typed_skill(&text);
             requests.extend(prompt::request(&text));
         }
     }

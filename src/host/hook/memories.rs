@@ -5,7 +5,7 @@ use std::path::Path;
 use super::thread::Marks;
 use crate::cost::{ListingSizes, Meter};
 use crate::entry::Kind;
-use crate::host::memory_scope;
+use crate::host::folders::memory_scope;
 use crate::host::session::{HIT_BYTES, Session};
 use crate::host::usage::Use;
 use crate::host::wiring::Mode;
@@ -30,7 +30,7 @@ pub(super) fn offer(session: &mut Session, marks: &mut Marks, query: &str, folde
     match turn::begin(&store, request, &surface, known) {
         Ok(mut pending) => {
             marks.has_memory_pointer = pending.turn.conversation.listed;
-            let beside = HostTurn { name: library.host().id().to_owned(), mid_turn: true, ..HostTurn::default() };
+            let beside = HostTurn { name: library.host().id.to_owned(), mid_turn: true, ..HostTurn::default() };
             Meter::default().bill(&mut pending.turn.line, beside, ListingSizes::default());
             let answer = pending.save();
             session.warnings.extend(answer.warnings);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::event::Event;
 use crate::files;
 use crate::host::session::SessionState;
-use crate::host::{Host, gemini};
+use crate::host::spec::{Compaction, Host};
 
 pub(super) const TOPIC: &str = "hook";
 /// The most of a transcript's end that is searched for a summary.
@@ -35,15 +35,16 @@ pub(super) struct Marks {
 }
 
 impl Marks {
-    /// Hermes and Gemini CLI have no event that follows a compaction, so we look for a new summary.
+    /// Where no event follows a compaction, we look for a new summary.
     pub fn notices_compaction(&mut self, host: Host, event: &Event) -> bool {
-        match host {
-            Host::Hermes => std::mem::replace(&mut self.summary_hash, event.summary_hash()) != self.summary_hash,
-            Host::Gemini => event
-                .transcript()
-                .and_then(|path| self.read_on(&path))
-                .is_some_and(|new| new.contains(gemini::SUMMARY_MARK)),
-            Host::ClaudeCode | Host::Codex => false,
+        match host.hook.compaction {
+            Compaction::Event => false,
+            Compaction::InPayload(mark) => {
+                std::mem::replace(&mut self.summary_hash, event.summary_hash(mark)) != self.summary_hash
+            }
+            Compaction::InTranscript(mark) => {
+                event.transcript().and_then(|path| self.read_on(&path)).is_some_and(|new| new.contains(mark))
+            }
         }
     }
 

@@ -1,24 +1,18 @@
 //! Wires a host to the router, or takes the wiring out again. A [`Plan`] says what would change before anything does.
 
-mod files;
 pub(crate) mod language;
-mod manifest;
-mod save;
 mod trial;
 
 use std::path::{Path, PathBuf};
 
-use files::Files;
-pub(crate) use files::Wanted;
-pub(crate) use manifest::{Manifest, sha256};
-
+use super::edits::{Files, Manifest};
 use super::replay::{self, Replay};
 use super::servers::Servers;
 use super::session::HIT_BYTES;
 use super::stats::{self, LEAST_RECALL};
 pub(crate) use super::wiring::Mode;
 use super::wiring::{self, command_line};
-use super::{Host, HostError, Library, Place, Setup, Site, Wiring};
+use super::{HostError, Library, Place, Setup, Site, Wiring};
 use crate::cost::ListingSizes;
 use crate::entry::Kind;
 use crate::error::{Action, Note};
@@ -151,13 +145,13 @@ fn live_wiring(setup: &Setup, options: &Options) -> Result<Wiring, HostError> {
     let (program, typed) = program(site)?;
     let home = vec!["--home".to_owned(), text(&site.folder)];
     let home_if = |needed: bool| if needed { home.clone() } else { Vec::new() };
-    let host = site.host.id().to_owned();
+    let host = site.host.id.to_owned();
     let flags = settings_flags(&setup.index, setup.config.as_deref());
-    // Hermes can be started in any profile, whichever is the active one.
+    // A host can be started in any profile, whichever is the active one.
     let hook = [
         vec![text(&program), "hook".to_owned(), host.clone()],
         flags,
-        home_if(!site.is_usual() || site.host == Host::Hermes),
+        home_if(!site.is_usual() || site.host.has_profiles),
     ];
     let model = options.model.as_ref().and_then(|model| Store::new("", Kind::Skill, []).with_model(model).recipe.model);
     Ok(Wiring {
@@ -277,5 +271,5 @@ fn to_shrink(library: &Library, records: &[crate::index::Record], before: &[Stri
 
 fn shadow_supports_going_live(setup: &Setup) -> bool {
     let hosts = requests::read(&setup.index).map(|log| stats::by_host(&log)).unwrap_or_default();
-    hosts.get(setup.site.host.id()).is_some_and(|host| host.supports_going_live)
+    hosts.get(setup.site.host.id).is_some_and(|host| host.supports_going_live)
 }

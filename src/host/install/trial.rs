@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::host::{Host, HostError, Place, Setup};
+use crate::host::spec::Shrink;
+use crate::host::{HostError, Place, Setup};
 use crate::text;
 
 pub(crate) struct Trial {
@@ -30,7 +31,7 @@ pub(super) fn run(setup: &Setup, folder: &Path) -> Result<Trial, HostError> {
     let payload = json!({"prompt": prompt, "cwd": folder.to_string_lossy(), "skillroute_trial": true});
 
     let mut command = match words.split_first() {
-        Some((program, arguments)) if cfg!(windows) || setup.site.host == Host::Hermes => {
+        Some((program, arguments)) if cfg!(windows) || setup.site.host.shrink == Shrink::Plugin => {
             let mut direct = Command::new(program);
             direct.args(arguments);
             direct

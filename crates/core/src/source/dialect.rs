@@ -10,7 +10,7 @@ use crate::files::data::{Object, as_list, parse_yaml, text_field};
 use crate::settings::matches_pattern;
 use crate::{files, limits};
 
-const HERMES_PRUNED: [&str; 14] = [
+const PRUNED: [&str; 14] = [
     ".git",
     ".github",
     ".hub",
@@ -26,9 +26,9 @@ const HERMES_PRUNED: [&str; 14] = [
     ".mypy_cache",
     ".ruff_cache",
 ];
-const HERMES_RESOURCES: [&str; 4] = ["references", "templates", "assets", "scripts"];
-const CODEX_POLICY: &str = "agents/openai.yaml";
-const CODEX_DEPTH: usize = 6;
+const RESOURCES: [&str; 4] = ["references", "templates", "assets", "scripts"];
+const POLICY_FILE: &str = "agents/openai.yaml";
+const NESTED_DEPTH: usize = 6;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -39,17 +39,24 @@ pub enum Dialect {
     Host(Layout, Hidden),
 }
 
-/// How one host arranges and names the skills under a root.
+/// How a host arranges and names the skills under a root. Stored sources spell each by the host that it first served.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
 pub enum Layout {
-    Hermes,
+    /// Folders of categories, at any depth, whose skills may set conditions.
+    #[serde(rename = "hermes")]
+    Categories,
     /// One level of folders, each named by itself.
-    ClaudeCode,
-    /// Claude Code's `commands` folder, in which every Markdown file is a skill.
-    ClaudeCommands,
-    Codex,
-    Gemini,
+    #[serde(rename = "claude-code")]
+    Folders,
+    /// Every Markdown file is a skill, named by its path.
+    #[serde(rename = "claude-commands")]
+    Commands,
+    /// A few levels of folders. Skills are read by path, and may have a policy file.
+    #[serde(rename = "codex")]
+    Nested,
+    /// One level of folders, each named by its frontmatter.
+    #[serde(rename = "gemini")]
+    Named,
 }
 
 /// What a host's settings keep from its model. It is part of the source, so that two projects or channels with
@@ -60,9 +67,9 @@ pub struct Hidden {
     /// `*` stands for any run of characters.
     pub names: Vec<String>,
     pub paths: Vec<PathBuf>,
-    /// Hermes' toolsets that are switched off.
+    /// Toolsets that are switched off.
     pub toolsets: Vec<String>,
-    /// Those of `kanban`, `docker` and `s6` that Hermes is not running in.
+    /// Those of `kanban`, `docker` and `s6` that the host is not running in.
     pub environments: Vec<String>,
 }
 
@@ -79,11 +86,11 @@ impl Dialect {
     pub fn descend(&self, name: &str, depth: usize, in_skill: bool) -> Descent {
         let Dialect::Host(layout, _) = self else { return descend_anywhere(name) };
         let enters = match layout {
-            Layout::Hermes => !(HERMES_PRUNED.contains(&name) || in_skill && HERMES_RESOURCES.contains(&name)),
-            Layout::ClaudeCode => depth == 1,
-            Layout::ClaudeCommands => !name.starts_with('.'),
-            Layout::Codex => depth <= CODEX_DEPTH && !name.starts_with('.'),
-            Layout::Gemini => depth == 1 && !name.starts_with('.') && name != "node_modules",
+            Layout::Categories => !(PRUNED.contains(&name) || in_skill && RESOURCES.contains(&name)),
+            Layout::Folders => depth == 1,
+            Layout::Commands => !name.starts_with('.'),
+            Layout::Nested => depth <= NESTED_DEPTH && !name.starts_with('.'),
+            Layout::Named => depth == 1 && !name.starts_with('.') && name != "node_modules",
         };
         if enters { Descent::Enter } else { Descent::Pass }
     }
@@ -92,8 +99,8 @@ impl Dialect {
     pub fn is_skill_file(&self, name: &str, depth: usize) -> bool {
         match self {
             Dialect::Generic => name.eq_ignore_ascii_case("SKILL.md"),
-            Dialect::Host(Layout::ClaudeCommands, _) => name.ends_with(".md"),
-            Dialect::Host(Layout::ClaudeCode, _) => depth == 1 && name == "SKILL.md",
+            Dialect::Host(Layout::Commands, _) => name.ends_with(".md"),
+            Dialect::Host(Layout::Folders, _) => depth == 1 && name == "SKILL.md",
             Dialect::Host(..) => name == "SKILL.md",
         }
     }
@@ -103,34 +110,34 @@ impl Dialect {
         let Dialect::Host(layout, hidden) = self else { return Ok(()) };
         let has = |field| text_field(frontmatter, &[field]).is_some();
         match layout {
-            Layout::Hermes => hidden.check_hermes_conditions(frontmatter)?,
-            Layout::ClaudeCode if has("paths") => {
-                return Err("has `paths`, so Claude Code itself offers it once a matching file is in play".to_owned());
+            Layout::Categories => hidden.check_conditions(frontmatter)?,
+            Layout::Folders if has("paths") => {
+                return Err("has `paths`, so the host itself offers it once a matching file is in play".to_owned());
             }
-            Layout::ClaudeCode => entry.id = folder_name(entry),
-            Layout::ClaudeCommands => {
+            Layout::Folders => entry.id = folder_name(entry),
+            Layout::Commands => {
                 let relative = entry.origin.path.strip_prefix(root).unwrap_or(&entry.origin.path).with_extension("");
                 entry.id = relative.to_string_lossy().replace(['/', '\\'], ":");
                 entry.name = entry.id.clone();
             }
-            Layout::Codex if !has("description") => return Err("Codex needs a `description`; add one".to_owned()),
-            Layout::Codex => entry.manual |= forbids_implicit_use(&entry.origin.path.with_file_name(CODEX_POLICY)),
-            Layout::Gemini if !has("name") || !has("description") => {
-                return Err("Gemini CLI needs a `name` and a `description`; add them".to_owned());
+            Layout::Nested if !has("description") => return Err("the host needs a `description`; add one".to_owned()),
+            Layout::Nested => entry.manual |= forbids_implicit_use(&entry.origin.path.with_file_name(POLICY_FILE)),
+            Layout::Named if !has("name") || !has("description") => {
+                return Err("the host needs a `name` and a `description`; add them".to_owned());
             }
-            Layout::Gemini => entry.id = entry.id.replace([':', '\\', '/', '<', '>', '*', '?', '"', '|'], "-"),
+            Layout::Named => entry.id = entry.id.replace([':', '\\', '/', '<', '>', '*', '?', '"', '|'], "-"),
         }
         if hidden.covers(*layout, entry) { Err("is switched off in the host's settings".to_owned()) } else { Ok(()) }
     }
 
     /// Files beside a skill that [`Dialect::adapt`] reads, and whose change must make the index stale.
     pub fn companions(&self) -> &'static [&'static str] {
-        if matches!(self, Dialect::Host(Layout::Codex, _)) { &[CODEX_POLICY] } else { &[] }
+        if matches!(self, Dialect::Host(Layout::Nested, _)) { &[POLICY_FILE] } else { &[] }
     }
 
-    /// Whether a skill that loses its name to another can still be loaded. Codex reads skills by path.
+    /// Whether a skill that loses its name to another can still be loaded. It can where skills are read by path.
     pub fn keeps_shadowed(&self) -> bool {
-        matches!(self, Dialect::Generic | Dialect::Host(Layout::Codex, _))
+        matches!(self, Dialect::Generic | Dialect::Host(Layout::Nested, _))
     }
 }
 
@@ -162,8 +169,8 @@ fn forbids_implicit_use(policy: &Path) -> bool {
 impl Hidden {
     fn covers(&self, layout: Layout, entry: &Entry) -> bool {
         let is_named = |name: &String| match layout {
-            Layout::Hermes => *name == entry.id || *name == folder_name(entry),
-            Layout::Gemini => matches_pattern(&name.to_lowercase(), &entry.id.to_lowercase()),
+            Layout::Categories => *name == entry.id || *name == folder_name(entry),
+            Layout::Named => matches_pattern(&name.to_lowercase(), &entry.id.to_lowercase()),
             _ => matches_pattern(name, &entry.id),
         };
         let is_this_file = |path: &PathBuf| {
@@ -173,7 +180,7 @@ impl Hidden {
         self.names.iter().any(is_named) || self.paths.iter().any(is_this_file)
     }
 
-    fn check_hermes_conditions(&self, frontmatter: &Object) -> Result<(), String> {
+    fn check_conditions(&self, frontmatter: &Object) -> Result<(), String> {
         let list = |value: Option<&Value>| -> Vec<String> {
             value.map(as_list).unwrap_or_default().iter().map(|item| item.to_lowercase()).collect()
         };

@@ -54,7 +54,7 @@ pub fn parse(text: &str, path: &Path, named: bool) -> Parsed {
     let stem = stem_of(path);
     let mut shared = facts(&document.fields);
     shared.date = shared.date.or_else(|| dates::leading(&stem).map(|(day, _)| day.to_owned()));
-    shared.scope = shared.scope.or_else(|| claude_code_project(path).filter(|_| !facts::has_scope(&document.fields)));
+    shared.scope = shared.scope.or_else(|| project_in_path(path).filter(|_| !facts::has_scope(&document.fields)));
 
     let head = text.get(..text.len().saturating_sub(document.body.len())).unwrap_or_default();
     let body = without_comments(&crate::text::without_colours(document.body));
@@ -96,7 +96,7 @@ fn stem_of(path: &Path) -> String {
 }
 
 /// Claude Code keeps each project's memories under `projects/SLUG/memory`, where the slug is a flattened absolute path.
-fn claude_code_project(path: &Path) -> Option<String> {
+fn project_in_path(path: &Path) -> Option<String> {
     let names: Vec<&str> = path.parent()?.iter().filter_map(|name| name.to_str()).collect();
     let is_slug = |name: &str| name.starts_with('-') || name.get(1..3) == Some("--");
     names.windows(3).find(|run| run[0] == "projects" && is_slug(run[1]) && run[2] == "memory").map(|run| run[1].into())

@@ -37,7 +37,7 @@ struct Rewrite {
     record: Option<Record>,
 }
 
-pub(super) struct Files {
+pub(crate) struct Files {
     manifest: Manifest,
     rewrites: Vec<Rewrite>,
 }

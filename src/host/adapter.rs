@@ -1,0 +1,82 @@
+//! What each host's file implements.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::config;
+use super::discovery::{Discovery, Place};
+use super::edits::{Manifest, Wanted};
+use super::error::HostError;
+use super::history::Chat;
+use super::servers::Servers;
+use super::site::Site;
+use super::wiring::Wiring;
+use crate::context::audit::Inventory;
+
+/// A skill, as far as a listing shows it.
+#[derive(Clone, Copy)]
+pub(crate) struct Listed<'a> {
+    pub id: &'a str,
+    pub description: &'a str,
+    pub group: Option<&'a str>,
+    pub path: &'a Path,
+    /// Cut from the host's own listing, or down to its name.
+    pub shrunk: bool,
+}
+
+/// A host's own listing of skills.
+#[derive(Debug, Default)]
+pub(crate) struct Listing {
+    /// The lines that the skills take.
+    pub lines: String,
+    /// The host's fixed English text around them, measured on the pinned version.
+    pub framing_bytes: u64,
+}
+
+/// All that differs between hosts and takes more than a fact to say.
+pub(super) trait Adapter: Sync {
+    /// `shrunk` names the skills that `install` has hidden through the host's settings.
+    fn discover(&self, site: &Site, place: Place, shrunk: &[String]) -> Discovery;
+
+    /// What the host sends with every request for these skills.
+    fn listing(&self, site: &Site, skills: &[Listed]) -> Listing;
+
+    /// Those of `ids` that the host's settings can hide one by one. None where the host has one switch for all.
+    fn hideable(&self, _site: &Site, _manifest: &Manifest, _ids: Vec<String>) -> Result<Vec<String>, HostError> {
+        Ok(Vec::new())
+    }
+
+    /// The files that add the hook and, when the wiring is live, shrink the listing. The hook's come first.
+    fn wire(&self, site: &Site, wiring: &Wiring) -> Vec<Wanted>;
+
+    /// What the user has to do before the host will run the hook.
+    fn obstacle(&self, site: &Site, wiring: &Wiring) -> Option<String>;
+
+    /// The host's own MCP servers, and how to put the gateway in their place.
+    fn servers(&self, site: &Site, manifest: &Manifest) -> Result<Servers, HostError>;
+
+    /// Past conversations, newest first.
+    fn history(&self, site: &Site) -> Result<Box<dyn Iterator<Item = Chat>>, HostError>;
+
+    /// The files of standing instructions that may go into every request made in `folder`.
+    fn rules_files(&self, site: &Site, folder: &Path) -> Vec<PathBuf>;
+
+    /// How often the host has seen each skill used, where it keeps such a record.
+    fn usage_counts(&self, _site: &Site) -> Vec<(String, u64)> {
+        Vec::new()
+    }
+
+    /// Adds what else the host's settings tell of its requests, for `audit`.
+    fn complete(&self, _site: &Site, _inventory: &mut Inventory) {}
+
+    /// What a plugin of ours puts in the listing's place. It never changes, since it stands in the system prompt.
+    fn note(&self, _command: &str) -> String {
+        String::new()
+    }
+}
+
+/// The counts under `key` in a host's records of each skill.
+pub(super) fn counts_in(records: &Value, key: &str) -> Vec<(String, u64)> {
+    config::members(records).map(|(id, record)| (id.clone(), record[key].as_u64().unwrap_or(0))).collect()
+}

@@ -1,0 +1,48 @@
+//! What a host can load in one place.
+
+use std::path::{Path, PathBuf};
+
+use crate::source::Source;
+use crate::source::dialect::{Dialect, Hidden, Layout};
+
+/// Where a prompt is typed.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    pub folder: &'a Path,
+    /// The chat channel, which may have its own list of disabled skills.
+    pub platform: Option<&'a str>,
+}
+
+impl<'a> Place<'a> {
+    pub fn at(folder: &'a Path) -> Self {
+        Self { folder, platform: None }
+    }
+}
+
+/// What a host can load in one place.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Discovery {
+    /// Highest precedence first.
+    pub skills: Vec<Source>,
+    pub hidden: Hidden,
+    /// Ids that stay in the host's own listing.
+    pub pinned: Vec<String>,
+    /// Files and folders of memories.
+    pub memories: Vec<PathBuf>,
+    /// The memory files that the host puts into every request itself.
+    pub sent_memories: Vec<PathBuf>,
+}
+
+pub(super) fn memory_root(path: impl AsRef<Path>) -> Source {
+    Source { optional: true, ..Source::memory(path) }
+}
+
+/// A place where a host looks for skills, whether or not it exists yet.
+pub(super) fn root(path: impl AsRef<Path>, layout: Layout) -> Source {
+    Source { dialect: Dialect::Host(layout, Hidden::default()), optional: true, ..Source::new(path) }
+}
+
+/// A project's root counts only if it is there, so that all projects without skills of their own share one index.
+pub(super) fn project_root(path: PathBuf, layout: Layout) -> Option<Source> {
+    path.is_dir().then(|| root(path, layout))
+}

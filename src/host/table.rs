@@ -1,0 +1,65 @@
+//! Every host. A further one is one more file, and one more row here.
+
+use std::path::Path;
+
+use super::adapter::Adapter;
+use super::discovery::{Discovery, Place, memory_root};
+use super::site::{Environment, Site};
+use super::spec::Host;
+use super::wiring::Wiring;
+use super::{claude_code, codex, gemini, hermes};
+use crate::source::Source;
+use crate::source::dialect::{Dialect, Hidden};
+
+static TABLE: [(Host, &dyn Adapter); 4] = [
+    (Host(&hermes::SPEC), &hermes::Hermes),
+    (Host(&claude_code::SPEC), &claude_code::ClaudeCode),
+    (Host(&codex::SPEC), &codex::Codex),
+    (Host(&gemini::SPEC), &gemini::Gemini),
+];
+
+impl Host {
+    pub fn all() -> impl Iterator<Item = Host> {
+        TABLE.iter().map(|(host, _)| *host)
+    }
+
+    /// The host that `--profile` is about where none is named.
+    pub fn with_profiles() -> Host {
+        Host::all().find(|host| host.has_profiles).unwrap_or(TABLE[0].0)
+    }
+
+    pub(super) fn adapter(self) -> &'static dyn Adapter {
+        TABLE.iter().find(|(host, _)| host.id == self.id).unwrap_or(&TABLE[0]).1
+    }
+}
+
+impl Site {
+    /// The sources of exactly what this host can load in `place`, under the names that it loads them by.
+    pub fn discover(&self, place: Place, wiring: Option<&Wiring>) -> Discovery {
+        let mut found = self.host.adapter().discover(self, place, wiring.map_or(&[], |wiring| &wiring.shrunk));
+        for source in &mut found.skills {
+            let prefix = source.prefix.as_deref().unwrap_or_default();
+            // A plugin's skills get their prefix only after the dialect has seen them.
+            let names = found.hidden.names.iter().filter_map(|name| name.strip_prefix(prefix).map(str::to_owned));
+            if let Dialect::Host(_, hidden) = &mut source.dialect {
+                *hidden = Hidden { names: names.collect(), ..found.hidden.clone() };
+            }
+        }
+        found
+    }
+}
+
+/// The skill and memory sources of every host that is set up for this user and project.
+pub(crate) fn discover_everything(project: &Path) -> Vec<Source> {
+    let Ok(environment) = Environment::current() else { return Vec::new() };
+    let mut sources: Vec<Source> = Vec::new();
+    for site in Host::all().filter_map(|host| Site::find(host, environment.clone(), None, None).ok()) {
+        let found = site.discover(Place::at(project), Wiring::read(&site).ok().flatten().as_ref());
+        for source in found.skills.into_iter().chain(found.memories.iter().map(memory_root)) {
+            if source.path.exists() && sources.iter().all(|known| known.path != source.path) {
+                sources.push(source);
+            }
+        }
+    }
+    sources
+}
