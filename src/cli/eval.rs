@@ -44,6 +44,9 @@ pub(super) struct Args {
     /// Match on the compact listing alone, and charge that text to every request
     #[arg(long)]
     in_prompt: bool,
+    /// Score hints, and charge the catalogue to every request
+    #[arg(long, conflicts_with_all = ["in_prompt", "calibrate", "history", "host"])]
+    hint: bool,
     /// Score what this host would be sent, against its own listing: for its skills, or for those of --from
     #[arg(long, value_name = "HOST", conflicts_with_all = ["in_prompt", "calibrate", "history"])]
     host: Option<Host>,
@@ -112,6 +115,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let change = args.change.as_deref().map(Change::read).transpose()?.unwrap_or_default();
     anyhow::ensure!(args.host.is_some() || !args.site.is_given(), "--home and --profile need --host");
     anyhow::ensure!(args.host.is_none() || args.target.kind == Kind::Skill, "--host scores skills; leave out --kind");
+    anyhow::ensure!(!args.hint || args.target.kind != Kind::Memory, "--hint is for skills and tools; leave it out");
     let setup = args.host.map(|host| args.site.setup(host, global)).transpose()?;
     let here = std::env::current_dir()?;
     let library = setup.as_ref().map(|setup| setup.served_library(Place::at(&here)));
@@ -126,6 +130,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     });
     let caller = match args.host.zip(first_prompt.as_ref()) {
         Some((host, first_prompt)) => Caller::Host(host.0.id, first_prompt),
+        None if args.hint => Caller::Hinted,
         None if args.in_prompt => Caller::InPrompt,
         None => Caller::Route,
     };
@@ -242,5 +247,5 @@ fn describe(report: &Report) -> String {
             figure.map_or_else(|| "not measured".to_owned(), |figure| figure.to_string())
         );
     }
-    text
+    text + &report.hints.describe().map(|hints| format!("{:<25} {hints}\n", "hints")).unwrap_or_default()
 }

@@ -15,7 +15,9 @@ use crate::turn::{self, Request};
 
 /// Serve a shortlist for a request, or the full listing when nothing clearly fits
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  skillroute route \"resize these photos\" --conversation chat-1")]
+#[command(
+    after_help = "Example:\n  skillroute route \"resize these photos\" --conversation chat-1\n  skillroute route --startup\n  skillroute route \"resize these photos\" --hint"
+)]
 pub(super) struct Args {
     /// The request; `-` reads it from standard input
     #[arg(required_unless_present_any = ["batch", "startup", "phase", "all"])]
@@ -31,7 +33,10 @@ pub(super) struct Args {
     /// The project that the request is made in; other projects' memories are left out
     #[arg(long, value_name = "PROJECT")]
     scope: Option<String>,
-    /// Before any request: the pinned entries and the compact listing
+    /// The agent has the catalogue: point out a few entries when sure, and else print nothing
+    #[arg(long, conflicts_with_all = ["startup", "all", "format"])]
+    hint: bool,
+    /// Before any request: the catalogue, with every id
     #[arg(long, conflicts_with_all = ["query", "phase", "all", "format"])]
     startup: bool,
     /// Serve the full listing, and log it as a requested fallback
@@ -74,6 +79,9 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     if args.scope.is_some() && store.kind != Kind::Memory {
         bail!("--scope chooses among memories; add --kind memory");
     }
+    if args.hint && store.kind == Kind::Memory {
+        bail!("--hint is for skills and tools, which have a catalogue; leave it out for memories");
+    }
     let query = query_from(&args.query)?;
     let request = Request {
         query: &query,
@@ -82,6 +90,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         scope: args.scope.as_deref(),
         everything: args.all,
         startup: args.startup,
+        as_hint: args.hint,
         ..Request::default()
     };
     let surface = match args.format {
@@ -97,5 +106,6 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     }
     let answer = turn::serve(&store, request, &surface)?;
     output::warn(&answer.warnings);
-    if args.json { output::print_json(&answer) } else { output::print(&answer.text) }
+    let line_end = if answer.text.is_empty() || answer.text.ends_with('\n') { "" } else { "\n" };
+    if args.json { output::print_json(&answer) } else { output::print(&(answer.text + line_end)) }
 }

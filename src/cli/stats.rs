@@ -135,7 +135,14 @@ fn describe(stats: &Stats) -> String {
             grouped(saving.bytes)
         ),
     );
-    line("break-even hit rate", percent(stats.break_even_hit_rate));
+    match stats.hints.describe() {
+        // With a catalogue a miss is the cheapest outcome, so there is no rate to reach.
+        Some(hints) => {
+            line("standing text", format!("{} of the tokens charged", grouped(stats.cost.standing.tokens)));
+            line("hints", hints);
+        }
+        None => line("break-even hit rate", percent(stats.break_even_hit_rate)),
+    }
     line("with an omission", format!("{}{}", stats.omissions, most_frequent(&stats.omitted)));
     line("loads", format!("{}, of {} tokens", stats.loads, grouped(stats.loaded.tokens)));
     line(

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::cost::{Amount, Charge};
 use crate::entry::Kind;
@@ -29,6 +29,53 @@ impl Tally {
     }
 }
 
+/// What became of the hints to an agent that had the catalogue. Standing in the catalogue never counts as a hit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Hints {
+    /// Requests made with a catalogue.
+    pub requests: usize,
+    /// Hints after which their conversation loaded one of their entries.
+    pub followed: usize,
+    pub ignored: usize,
+    /// Loads of an entry that no hint had pointed out.
+    pub unhinted_loads: usize,
+}
+
+impl std::ops::Add for Hints {
+    type Output = Hints;
+
+    fn add(self, other: Hints) -> Hints {
+        Hints {
+            requests: self.requests + other.requests,
+            followed: self.followed + other.followed,
+            ignored: self.ignored + other.ignored,
+            unhinted_loads: self.unhinted_loads + other.unhinted_loads,
+        }
+    }
+}
+
+impl Hints {
+    pub fn count(&mut self, request: &LoggedRequest) {
+        let Some(_) = request.route.catalogue.filter(|_| !request.route.startup) else { return };
+        self.unhinted_loads += request.unhinted.len() + request.omitted.len();
+        if request.route.host.as_ref().is_none_or(|turn| !turn.mid_turn) {
+            let route = &request.route;
+            let is_hit = route.shadow.as_ref().map_or(route.outcome, |shadow| shadow.outcome) == Outcome::Hit;
+            // A hit that only repeats an earlier hint says nothing.
+            let is_given = is_hit && Charge::if_live(request).served.bytes > 0;
+            self.requests += 1;
+            self.followed += usize::from(is_given && request.followed);
+            self.ignored += usize::from(is_given && !request.followed);
+        }
+    }
+
+    /// `None` where no agent had a catalogue.
+    pub fn describe(&self) -> Option<String> {
+        let Hints { requests, followed, ignored, unhinted_loads } = self;
+        (*requests > 0).then(|| format!("{followed} followed, {ignored} ignored; unhinted loads: {unhinted_loads}"))
+    }
+}
+
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Costs {
     pub hits: Tally,
@@ -37,6 +84,8 @@ pub(crate) struct Costs {
     pub startup: Amount,
     /// Memories that a hook added to a request about skills.
     pub beside: Amount,
+    /// The part of the requests' charges that is a catalogue, or what is left of a host's listing.
+    pub standing: Amount,
     pub total: Tally,
 }
 
@@ -54,6 +103,7 @@ pub(crate) struct Stats {
     /// Requests after which the agent loaded something that it had not been offered.
     pub omissions: usize,
     pub omitted: BTreeMap<String, usize>,
+    pub hints: Hints,
     pub loads: usize,
     pub loaded: Amount,
     /// How often each was offered.
@@ -108,6 +158,7 @@ impl Stats {
         let requests = usize::from(!route.startup && !is_beside);
         let tally = Tally { requests, charged: charge.total(), full: charge.full };
         self.cost.total.add(tally);
+        self.cost.standing += charge.standing;
         self.estimated |= route.cost.estimated;
         self.repairs += usize::from(route.repaired.is_some());
         match route.outcome {
@@ -120,6 +171,7 @@ impl Stats {
         route.reason.inspect(|&reason| *self.fallback_reasons.entry(reason).or_default() += 1);
         // In shadow the agent had everything.
         if route.shadow.is_none() {
+            self.hints.count(request);
             self.omissions += usize::from(!request.omitted.is_empty());
             request.omitted.iter().for_each(|id| *self.omitted.entry(id.clone()).or_default() += 1);
         }

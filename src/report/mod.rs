@@ -11,6 +11,8 @@ use askama::Template;
 
 use crate::error::{Error, Result};
 use crate::files;
+use crate::measure::stats::Hints;
+use crate::text::grouped;
 pub(crate) use audit::write_audit;
 pub(crate) use eval::{Evaluation, write_eval};
 use plot::Plot;
@@ -75,4 +77,9 @@ impl Page {
 
 fn percent(share: Option<f64>) -> String {
     share.map_or_else(|| "–".to_owned(), |share| format!("{:.1}%", 100.0 * share))
+}
+
+fn hint_headlines(hints: Hints) -> [(String, &'static str); 3] {
+    [(hints.followed, "hints followed"), (hints.ignored, "hints ignored"), (hints.unhinted_loads, "unhinted loads")]
+        .map(|(count, name)| (grouped(count), name))
 }

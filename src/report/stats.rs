@@ -5,7 +5,7 @@ use std::path::Path;
 use super::plot::{Axis, Plot, Scale};
 use super::{Content, Page, Section, Table, percent};
 use crate::error::Result;
-use crate::measure::stats::Stats;
+use crate::measure::stats::{Hints, Stats};
 use crate::state::requests::Log;
 use crate::text::{self, grouped};
 
@@ -27,21 +27,28 @@ pub(crate) fn write_stats(path: &Path, log: &Log) -> Result<()> {
     let headlines = [
         (grouped(stats.requests), "requests"),
         (percent(stats.hit_rate), "hit rate"),
-        (percent(stats.break_even_hit_rate), "break-even hit rate"),
         (grouped(stats.omissions), "omissions"),
         (grouped(stats.net_saving.tokens), "tokens saved, net"),
     ];
+    let further = match stats.hints {
+        Hints { requests: 0, .. } => vec![(percent(stats.break_even_hit_rate), "break-even hit rate")],
+        hints => super::hint_headlines(hints).into(),
+    };
     let sections = vec![
-        Section::new("Outcomes", "A hit served a shortlist; a miss or a fallback did not.", outcomes(&periods)),
+        Section::new(
+            "Outcomes",
+            "A hit served a shortlist or a hint; a miss or a fallback did not.",
+            outcomes(&periods),
+        ),
         Section::new(
             "Net saving",
-            "After misses, omissions and our own overhead, in o200k tokens, some of which may be estimates. \
+            "After the catalogue, misses, omissions and our own overhead, in o200k tokens, some of which may be estimates. \
              With prompt caching, the money saved is smaller than the tokens saved.",
             saving(&periods),
         ),
         Section::new("Omissions", "The latest hits after which the agent loaded something else.", omissions(log)),
     ];
-    let headlines = headlines.map(|(value, name)| (value, name.to_owned())).into();
+    let headlines = headlines.into_iter().chain(further).map(|(value, name)| (value, name.to_owned())).collect();
     let subject = "Real requests, from the ledger.".to_owned();
     Page {
         title: "What routing cost and saved",

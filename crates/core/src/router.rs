@@ -91,7 +91,9 @@ impl Router {
         turn::serve(&self.0, request.into(), &Surface { shape: Shape::Schemas(format), ..Surface::default() })
     }
 
-    /// What to give an agent before any request: the pinned entries, and every id with a few keywords.
+    /// The catalogue, for the standing part of a prompt: every id, a few glosses, and how to load, search and list.
+    ///
+    /// Its text is the same for every conversation. Route with [`Request::hint`] once the agent has it.
     pub fn startup(&self, conversation: Option<&str>) -> Result<Answer> {
         self.route(Request { conversation, startup: true, ..Request::default() })
     }

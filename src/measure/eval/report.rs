@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::interval::Estimate;
 use super::run::CaseResult;
+use crate::measure::stats::Hints;
 use crate::route::Outcome;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Report {
     pub cases: usize,
-    /// Required entries put before the agent, in a shortlist or in the full listing.
+    /// Required entries put before the agent, in a shortlist, a hint or the full listing. A catalogue does not count.
     pub recall: Option<Estimate>,
     /// Required entries in a shortlist.
     pub shortlist_recall: Option<Estimate>,
@@ -32,6 +33,8 @@ pub(crate) struct Report {
     /// What a miss costs beyond the full registry.
     pub fallback_overhead: Option<Estimate>,
     pub net_saving: Option<Estimate>,
+    /// Where the agent has a catalogue. It is taken to load what its case requires.
+    pub hints: Hints,
     pub failures: Vec<CaseResult>,
 }
 
@@ -58,8 +61,11 @@ impl Report {
             load,
             load_on_hits: Estimate::mean(results.iter().filter(is_hit).map(CaseResult::load)),
             load_on_misses,
-            fallback_overhead: load_on_misses.map(|load| load.map(|share| share - 1.0)),
+            fallback_overhead: load_on_misses
+                .filter(|_| results.iter().all(|it| it.hints.requests == 0))
+                .map(|load| load.map(|share| share - 1.0)),
             net_saving: load.map(|load| load.map(|share| 1.0 - share)),
+            hints: results.iter().fold(Hints::default(), |sum, result| sum + result.hints),
             failures: results.iter().filter(|result| result.is_failure()).cloned().collect(),
         }
     }

@@ -12,9 +12,10 @@ use crate::cost::Charge;
 use crate::entry::Entry;
 use crate::error::{Error, Result};
 use crate::index::{self, Counting, Record};
+use crate::measure::stats::Hints;
 use crate::present::{Conversation, Surface, compact};
 use crate::route::{Outcome, Reason};
-use crate::state::ledger::{Line, LoadLine};
+use crate::state::ledger::{Line, LoadLine, RouteLine};
 use crate::state::requests::Log;
 use crate::store::Store;
 use crate::turn::{self, MemoryMode, Request, Turn};
@@ -40,6 +41,8 @@ pub(crate) struct CaseResult {
     /// The start of the bare ranking.
     #[serde(skip)]
     pub ranking: Vec<String>,
+    #[serde(skip)]
+    pub hints: Hints,
     pub charged_bytes: u64,
     pub full_bytes: u64,
 }
@@ -59,12 +62,13 @@ impl CaseResult {
     /// Why it is a failure, in words.
     pub fn faults(&self) -> Vec<String> {
         let mut faults = Vec::new();
+        let omitted = if self.hints.requests > 0 { "no hint for" } else { "omitted" };
         if self.is_false_alarm() {
             faults.push(format!("false alarm: offered {}", self.candidates.join(", ")));
         } else if !self.missing.is_empty() && self.candidates.is_empty() {
-            faults.push(format!("{}: omitted {}", self.outcome, self.missing.join(", ")));
+            faults.push(format!("{}: {omitted} {}", self.outcome, self.missing.join(", ")));
         } else if !self.missing.is_empty() {
-            faults.push(format!("omitted {}, and offered {}", self.missing.join(", "), self.candidates.join(", ")));
+            faults.push(format!("{omitted} {}, and offered {}", self.missing.join(", "), self.candidates.join(", ")));
         } else if self.outcome != Outcome::Hit {
             faults.push(format!("{}: only the full listing had {}", self.outcome, self.required.join(", ")));
         }
@@ -87,6 +91,8 @@ pub(crate) type FirstPrompt<'a> = dyn Fn(&Store, &str, &[Record]) -> Result<Vec<
 pub(crate) enum Caller<'a> {
     /// One that reads the text of a plain `route`.
     Route,
+    /// One that has the catalogue, and gets hints.
+    Hinted,
     /// One that matches on the compact listing alone, and carries that text in every request.
     InPrompt,
     /// A host's, by its id.
@@ -100,7 +106,24 @@ pub(crate) fn run(registries: &Registries, cases: &[Case], caller: Caller) -> Re
             compacts.insert(case.group.clone(), Compact::of(registries.of(case))?);
         }
     }
-    cases.par_iter().map(|case| run_case(registries.of(case), compacts.get(&case.group), case, caller)).collect()
+    let mut catalogues = BTreeMap::new();
+    for case in cases.iter().filter(|_| matches!(caller, Caller::Hinted)) {
+        if !catalogues.contains_key(&case.group) {
+            let startup = Request { startup: true, ..Request::default() };
+            let served = turn::take(registries.of(case), startup, &Surface::default(), &Conversation::default())?;
+            catalogues.insert(case.group.clone(), served.line);
+        }
+    }
+    let run = |case: &Case| {
+        let (store, compact) = (registries.of(case), compacts.get(&case.group));
+        let needed: Vec<Record> = case.required.iter().filter_map(|id| record_of(store, id)).collect();
+        let events = match caller {
+            Caller::Host(_, first_prompt) => first_prompt(store, &case.query, &needed)?,
+            _ => routed(store, compact, catalogues.get(&case.group), &case.query, &needed)?,
+        };
+        judge(compact.map_or(store, |compact| &compact.store), case, &needed, events)
+    };
+    cases.par_iter().map(run).collect()
 }
 
 struct Compact {
@@ -125,8 +148,14 @@ impl Compact {
     }
 }
 
-fn routed(store: &Store, compact: Option<&Compact>, query: &str, needed: &[Record]) -> Result<Vec<Line>> {
-    let request = Request { memory: MemoryMode::Bare, ..Request::new(query) };
+fn routed(
+    store: &Store,
+    compact: Option<&Compact>,
+    catalogue: Option<&RouteLine>,
+    query: &str,
+    needed: &[Record],
+) -> Result<Vec<Line>> {
+    let request = Request { memory: MemoryMode::Bare, as_hint: catalogue.is_some(), ..Request::new(query) };
     let matcher = compact.map_or(store, |compact| &compact.store);
     let Turn { mut line, .. } = turn::take(matcher, request, &Surface::default(), &Conversation::default())?;
     if let Some(compact) = compact {
@@ -137,25 +166,25 @@ fn routed(store: &Store, compact: Option<&Compact>, query: &str, needed: &[Recor
         (line.cost.served_bytes, line.cost.full_bytes) = (compact.bytes + read, totals.full.bytes);
     }
     let loads = needed.iter().map(|record| Line::Load(LoadLine::new(store.kind, &record.id, None, record.whole_size)));
-    Ok([line.into()].into_iter().chain(loads).collect())
+    Ok(catalogue.cloned().into_iter().chain([line]).map(Line::from).chain(loads).collect())
 }
 
-fn run_case(store: &Store, compact: Option<&Compact>, case: &Case, caller: Caller) -> Result<CaseResult> {
-    let needed: Vec<Record> = case.required.iter().filter_map(|id| record_of(store, id)).collect();
-    let events = match caller {
-        Caller::Host(_, first_prompt) => first_prompt(store, &case.query, &needed)?,
-        _ => routed(store, compact, &case.query, &needed)?,
-    };
+fn judge(store: &Store, case: &Case, needed: &[Record], events: Vec<Line>) -> Result<CaseResult> {
     let mut log = Log::default();
     events.into_iter().for_each(|event| log.push(event));
-    let request = log.requests.first().ok_or(Error::Damaged)?;
+    let request = log.requests.last().ok_or(Error::Damaged)?;
     let (route, charge) = (&request.route, Charge::of(request));
     // No listing has an entry that is manual, or gone.
     let is_listable = |id: &String| needed.iter().any(|record| record.id == *id && !record.manual);
-    let is_missing =
-        |id: &&String| !route.candidates.contains(id) && (request.omitted.contains(id) || !is_listable(id));
-    let ranking = compact.map_or(store, |compact| &compact.store).search(&case.query, RANKING_DEPTH)?.0;
+    let is_missing = |id: &&String| {
+        !route.candidates.contains(id)
+            && (request.omitted.contains(id) || request.unhinted.contains(id) || !is_listable(id))
+    };
+    let ranking = store.search(&case.query, RANKING_DEPTH)?.0;
+    let mut hints = Hints::default();
+    hints.count(request);
     Ok(CaseResult {
+        hints,
         id: case.id.clone(),
         query: crate::secrets::mask(&case.query).into_owned(),
         required: case.required.clone(),

@@ -14,7 +14,7 @@ pub struct Charge {
     pub prompts: usize,
     /// What they would have carried without us.
     pub full: Amount,
-    /// What stands in each of them: the part of the host's listing that is left.
+    /// What stands in each of them: the catalogue, and what is left of a host's listing.
     pub standing: Amount,
     /// What we added for them.
     pub served: Amount,
@@ -59,13 +59,22 @@ impl Charge {
                     fetched: Amount::default(),
                 }
             }
+            None if request.is_carried => Charge::default(),
             None => {
                 // The comparison for tools is with sending every schema. A skill's body is read with or without us.
                 let schemas = request.loads.iter().filter(|load| load.kind == Kind::Tool);
                 let after_omission = if request.omitted.is_empty() { Amount::default() } else { full };
                 let fetched = schemas.fold(after_omission, |sum, load| sum + Amount::new(load.bytes, load.tokens));
                 let prompts = u32::from(!request.route.startup);
-                Charge { prompts: prompts as usize, full: full * prompts, served, fetched, ..Charge::default() }
+                let standing = request.route.catalogue.map_or(Amount::default(), |it| it.size.into()) * prompts;
+                Charge {
+                    prompts: prompts as usize,
+                    full: full * prompts,
+                    standing,
+                    served,
+                    fetched,
+                    resent: Amount::default(),
+                }
             }
         }
     }

@@ -116,7 +116,7 @@ pub fn select(index: &Index, asked: Query, occasion: &Occasion, settings: &Setti
     };
     let has_phase = verdict.offers.iter().any(|offer| offer.candidate.via == Via::Phase);
     if room == 0 && !has_phase {
-        return Ok(Choice { left_out, ..occasion.listing(&records, verdict.reason) });
+        return Ok(Choice { left_out, confidence: verdict.confidence, ..occasion.listing(&records, verdict.reason) });
     }
     verdict
         .offers
@@ -125,7 +125,7 @@ pub fn select(index: &Index, asked: Query, occasion: &Occasion, settings: &Setti
         .for_each(&mut add);
     let rules = rules_alone(&records, occasion, settings);
     rules.offers.iter().cloned().for_each(add);
-    Ok(Choice { offers, left_out, ..rules })
+    Ok(Choice { offers, left_out, confidence: verdict.confidence, ..rules })
 }
 
 /// The standing rules, which come with every shortlist.

@@ -1,5 +1,6 @@
 //! Answers that join a host's history. They are sent again with every later request, so nothing is said twice.
 
+use super::catalogue::name;
 use super::conversation::Conversation;
 use super::entries::shortlist_heading;
 use super::page::{CLOSE, Form, OPEN, Presented, groups, shortened};
@@ -32,7 +33,38 @@ pub fn reminder(wording: &Wording, conversation: &mut Conversation) -> String {
     framed("Skills are offered with the requests that they fit. ", &instructions(wording))
 }
 
+/// Names the skills that a conversation's catalogue lacks, or as many as fit `room`.
+pub fn further_names(records: &[&Record], wording: &Wording, room: usize) -> String {
+    let mut left = room.saturating_sub(300 + wording.list.len());
+    let fits = |name: &String| left.checked_sub(name.len() + 2).map(|rest| left = rest).is_some();
+    let names: Vec<String> = records.iter().map(|record| name(record)).take_while(fits).collect();
+    let more = match records.len() - names.len() {
+        0 => String::new(),
+        more => format!(", and {more} more that {} prints", wording.list),
+    };
+    framed(&format!("Further skills here, beside those in the catalogue: {}{more}\n", names.join(", ")), "")
+}
+
+fn given_earlier(record: &Record) -> String {
+    format!("- {} (described earlier)\n", inert_id(&record.id))
+}
+
 impl Presenter<'_> {
+    /// Nothing is said twice, yet what is said keeps its order: a runner-up must never pass for the best.
+    pub fn hint(&self, choice: &mut Choice, conversation: &mut Conversation) -> Presented {
+        let (mut text, mut is_news) = (shortlist_heading(choice.kind), false);
+        for (place, Offer { record, candidate }) in choice.offers.iter_mut().enumerate() {
+            candidate.repeated = conversation.holds(record);
+            is_news |= !candidate.repeated;
+            text += &match candidate.repeated || (self.surface.has)(record) == Has::Everything {
+                true => given_earlier(record),
+                false => self.described(record, DESCRIPTION_BYTES[place.min(2)], place == 0),
+            };
+            conversation.add(record);
+        }
+        if is_news { framed(&text, "").into() } else { Presented::default() }
+    }
+
     pub fn brief(&self, choice: &Choice, conversation: &mut Conversation) -> Presented {
         let instructions = if conversation.instructed { String::new() } else { instructions(self.wording) };
         let frame = framed("", &instructions).len();
@@ -75,6 +107,11 @@ impl Presenter<'_> {
         let fits = |offer: &&&Offer| room.checked_sub(name_bytes(&offer.record)).map(|left| room = left).is_some();
         let dropped = chosen.split_off(chosen.iter().take_while(fits).count());
         let (mut text, mut named) = (String::new(), Vec::new());
+        // A runner-up must never pass for the best.
+        let best = choice.offers.first().map(|offer| &offer.record);
+        let best = best.filter(|best| conversation.holds(best) || (self.surface.has)(best) == Has::Everything);
+        let heading = heading + &best.map(given_earlier).unwrap_or_default();
+        room = room.saturating_sub(best.map_or(0, |best| given_earlier(best).len()));
         for (place, Offer { record, candidate }) in chosen.into_iter().enumerate() {
             // One that the request or the settings ask for, and not just its words, is worth a line in any place.
             let most =
@@ -109,7 +146,10 @@ impl Presenter<'_> {
         let has = self.surface.has;
         let unseen: Vec<&Record> =
             choice.listed().filter(|record| has(record) < Has::Line && !conversation.holds(record)).collect();
-        let opening = format!("No skill stands out for this request. There are {all}");
+        let opening = match choice.reason {
+            None | Some(Reason::Ambiguous) => format!("No skill stands out for this request. There are {all}"),
+            Some(_) => format!("The skill index is being rebuilt, so this request was not looked up. There are {all}"),
+        };
         let pointer = (format!("{opening}.\n"), Form::Pointer);
         let lines =
             |form, body: String| Some((format!("{opening}{body}"), form)).filter(|(text, _)| text.len() <= room);

@@ -13,8 +13,8 @@ use crate::route::{Choice, Via};
 pub struct Conversation {
     #[serde(rename = "skills")]
     pub described: Described,
-    /// Entries that a shortlist had room only to name.
-    pub(super) named: BTreeSet<String>,
+    /// Entries that it knows by name alone.
+    pub named: BTreeSet<String>,
     /// It knows how to load an entry and how to search again.
     pub instructed: bool,
     /// It has had its one brief listing.
@@ -54,7 +54,7 @@ impl Conversation {
 
     /// Marks the repeats, drops pins that were given before, and notes the choice as given.
     /// Returns whether it is a full listing that was given before, unchanged.
-    pub(super) fn follow(&mut self, choice: &mut Choice, repeats: Repeats) -> bool {
+    pub fn follow(&mut self, choice: &mut Choice, repeats: Repeats) -> bool {
         choice.offers.retain(|offer| offer.candidate.via != Via::Pin || !self.holds(&offer.record));
         let names_repeats = match repeats {
             Repeats::Named => true,

@@ -67,7 +67,7 @@ impl Presenter<'_> {
             choice.listed().for_each(|record| page.sized_line(&record.line(), record.line_size));
             page.line(&after_listing(self.wording));
         }
-        self.warn_if_incomplete(&mut page, choice.kind);
+        page.line(&self.gap(choice.kind));
         let page = page.close();
         // A memory's id says nothing of its content.
         if page.text.len() > self.surface.listing_bytes && choice.outcome != Outcome::Hit && choice.kind != Kind::Memory
@@ -75,20 +75,6 @@ impl Presenter<'_> {
             return ids_by_group(choice.kind, choice.records(), self.wording).into();
         }
         page
-    }
-
-    /// What an agent gets before any request: the pinned entries, and the compact listing.
-    pub fn startup(&self, choice: &mut Choice, conversation: &mut Conversation, compact: &str) -> Presented {
-        conversation.follow(choice, Repeats::Named);
-        let mut page = Page::open(&Size::estimate);
-        if !choice.offers.is_empty() {
-            page.line(&format!("Pinned {}:\n", choice.kind.plural()));
-            choice.offers.iter().for_each(|offer| page.sized_line(&offer.record.offer(), offer.record.offer_size));
-        }
-        page.line(&format!("All {}, each with its keywords:\n", choice.kind.plural()));
-        page.line(compact);
-        page.line(&after_shortlist(self.wording));
-        page.close()
     }
 }
 

@@ -64,7 +64,7 @@ impl Presenter<'_> {
             if is_hit { "Left out, since the request seems to overrule" } else { "The request seems to overrule" };
         page.names(overruled, left_out(Why::Overruled));
         page.names("Also matched, with no room here", left_out(Why::NoRoom));
-        self.warn_if_incomplete(&mut page, choice.kind);
+        page.line(&self.gap(choice.kind));
         page.line(&format!("Read one whole with {}; see all with {}.\n", self.wording.load, self.wording.list));
         page.close()
     }

@@ -10,7 +10,7 @@ use crate::text::{self, Size};
 pub(super) const OPEN: &str = "<skillroute>\n";
 pub(super) const CLOSE: &str = "</skillroute>\n";
 
-/// How the registry was served on a miss or a fallback, richest first.
+/// How the whole registry is put before an agent, richest first.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Form {
@@ -27,7 +27,7 @@ pub struct Presented {
     pub size: Size,
     /// Chosen entries that there was no room even to name.
     pub dropped: Vec<String>,
-    /// Set for a brief listing.
+    /// Set for a catalogue, and for a brief listing.
     pub form: Option<Form>,
 }
 

@@ -1,6 +1,5 @@
 //! What every way of putting a choice into words has at hand.
 
-use super::page::Page;
 use super::surface::{Surface, Wording};
 use crate::entry::Kind;
 use crate::text::Size;
@@ -17,9 +16,9 @@ pub struct Presenter<'a> {
 }
 
 impl Presenter<'_> {
-    pub(super) fn warn_if_incomplete(&self, page: &mut Page, kind: Kind) {
-        if self.incomplete {
-            page.line(&format!("A source could not be read, so some {} are missing. Tell the user.\n", kind.plural()));
-        }
+    /// The line that owns up to a source which could not be read, if there is one.
+    pub fn gap(&self, kind: Kind) -> String {
+        let line = || format!("A source could not be read, so some {} are missing. Tell the user.\n", kind.plural());
+        self.incomplete.then(line).unwrap_or_default()
     }
 }

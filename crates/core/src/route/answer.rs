@@ -18,7 +18,9 @@ pub struct Answer {
     pub reason: Option<Reason>,
     /// The shortlist, best first.
     pub candidates: Vec<Candidate>,
-    /// Exactly what to hand the agent. It names every offered id.
+    /// From 0 to 1: the chance that the first three candidates hold a needed entry. It is 0 where nothing was ranked.
+    pub confidence: f64,
+    /// Exactly what to hand the agent. It names every offered id, and is empty where a hint has nothing new to say.
     pub text: String,
     /// What `text` costs, against sending everything.
     pub cost: Cost,
@@ -34,9 +36,9 @@ pub struct Answer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
-    /// A shortlist.
+    /// A shortlist, or a hint.
     Hit,
-    /// The full listing, because the index was sound and nothing matched well enough.
+    /// The index was sound and nothing matched well enough: the full listing, or in place of a hint nothing.
     Miss,
     /// The full listing, for a [`Reason`].
     Fallback,

@@ -22,9 +22,11 @@ pub struct Choice {
     pub reason: Option<Reason>,
     /// The shortlist. HostMemory a full listing, only a phase's entries, or manual ones that the request named.
     pub offers: Vec<Offer>,
-    /// Every record, manual ones too, unless the outcome is a hit.
+    /// Every record, manual ones too, unless the outcome is a hit or a hint was asked for.
     pub everything: Option<Arc<[Record]>>,
     pub totals: Totals,
+    /// The chance that the first three of the ranking hold a needed entry.
+    pub confidence: f32,
     /// Memories that matched as well, and were not chosen.
     pub left_out: Vec<LeftOut>,
 }
@@ -64,7 +66,16 @@ impl Offer {
 
 impl Choice {
     pub fn hit(kind: Kind, offers: Vec<Offer>, totals: Totals) -> Choice {
-        Choice { kind, outcome: Outcome::Hit, reason: None, offers, everything: None, totals, left_out: Vec::new() }
+        Choice {
+            kind,
+            outcome: Outcome::Hit,
+            reason: None,
+            offers,
+            everything: None,
+            totals,
+            confidence: 0.0,
+            left_out: Vec::new(),
+        }
     }
 
     /// The full listing, as a fallback for `reason` or else as a miss.

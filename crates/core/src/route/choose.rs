@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::answer::{Reason, Via};
+use super::answer::{Outcome, Reason, Via};
 use super::choice::{Choice, Offer};
 use super::cut::{self, Verdict};
-use super::learned;
 use super::named::{bounded, mentions};
 use super::rank::{self, Matches, Ranking};
+use super::{hint, learned};
 use crate::entry::Kind;
 use crate::index::{Damaged, Index, Record};
 use crate::settings::Settings;
@@ -21,13 +21,22 @@ pub struct Query<'a> {
     pub phase: &'a [String],
     /// Pinned entries come with the first shortlist of a conversation.
     pub with_pins: bool,
+    /// The caller has the catalogue, so precision matters more than recall, and a miss needs no listing.
+    pub as_hint: bool,
 }
 
 pub fn choose(index: &Index, asked: Query, settings: &Settings) -> Result<Choice, Damaged> {
     let (kind, query) = (index.meta().kind, bounded(asked.text));
     let ranking = rank::rank(index, &query, cut::depth(&settings.ranking))?;
     let named = named_in(index, &query)?;
-    let (matched, reason) = match learned::cut(index, &query, &ranking, &settings.ranking)? {
+    let sureness = hint::confidence(index, &ranking);
+    let confidence = if named.is_empty() { sureness } else { 1.0 };
+    let verdict = match asked.as_hint {
+        true if sureness >= settings.hint.min_confidence => Verdict::Shortlist(hint::cut(&ranking)),
+        true => Verdict::Nothing,
+        false => learned::cut(index, &query, &ranking, &settings.ranking)?,
+    };
+    let (matched, reason) = match verdict {
         // Whoever names a manual entry wants that one, and a near name in its place could do harm.
         Verdict::Shortlist(_) if named.iter().any(|(_, record)| record.manual) => (Vec::new(), None),
         Verdict::Shortlist(matched) => (matched, None),
@@ -39,17 +48,23 @@ pub fn choose(index: &Index, asked: Query, settings: &Settings) -> Result<Choice
     add(index, asked.phase, Via::Phase, &mut offers)?;
     // A phase alone answers a request without words, but must not hide that a query found nothing.
     let is_hit = found || (query.trim().is_empty() && !offers.is_empty());
-    add(index, if asked.with_pins && is_hit { &settings.pin } else { &[] }, Via::Pin, &mut offers)?;
+    add(index, if asked.with_pins && !asked.as_hint && is_hit { &settings.pin } else { &[] }, Via::Pin, &mut offers)?;
     // The list grows as it is walked, which follows chains and ends at cycles.
     let mut at = 0;
     while let Some(offer) = offers.get(at) {
         add(index, settings.requires.get(&offer.record.id).map_or(&[], Vec::as_slice), Via::Requirement, &mut offers)?;
         at += 1;
     }
-    if !is_hit {
-        return Ok(Choice { offers, ..Choice::everything(kind, index.records()?, reason) });
-    }
-    Ok(Choice::hit(kind, offers, index.meta().totals))
+    let hit = Choice { confidence, ..Choice::hit(kind, offers, index.meta().totals) };
+    Ok(match (is_hit, asked.as_hint) {
+        (true, _) => hit,
+        // The catalogue has not been hidden, so a phase's entries are a hint by themselves.
+        (false, true) if !hit.offers.is_empty() => hit,
+        (false, true) => Choice { outcome: Outcome::Miss, ..hit },
+        (false, false) => {
+            Choice { offers: hit.offers, confidence, ..Choice::everything(kind, index.records()?, reason) }
+        }
+    })
 }
 
 /// The full listing from records alone. It leaves out manual entries, so those that the request names come with it.

@@ -5,6 +5,7 @@ mod choice;
 mod choose;
 pub mod cut;
 pub mod evidence;
+mod hint;
 mod learned;
 mod lists;
 mod named;

@@ -1,7 +1,8 @@
 //! The `[memory]` section.
 
-use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
+
+use super::share::share;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -60,14 +61,5 @@ impl Default for GateSettings {
             max_contradicting_in_fixtures: 0.25,
             max_load: 0.6,
         }
-    }
-}
-
-fn share<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
-    let share = f64::deserialize(deserializer)?;
-    if (0.0..=1.0).contains(&share) {
-        Ok(share)
-    } else {
-        Err(D::Error::custom("expected a share from 0 to 1, such as 0.9"))
     }
 }

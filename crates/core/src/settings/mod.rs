@@ -1,10 +1,12 @@
 //! What the user asked for, resolved once. `docs/settings.md` describes every key.
 
 pub mod gateway;
+pub mod hint;
 pub mod hook;
 pub mod memory;
 mod pattern;
 pub mod ranking;
+mod share;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -41,6 +43,10 @@ pub struct Settings {
     pub ranking: ranking::RankingSettings,
     #[doc(hidden)]
     pub memory: memory::MemorySettings,
+    #[doc(hidden)]
+    pub catalogue: hint::CatalogueSettings,
+    #[doc(hidden)]
+    pub hint: hint::HintSettings,
     #[doc(hidden)]
     pub hook: hook::HookSettings,
     #[doc(hidden)]

@@ -3,6 +3,8 @@
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::share::share;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RankingSettings {
@@ -34,11 +36,6 @@ impl RankingSettings {
 
 fn at_least_one<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
     Some(usize::deserialize(deserializer)?).filter(|&count| count > 0).ok_or(D::Error::custom("expected 1 or more"))
-}
-
-fn share<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
-    let number = f32::deserialize(deserializer)?;
-    (0.0..=1.0).contains(&number).then_some(number).ok_or(D::Error::custom("expected a share from 0 to 1"))
 }
 
 fn not_negative<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {

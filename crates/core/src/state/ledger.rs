@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::host_turn::HostTurn;
+use super::host_turn::{HostTurn, TextSize};
 use super::memory_turn::MemoryTurn;
 use crate::clock::now_ms;
 use crate::entry::Kind;
 use crate::error::{Error, Result};
 use crate::files::{self, Lock};
+use crate::present::Form;
 use crate::route::{Cost, Outcome, Reason};
 use crate::secrets;
 use crate::settings::LedgerSettings;
@@ -57,12 +58,21 @@ pub struct RouteLine {
     /// The text served before any request: a cost, but not a request.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub startup: bool,
+    /// The catalogue that this line served, or that the agent had when it was made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub catalogue: Option<Standing>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shadow: Option<Shadow>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memory: Option<MemoryTurn>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<HostTurn>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Standing {
+    pub form: Form,
+    pub size: TextSize,
 }
 
 /// What the index would have served, while the agent got something else.
@@ -118,6 +128,7 @@ impl RouteLine {
             micros: 0,
             repaired: None,
             startup: false,
+            catalogue: None,
             shadow: None,
             memory: None,
             host: None,

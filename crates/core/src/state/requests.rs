@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::host_turn::HostTurn;
 use super::ledger::{self, Line, LoadLine, RouteLine};
@@ -22,6 +22,12 @@ pub struct LoggedRequest {
     pub loads: Vec<LoadLine>,
     /// Loaded ids that the conversation had not been offered. In a host's shadow: that it would not have been.
     pub omitted: Vec<String>,
+    /// The same where the catalogue had named them, so that nothing was lost.
+    pub unhinted: Vec<String>,
+    /// Its conversation loaded an entry that this request was the first to offer.
+    pub followed: bool,
+    /// It served a catalogue that later requests are charged for, since it stands in each of them.
+    pub is_carried: bool,
 }
 
 #[derive(Debug, Default)]
@@ -33,12 +39,15 @@ pub struct Log {
     pub skipped_lines: usize,
     threads: FxHashMap<(Kind, String), Thread>,
     latest: FxHashMap<Kind, usize>,
+    /// The last request that served each kind's catalogue, which is the same in every conversation.
+    catalogues: FxHashMap<Kind, usize>,
 }
 
 #[derive(Debug, Default)]
 struct Thread {
     latest: usize,
-    offered: FxHashSet<String>,
+    /// Each id with the request that first offered it, or before which it was loaded.
+    offered: FxHashMap<String, Option<usize>>,
     /// A hook has sent it every description.
     has_listing: bool,
 }
@@ -66,7 +75,14 @@ impl Log {
         }
     }
 
-    fn push_route(&mut self, route: RouteLine) {
+    fn push_route(&mut self, mut route: RouteLine) {
+        if route.catalogue.is_some() && route.host.is_none() {
+            if route.startup {
+                self.catalogues.insert(route.kind, self.requests.len());
+            } else if let Some(served) = self.catalogues.get(&route.kind).map(|&at| &mut self.requests[at]) {
+                (route.catalogue, served.is_carried) = (served.route.catalogue, true);
+            }
+        }
         self.claim_memory_line(&route);
         if let Some(conversation) = &route.conversation {
             let thread = self.threads.entry((route.kind, conversation.clone())).or_default();
@@ -74,11 +90,14 @@ impl Log {
                 *thread = Thread::default();
             }
             thread.latest = self.requests.len();
-            thread.offered.extend(candidates(&route).iter().cloned());
+            for id in candidates(&route) {
+                thread.offered.entry(id.clone()).or_insert(Some(thread.latest));
+            }
             thread.has_listing |= hooked(&route).is_some_and(|turn| turn.listing == Some(Form::Descriptions));
         }
         self.latest.insert(route.kind, self.requests.len());
-        self.requests.push(LoggedRequest { route, loads: Vec::new(), omitted: Vec::new() });
+        let (loads, omitted, unhinted) = Default::default();
+        self.requests.push(LoggedRequest { route, loads, omitted, unhinted, followed: false, is_carried: false });
     }
 
     /// Older ledgers do not say that a memory line in shadow came from a hook. The hook's own line follows it.
@@ -103,20 +122,22 @@ impl Log {
         let Some(at) = self.latest_of(load.kind, &load.conversation, load.time_ms) else {
             return self.unjoined.push(load);
         };
-        let LoggedRequest { route, loads, omitted } = &mut self.requests[at];
-        let thread = route.conversation.clone().and_then(|id| self.threads.get_mut(&(load.kind, id)));
+        let LoggedRequest { route, loads, omitted, unhinted, .. } = &mut self.requests[at];
+        let mut thread = route.conversation.clone().and_then(|id| self.threads.get_mut(&(load.kind, id)));
         // Once it is loaded the conversation has it, so only the first load can be an omission.
-        let is_held = thread.is_some_and(|thread| !thread.offered.insert(load.id.clone()) || thread.has_listing);
-        let is_listed =
-            hooked(route).map_or(route.outcome != Outcome::Hit, |turn| turn.listing == Some(Form::Descriptions));
-        if !(is_held
-            || is_listed
-            || route.startup
-            || candidates(route).contains(&load.id)
-            || omitted.contains(&load.id))
-        {
-            omitted.push(load.id.clone());
+        let held = thread.as_mut().and_then(|thread| thread.offered.insert(load.id.clone(), None));
+        let offered_by = held.unwrap_or(candidates(route).contains(&load.id).then_some(at));
+        let is_listed = match (route.catalogue, hooked(route)) {
+            _ if route.startup || thread.is_some_and(|thread| thread.has_listing) => true,
+            (Some(_), _) => false,
+            (None, Some(turn)) => turn.listing == Some(Form::Descriptions),
+            (None, None) => route.outcome != Outcome::Hit,
+        };
+        let lacking = if route.catalogue.is_some_and(|it| it.form != Form::Groups) { unhinted } else { omitted };
+        if held.is_none() && offered_by.is_none() && !is_listed && !lacking.contains(&load.id) {
+            lacking.push(load.id.clone());
         }
         loads.push(load);
+        offered_by.inspect(|&by| self.requests[by].followed = true);
     }
 }

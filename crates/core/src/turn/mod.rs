@@ -3,8 +3,10 @@
 
 mod record;
 mod request;
+mod standing;
 mod take;
 
 pub use record::{Loaded, Pending, begin, load, log, serve};
 pub use request::{MemoryMode, Request};
+pub use standing::{Carried, write_catalogue};
 pub use take::{Turn, take};

@@ -13,7 +13,9 @@ pub struct Request<'a> {
     pub scope: Option<&'a str>,
     #[doc(hidden)]
     pub everything: bool,
-    /// Asks for what an agent gets before any request.
+    #[doc(hidden)]
+    pub as_hint: bool,
+    /// Asks for the catalogue.
     #[doc(hidden)]
     pub startup: bool,
     /// A follow-up that finds nothing by itself is tried with the request before it.
@@ -56,6 +58,12 @@ impl<'a> Request<'a> {
     /// Names the project that the request is made in, so that other projects' memories are left out.
     pub fn scope(self, project: &'a str) -> Request<'a> {
         Request { scope: Some(project), ..self }
+    }
+
+    /// Says that the agent has the [catalogue](crate::Router::startup). It then gets a few entries when the router is
+    /// sure, and otherwise no text at all. Memories have no catalogue, and are routed as usual.
+    pub fn hint(self) -> Request<'a> {
+        Request { as_hint: true, ..self }
     }
 
     /// Asks for the full listing, which is logged as a fallback with the reason `requested`.

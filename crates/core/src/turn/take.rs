@@ -4,14 +4,17 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use super::request::{MemoryMode, Request};
+use super::standing::{Carried, write_catalogue};
 use crate::entry::Kind;
 use crate::error::{Error, Result};
 use crate::memory::{self, Occasion};
-use crate::present::{self, Conversation, Form, Presented, Presenter, Shape, Surface, Wording, compact};
+use crate::present::{self, Conversation, Form, Presented, Presenter, Shape, Surface, Wording, catalogue};
 use crate::route::{self, Answer, Choice, Cost, Outcome, Query, Reason};
-use crate::state::ledger::{RouteLine, Shadow};
+use crate::state::host_turn::TextSize;
+use crate::state::ledger::{RouteLine, Shadow, Standing};
 use crate::state::memory_turn::MemoryTurn;
 use crate::store::{Need, Snapshot, Store};
+use crate::text::Size;
 use crate::{secrets, text};
 
 pub struct Turn {
@@ -37,7 +40,11 @@ pub fn take(store: &Store, request: Request, surface: &Surface, conversation: &C
     let phases = &store.settings.phases;
     let unknown = |name: &str| Error::UnknownPhase { name: name.to_owned(), known: phases.keys().cloned().collect() };
     let phase = request.phase.map(|name| phases.get(name).ok_or_else(|| unknown(name))).transpose()?;
-    let query = Query { text: request.query, phase: phase.map_or(&[], Vec::as_slice), with_pins: true };
+    let as_hint = request.as_hint
+        && !request.everything
+        && store.kind != Kind::Memory
+        && !matches!(surface.shape, Shape::Schemas(_));
+    let query = Query { text: request.query, phase: phase.map_or(&[], Vec::as_slice), with_pins: true, as_hint };
     let chooser = match request.memory {
         _ if store.kind != Kind::Memory => Chooser::Ranking,
         MemoryMode::Bare => Chooser::Ranking,
@@ -96,12 +103,15 @@ impl Steps<'_> {
             reason,
             candidates: ids_of(&choice).filter(|id| !dropped.contains(id)).collect(),
             startup: request.startup,
+            catalogue: self.standing(&choice, form, size),
             shadow,
             memory,
             ..RouteLine::new(store.kind, &route::bounded(request.query), request.conversation, outcome, cost)
         };
         let candidates = choice.offers.iter().map(|offer| offer.candidate.clone()).collect();
-        let answer = Answer { outcome, reason, candidates, text, cost, repaired: None, warnings: Vec::new() };
+        let confidence = (f64::from(choice.confidence) * 1e3).round() / 1e3;
+        let answer =
+            Answer { outcome, reason, candidates, confidence, text, cost, repaired: None, warnings: Vec::new() };
         Ok(Turn { answer, line, conversation, choice, form, incomplete: snapshot.health.incomplete })
     }
 
@@ -149,13 +159,31 @@ impl Steps<'_> {
             (Chooser::Shadow, _) => Presented::default(),
             (Chooser::Selector(_), Shape::Brief) => presenter.new_memories(choice, conversation),
             (Chooser::Selector(_), _) => presenter.memories(choice, conversation),
-            _ if self.request.startup && choice.outcome == Outcome::Hit => {
-                presenter.startup(choice, conversation, &compact::listing(snapshot.index()?)?)
+            _ if self.request.startup => {
+                // It describes the pinned entries, so a shortlist need not.
+                choice.offers.iter().for_each(|offer| conversation.add(&offer.record));
+                let records = snapshot.records()?;
+                let listed: Vec<_> = records.iter().filter(|record| !record.manual).collect();
+                write_catalogue(
+                    store,
+                    &listed,
+                    Carried { postscript: &presenter.gap(store.kind), ..Carried::default() },
+                )
             }
+            _ if self.query.as_hint => presenter.hint(choice, conversation),
             (Chooser::Ranking, Shape::Whole(repeats)) => presenter.entries(choice, conversation, repeats),
             (Chooser::Ranking, Shape::Brief) => presenter.brief(choice, conversation),
             (Chooser::Ranking, Shape::Found) => presenter.found(choice, conversation),
         })
+    }
+
+    /// The catalogue that the agent has. A hint is not worth reading the records for, so its line holds a guess.
+    fn standing(&self, choice: &Choice, form: Option<Form>, size: Size) -> Option<Standing> {
+        if self.request.startup {
+            return form.map(|form| Standing { form, size: size.into() });
+        }
+        let (form, bytes) = catalogue::expected(choice.totals, self.store.settings.catalogue.budget_bytes);
+        self.query.as_hint.then(|| Standing { form, size: TextSize::of_english(bytes) })
     }
 
     fn wording(&self) -> Wording {

@@ -32,6 +32,8 @@ pub(super) struct Inputs {
     pub skillroute: String,
     pub kind: String,
     pub in_prompt: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hint: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
     pub cases: String,
@@ -64,6 +66,7 @@ impl Baseline {
         let inputs = Inputs {
             skillroute: env!("CARGO_PKG_VERSION").to_owned(),
             kind: store.kind.to_string(),
+            hint: matches!(caller, Caller::Hinted),
             in_prompt: matches!(caller, Caller::InPrompt),
             host: if let Caller::Host(id, _) = caller { Some(id.to_owned()) } else { None },
             cases: digest(&cases),

@@ -143,6 +143,7 @@ fn comparable(before: &Baseline, after: &Baseline) -> Result<(), String> {
         (before.cases != after.cases, "other cases"),
         (before.kind != after.kind, "another --kind"),
         (before.in_prompt != after.in_prompt, "another --in-prompt"),
+        (before.hint != after.hint, "another --hint"),
         (before.host != after.host, "another --host"),
     ];
     let differs = differences.iter().find(|(differs, _)| *differs);
