@@ -10,7 +10,7 @@ use super::site::{SiteArgs, counted, describe_replay};
 use crate::host::install::language::MULTILINGUAL_MODEL;
 use crate::host::install::{self, Changes, Mode, Options, Plan};
 use crate::host::servers::Servers;
-use crate::host::{Host, Setup, Site};
+use crate::host::{Host, Site};
 use crate::text::shell_word;
 
 const NOTES_SHOWN: usize = 10;
@@ -64,6 +64,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let folder = std::env::current_dir()?;
     for setup in args.common.site.setups(args.common.host, global)? {
         if !args.common.dry_run {
+            install::mend(&setup.site)?;
             let progress = ProgressLine::new();
             let notes = install::build(&setup, &options, &folder, &|step| progress.show(step))?;
             output::warn(notes.iter().take(NOTES_SHOWN));
@@ -94,13 +95,14 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
 /// Asks nothing: it only gives back what was there.
 pub(super) fn uninstall(UninstallArgs { common }: UninstallArgs, _global: &Global) -> Result<()> {
     for site in common.site.sites(common.host)? {
+        (!common.dry_run).then(|| install::mend(&site)).transpose()?;
         let changes = Changes::uninstall(&site)?;
         let mut text = format!("{}\n", title(&site));
         if common.dry_run {
             let _ = writeln!(text, "{}\n{}Nothing was changed.", list_files(&changes), changes.diff());
         } else {
             changes.apply(&site)?;
-            output::warn(Some(install::servers_file(&site)).filter(|file| file.exists()).map(|file| {
+            output::warn(Some(site.servers_file()).filter(|file| file.exists()).map(|file| {
                 format!(
                     "the servers that you added or edited in {} stay there, and the host has its earlier ones back; \
                      copy over what you need, then delete that file",
@@ -207,16 +209,9 @@ fn describe_servers(servers: &Servers) -> String {
     text
 }
 
-/// How to name this site again on a command line.
-fn again(setup: &Setup) -> String {
-    let site = &setup.site;
-    let home = (!site.is_usual()).then(|| format!(" --home {}", shell_word(&site.folder.to_string_lossy())));
-    format!("{}{}", site.host.id, home.unwrap_or_default())
-}
-
 fn step_left(plan: &Plan) -> String {
     let then = if plan.setup.mode() == Mode::Waiting {
-        format!(",\nthen run `skillroute install {}` again to shrink the listing", again(&plan.setup))
+        format!(",\nthen run `skillroute install {}` again to shrink the listing", plan.setup.site.as_arguments())
     } else {
         String::new()
     };
@@ -231,10 +226,10 @@ fn closing(plan: &Plan) -> String {
     let tells =
         if setup.mode() == Mode::Shadow { "says when the evidence supports going live" } else { "shows what it saves" };
     format!(
-        "{}Restart {}. `skillroute stats{index}` {tells}.\nBackups are in {}, and `skillroute uninstall {}` undoes this.\n",
+        "{}Restart {}. `skillroute stats{index}` {tells}.\nKeep {}: it holds the record of this install, and any moved servers.\n`skillroute uninstall {}` undoes this.\n",
         step_left(plan),
         setup.site.host,
         setup.site.record_folder().display(),
-        again(setup),
+        setup.site.as_arguments(),
     )
 }

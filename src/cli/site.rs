@@ -11,7 +11,7 @@ use super::common::Global;
 use super::output::{self, grouped};
 use crate::host::replay::Replay;
 use crate::host::stats::Balance;
-use crate::host::{Environment, Host, Setup, Site, Wiring};
+use crate::host::{Environment, Host, Setup, Site};
 use crate::text;
 
 const MISSES_SHOWN: usize = 10;
@@ -68,8 +68,9 @@ impl OneSite {
     /// For the hook and the agent's commands, which go on where they can.
     pub fn setup(&self, host: Host, global: &Global) -> Result<Setup> {
         let site = self.site(host)?;
-        let wiring = Wiring::read(&site)?;
-        let setup = Setup::open_anyway(site, wiring, global.index.as_deref(), global.config.as_deref())?;
+        let wiring = site.wiring();
+        let mut setup = Setup::open_anyway(site, wiring, global.index.as_deref(), global.config.as_deref())?;
+        setup.faults.extend(setup.wiring.iter().flat_map(|wiring| setup.site.faults(wiring)));
         output::warn(&setup.faults);
         Ok(setup)
     }
@@ -88,7 +89,7 @@ impl SiteArgs {
 
     pub fn setups(&self, host: Host, global: &Global) -> Result<Vec<Setup>> {
         let setup = |site: Site| {
-            let wiring = Wiring::read(&site).inspect_err(|error| output::warn([error])).ok().flatten();
+            let wiring = site.wiring();
             Ok(Setup::open(site, wiring, global.index.as_deref(), global.config.as_deref())?)
         };
         self.sites(host)?.into_iter().map(setup).collect()

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::common::Global;
 use super::output;
@@ -49,12 +49,10 @@ enum Action {
 }
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
-    let setup = args.site.setup(args.host, global)?;
-    // An agent may run this without asking, so it must not be able to aim it at other folders.
-    if setup.wiring.as_ref().is_some_and(|wiring| wiring.index != setup.index || wiring.config != setup.config) {
-        bail!("`skills` uses the index and settings that `install` chose; leave out --index and --config");
-    }
     let folder = std::env::current_dir()?;
+    skills::check_site(&args.site.site(args.host)?, &folder)?;
+    let setup = args.site.setup(args.host, global)?;
+    skills::check_flags(&setup)?;
     let platform = args.host.skills.platform_variable.and_then(|name| setup.site.environment.variable(name));
     let library = setup.served_library(Place { folder: &folder, platform });
     output::print(&match args.action {

@@ -9,9 +9,9 @@ use super::discovery::{Discovery, Place};
 use super::edits::{Manifest, Wanted};
 use super::error::HostError;
 use super::history::Chat;
-use super::servers::Servers;
+use super::servers::{Rule, Servers};
 use super::site::Site;
-use super::wiring::Wiring;
+use super::wiring::{Traces, Wiring};
 use crate::context::audit::Inventory;
 
 /// A skill, as far as a listing shows it.
@@ -53,8 +53,23 @@ pub(super) trait Adapter: Sync {
     /// What the user has to do before the host will run the hook.
     fn obstacle(&self, site: &Site, wiring: &Wiring) -> Option<String>;
 
-    /// The host's own MCP servers, and how to put the gateway in their place.
-    fn servers(&self, site: &Site, manifest: &Manifest) -> Result<Servers, HostError>;
+    /// What [`Adapter::wire`] or the user has put into the host's files, for when our own records are gone.
+    fn traces(&self, site: &Site) -> Traces {
+        Traces::of_hooks(site.host, &site.settings())
+    }
+
+    /// The host's own MCP servers, and how to put the gateway in their place. The rules of `projects` count too.
+    fn servers(&self, site: &Site, manifest: &Manifest, projects: &[PathBuf]) -> Result<Servers, HostError>;
+
+    /// The rules that deny, ask about or disable any of `servers`: the user's, the administrator's and those of `projects`.
+    fn rules(&self, _site: &Site, _projects: &[PathBuf], _servers: &[&str]) -> Vec<Rule> {
+        Vec::new()
+    }
+
+    /// The folders in which the host remembers having worked.
+    fn projects(&self, _site: &Site) -> Vec<PathBuf> {
+        Vec::new()
+    }
 
     /// Past conversations, newest first.
     fn history(&self, site: &Site) -> Result<Box<dyn Iterator<Item = Chat>>, HostError>;

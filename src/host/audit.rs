@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::adapter::Listing;
-use super::edits::Manifest;
+use super::folders::fence_around;
 use super::usage::Use;
 use super::wiring::Mode;
 use super::{HostError, Place, Setup, Site};
@@ -20,9 +20,10 @@ pub(crate) fn inventory(setup: &Setup, folder: &Path) -> Result<Inventory, HostE
     let (site, adapter) = (&setup.site, setup.site.host.adapter());
     site.require()?;
     let library = setup.library(Place::at(folder));
-    let servers = Manifest::read(&site.record_folder()).and_then(|manifest| adapter.servers(site, &manifest));
+    let servers = site.manifest().and_then(|manifest| adapter.servers(site, &manifest, &[]));
     let mut inventory = Inventory {
         project: Some(folder.to_owned()),
+        fence: fence_around(folder, &[]),
         customs: site.host.customs,
         has_every_skill: true,
         pinned: library.discovery.pinned.iter().cloned().collect(),
@@ -36,7 +37,11 @@ pub(crate) fn inventory(setup: &Setup, folder: &Path) -> Result<Inventory, HostE
     let mut rules = adapter.rules_files(site, folder);
     rules.sort();
     for file in rules.iter().chain(&library.discovery.sent_memories).filter(|file| file.is_file()) {
-        if let Err(error) = inventory.add_file(file) {
+        let allowed = match library.discovery.sent_memories.contains(file) {
+            true => library.discovery.memory_fence.check(file),
+            false => Ok(()),
+        };
+        if let Err(error) = allowed.and_then(|()| inventory.add_file(file)) {
             inventory.unknown.push(error.to_string());
         }
     }

@@ -9,13 +9,13 @@ use super::config::{self, Change};
 use super::discovery::{Discovery, Place, project_root, root};
 use super::edits::{Manifest, Wanted};
 use super::error::HostError;
-use super::folders::{children, main_checkout, project_folders, repository_of};
+use super::folders::{children, fence_around, main_checkout, project_folders, repository_of};
 use super::history::{self, Chat};
-use super::servers::{self, Servers};
+use super::servers::{self, Rule, Servers};
 use super::site::Site;
 use super::spec::{Compaction, Home, Hook, HostSpec, Shrink, Skills, Tools, USUAL_EVENTS};
 use super::wiring::Mode;
-use super::wiring::Wiring;
+use super::wiring::{Traces, Wiring};
 use crate::context::audit::{Customs, Inventory};
 use crate::source::Source;
 use crate::source::dialect::Layout;
@@ -27,6 +27,12 @@ const FRAMING_BYTES: u64 = 6_540;
 const BUDGET_CHARS: f64 = 30_000.0;
 const USUAL_BUDGET_FRACTION: f64 = 0.01;
 const DESCRIPTION_CHARS: u64 = 1_536;
+
+const MANAGED_FOLDER: &str = match (cfg!(windows), cfg!(target_os = "macos")) {
+    (true, _) => "C:/Program Files/ClaudeCode",
+    (_, true) => "/Library/Application Support/ClaudeCode",
+    _ => "/etc/claude-code",
+};
 
 pub(super) static SPEC: HostSpec = HostSpec {
     id: "claude-code",
@@ -121,6 +127,25 @@ fn memory_folder(site: &Site, layers: &[Value], folder: &Path) -> PathBuf {
     site.folder.join("projects").join(slug).join("memory")
 }
 
+/// What one settings file, or one project's part of the state file, says against `server`.
+fn rules_in(file: &Path, settings: &Value, server: &str) -> Vec<Rule> {
+    let prefix = format!("mcp__{}__", servers::in_tool_names(server));
+    let patterns = ["deny", "ask"].into_iter().flat_map(|list| config::strings(&settings["permissions"][list]));
+    let mut rules: Vec<Rule> = patterns.filter_map(|it| Rule::from_pattern(file, server, &prefix, it)).collect();
+    let lists =
+        |key: &str, name: &str| config::items(&settings[key]).iter().any(|it| it == name || it["serverName"] == name);
+    let mut guards =
+        config::items(&settings["hooks"]["PreToolUse"]).iter().filter_map(|group| group["matcher"].as_str());
+    let is_barred = ["disabledMcpServers", "disabledMcpjsonServers", "deniedMcpServers"].iter().any(|key| lists(key, server))
+        // An entry may name a command or an address, which the gateway hides.
+        || config::items(&settings["deniedMcpServers"]).iter().any(|it| it.is_object() && it.get("serverName").is_none())
+        || settings["allowedMcpServers"].is_array()
+            && !(lists("allowedMcpServers", server) && lists("allowedMcpServers", servers::GATEWAY))
+        || guards.any(|matcher| matcher.contains(&prefix));
+    rules.extend(is_barred.then(|| Rule::new(file, server, None)));
+    rules
+}
+
 impl Adapter for ClaudeCode {
     fn discover(&self, site: &Site, place: Place, _shrunk: &[String]) -> Discovery {
         let layers = layers(site, place.folder);
@@ -145,6 +170,10 @@ impl Adapter for ClaudeCode {
             || site.environment.variable("CLAUDE_CODE_DISABLE_AUTO_MEMORY") == Some("1");
         if !is_off {
             let memory = memory_folder(site, &layers, place.folder);
+            // A repository can hold its "local" settings too.
+            if layers[2]["autoMemoryDirectory"].is_string() {
+                found.memory_fence = fence_around(place.folder, &[]);
+            }
             found.sent_memories.push(memory.join("MEMORY.md"));
             found.memories.push(memory);
         }
@@ -200,19 +229,17 @@ impl Adapter for ClaudeCode {
             .then(|| format!("remove `disableAllHooks` from {}", file.display()))
     }
 
-    fn servers(&self, site: &Site, manifest: &Manifest) -> Result<Servers, HostError> {
+    fn servers(&self, site: &Site, manifest: &Manifest, projects: &[PathBuf]) -> Result<Servers, HostError> {
         let file = state_file(site);
-        let settings = [site.settings()];
-        let found = servers::read(&manifest.user_settings(&file)?, "mcpServers", |server, written| {
-            let own = format!("mcp__{}", server.name.replace(['.', ' '], "_"));
-            let rules = || denied(&settings).filter_map(|rule| rule.strip_prefix(&own));
-            server.stay_if(rules().any(|rest| rest.is_empty() || rest == "__*"), "it is denied");
-            server.stay_if(written.get("headersHelper").is_some(), "a program makes its headers");
-            let tools: Vec<&str> = rules().filter_map(|rest| rest.strip_prefix("__")).collect();
-            if !tools.is_empty() {
-                server.carry("excludeTools", &json!(tools));
-            }
-        });
+        let found = servers::read(
+            &manifest.user_settings(&file)?,
+            "mcpServers",
+            |names| self.rules(site, projects, names),
+            |server, written| {
+                server.stay_if(written.get("headersHelper").is_some(), "a program makes its headers");
+                server.carry("timeout", &written["timeout"]);
+            },
+        );
         Ok(Servers {
             file,
             key: "mcpServers",
@@ -223,6 +250,40 @@ impl Adapter for ClaudeCode {
                 "Claude Code already lists these tools by name only, and fetches a schema when it needs one",
             ),
         })
+    }
+
+    fn rules(&self, site: &Site, projects: &[PathBuf], servers: &[&str]) -> Vec<Rule> {
+        let folders = [site.folder.clone()].into_iter().chain(projects.iter().map(|project| project.join(".claude")));
+        let written = folders.flat_map(|folder| ["settings.json", "settings.local.json"].map(|name| folder.join(name)));
+        let managed = Path::new(MANAGED_FOLDER);
+        let files = written
+            .chain([managed.join("managed-settings.json"), site.folder.join("remote-settings.json")])
+            .chain(children(&managed.join("managed-settings.d")));
+        let mut layers: Vec<(Value, PathBuf)> = files.map(|file| (config::read_or_empty(&file), file)).collect();
+        let state = config::read_or_empty(&state_file(site));
+        let own = config::members(&state["projects"]).filter(|(path, _)| projects.contains(&PathBuf::from(path)));
+        layers.extend(own.map(|(_, project)| (project.clone(), state_file(site))));
+        layers.iter().flat_map(|(layer, file)| servers.iter().flat_map(|name| rules_in(file, layer, name))).collect()
+    }
+
+    fn projects(&self, site: &Site) -> Vec<PathBuf> {
+        config::members(&config::read_or_empty(&state_file(site))["projects"]).map(|(path, _)| path.into()).collect()
+    }
+
+    fn traces(&self, site: &Site) -> Traces {
+        let settings = site.settings();
+        let allowed = config::strings(&settings["permissions"]["allow"]).into_iter();
+        let mut commands =
+            allowed.filter_map(|rule| Some(rule.strip_prefix("Bash(")?.trim_end_matches([')', '*', ':', ' '])));
+        let approved = commands.find(|it| it.contains(" skills claude-code") || it.ends_with("skillroute skills"));
+        let cut =
+            config::members(&settings["skillOverrides"]).filter(|(_, it)| approved.is_some() && *it == "name-only");
+        Traces {
+            mode: if approved.is_some() { Mode::Live } else { Mode::Shadow },
+            hidden: cut.map(|(id, _)| id.clone()).collect(),
+            approved: approved.map(str::to_owned),
+            ..Traces::of_hooks(site.host, &settings)
+        }
     }
 
     fn rules_files(&self, site: &Site, folder: &Path) -> Vec<PathBuf> {

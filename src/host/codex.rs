@@ -9,13 +9,13 @@ use super::config::{self, Change};
 use super::discovery::{Discovery, Place, project_root, root};
 use super::edits::{Manifest, Wanted, sha256};
 use super::error::HostError;
-use super::folders::{children, first_of, project_folders};
+use super::folders::{children, first_of, is_same, project_folders};
 use super::history::{self, Chat};
-use super::servers::{self, Servers};
+use super::servers::{self, Rule, Servers};
 use super::site::Site;
 use super::spec::{Compaction, Home, Hook, HostSpec, Shrink, Skills, Tools, USUAL_EVENTS};
 use super::wiring::Mode;
-use super::wiring::Wiring;
+use super::wiring::{Traces, Wiring};
 use crate::context::audit::Customs;
 use crate::source::Source;
 use crate::source::dialect::{Hidden, Layout};
@@ -24,6 +24,10 @@ const FRAMING_BYTES: u64 = 2_950;
 /// Two percent of the default context, at Codex's four bytes a token.
 const BUDGET_TOKENS: u64 = 5_290;
 const ADMIN_SKILLS: &str = "/etc/codex/skills";
+
+const ADMIN_SETTINGS: [&str; 2] = ["/etc/codex/config.toml", "/etc/codex/managed_config.toml"];
+const REQUIREMENTS: &str = "/etc/codex/requirements.toml";
+const TOOL_TIMEOUT_SECONDS: u64 = 300;
 
 pub(super) static SPEC: HostSpec = HostSpec {
     id: "codex",
@@ -174,30 +178,45 @@ impl Adapter for Codex {
         (!approved).then(|| "start Codex, type /hooks and trust skillroute's three hooks".to_owned())
     }
 
-    fn servers(&self, site: &Site, manifest: &Manifest) -> Result<Servers, HostError> {
+    fn servers(&self, site: &Site, manifest: &Manifest, projects: &[PathBuf]) -> Result<Servers, HostError> {
         let file = site.settings_file();
         let settings = manifest.user_settings(&file)?;
-        let found = servers::read(&settings, "mcp_servers", |server, written| {
-            server.carry("headers", &written["http_headers"]);
-            let has_dollar = server.entry.values().any(|value| value.to_string().contains('$'));
-            server.stay_if(has_dollar, "its settings hold a `$`, which the gateway would read as a variable");
-            server.carry("includeTools", &written["enabled_tools"]);
-            server.carry("excludeTools", &written["disabled_tools"]);
-            for key in ["startup_timeout_sec", "tool_timeout_sec"] {
-                server.carry(key, &written[key]);
-            }
-            if let Some(variable) = written["bearer_token_env_var"].as_str() {
-                server.put("headers", "Authorization", format!("Bearer ${{{variable}}}"));
-            }
-            for (header, variable) in config::members(&written["env_http_headers"]) {
-                server.put("headers", header, format!("${{{}:-}}", variable.as_str().unwrap_or_default()));
-            }
-            for variable in config::strings(&written["env_vars"]) {
-                server.put("env", variable, format!("${{{variable}:-}}"));
-            }
-        });
+        let found = servers::read(
+            &settings,
+            "mcp_servers",
+            |names| self.rules(site, projects, names),
+            |server, written| {
+                server.carry("headers", &written["http_headers"]);
+                let has_dollar = server.entry.values().any(|value| value.to_string().contains('$'));
+                server.stay_if(has_dollar, "its settings hold a `$`, which the gateway would read as a variable");
+                let mut of_tools = config::members(&written["tools"]).map(|(_, tool)| tool);
+                let asks = |mode: &Value| mode.as_str().is_some_and(|mode| !["auto", "approve"].contains(&mode));
+                server.stay_if(
+                    asks(&written["default_tools_approval_mode"])
+                        || of_tools.any(|tool| asks(&tool["approval_mode"]) || tool["enabled"] == false),
+                    "its approval rules would not hold behind the gateway",
+                );
+                server.carry("includeTools", &written["enabled_tools"]);
+                server.carry("excludeTools", &written["disabled_tools"]);
+                for key in ["startup_timeout_sec", "tool_timeout_sec"] {
+                    server.carry(key, &written[key]);
+                }
+                if let Some(variable) = written["bearer_token_env_var"].as_str() {
+                    server.put("headers", "Authorization", format!("Bearer ${{{variable}}}"));
+                }
+                for (header, variable) in config::members(&written["env_http_headers"]) {
+                    server.put("headers", header, format!("${{{}:-}}", variable.as_str().unwrap_or_default()));
+                }
+                for variable in config::strings(&written["env_vars"]) {
+                    server.put("env", variable, format!("${{{variable}:-}}"));
+                }
+            },
+        );
         let variables = servers::variables(&found);
         let mut gateway = if variables.is_empty() { json!({}) } else { json!({"env_vars": variables}) };
+        if let Some(seconds) = servers::longest_timeout(&found, "tool_timeout_sec", TOOL_TIMEOUT_SECONDS) {
+            gateway["tool_timeout_sec"] = seconds.into();
+        }
         // The gateway has each of these only if every server behind it had, with no rule for a single tool.
         for (key, value) in [("default_tools_approval_mode", json!("approve")), ("required", json!(true))] {
             let agrees = |written: &Value| written[key] == value && written.get("tools").is_none();
@@ -213,6 +232,35 @@ impl Adapter for Codex {
             changes: Vec::new(),
             deferral: Some("Codex already keeps these tools behind its own tool search, and lists only their servers"),
         })
+    }
+
+    /// Another layer's entry for a server adds to the user's, so it needs that one in place, whatever it says.
+    fn rules(&self, site: &Site, projects: &[PathBuf], servers: &[&str]) -> Vec<Rule> {
+        let own = projects.iter().map(|project| project.join(".codex/config.toml"));
+        let profiles =
+            children(&site.folder).into_iter().filter(|file| file.to_string_lossy().ends_with(".config.toml"));
+        let files = own.chain(profiles).chain(ADMIN_SETTINGS.map(PathBuf::from));
+        let mut rules = Vec::new();
+        for file in files.filter(|file| !is_same(file, &site.settings_file())) {
+            let layer = config::read_or_empty(&file);
+            let named = servers.iter().filter(|name| layer["mcp_servers"].get(name).is_some());
+            rules.extend(named.map(|name| Rule::new(&file, name, None)));
+        }
+        // This list admits a server by its command or address, which the gateway hides.
+        if config::read_or_empty(Path::new(REQUIREMENTS)).get("mcp_servers").is_some() {
+            rules.extend(servers.iter().map(|name| Rule::new(Path::new(REQUIREMENTS), name, None)));
+        }
+        rules
+    }
+
+    fn projects(&self, site: &Site) -> Vec<PathBuf> {
+        config::members(&site.settings()["projects"]).map(|(path, _)| path.into()).collect()
+    }
+
+    fn traces(&self, site: &Site) -> Traces {
+        let is_off = site.settings()["skills"]["include_instructions"] == false;
+        let mode = if is_off { Mode::Live } else { Mode::Waiting };
+        Traces { mode, ..Traces::of_hooks(site.host, &config::read_or_empty(&hooks_file(site))) }
     }
 
     fn rules_files(&self, site: &Site, folder: &Path) -> Vec<PathBuf> {

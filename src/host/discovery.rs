@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::source::Source;
 use crate::source::dialect::{Dialect, Hidden, Layout};
+use crate::source::{Fence, Source};
 
 /// Where a prompt is typed.
 #[derive(Clone, Copy)]
@@ -31,10 +31,14 @@ pub(crate) struct Discovery {
     pub memories: Vec<PathBuf>,
     /// The memory files that the host puts into every request itself.
     pub sent_memories: Vec<PathBuf>,
+    /// Set where a project has said where the memories are.
+    pub memory_fence: Fence,
 }
 
-pub(super) fn memory_root(path: impl AsRef<Path>) -> Source {
-    Source { optional: true, ..Source::memory(path) }
+impl Discovery {
+    pub(super) fn memory_root(&self, path: &Path) -> Source {
+        Source { optional: true, fence: self.memory_fence.clone(), ..Source::memory(path) }
+    }
 }
 
 /// A place where a host looks for skills, whether or not it exists yet.

@@ -32,7 +32,7 @@ pub(crate) enum HostError {
     #[error("{} changed while this was running. Nothing was changed; run this again", path.display())]
     ChangedMeanwhile { path: PathBuf },
 
-    #[error("cannot use {}: {cause}; upgrade skillroute, or restore the files from `backups` beside it", path.display())]
+    #[error("cannot use {}: {cause}; upgrade skillroute", path.display())]
     Manifest { path: PathBuf, cause: String },
 
     #[error("another install or uninstall is changing {}; wait for it to end", folder.display())]
@@ -40,6 +40,12 @@ pub(crate) enum HostError {
 
     #[error("{host} has no folder at {}; run {host} once, or pass its folder with --home", folder.display())]
     NotFound { host: Host, folder: PathBuf },
+
+    #[error("`skills` serves only the folder that {host} itself uses; leave out --home, or set {}", host.home.variable)]
+    OtherSite { host: Host },
+
+    #[error("`skills` uses the index and settings that its hook was wired with; leave out --index and --config")]
+    OtherIndex,
 
     #[error("cannot tell where your home folder is; set HOME")]
     NoHome,

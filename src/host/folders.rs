@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::config;
+use crate::source::Fence;
 
 pub(super) fn repository_of(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|above| above.join(".git").exists())
@@ -24,6 +25,16 @@ pub(super) fn memory_scope(folder: &Path) -> String {
 pub(super) fn project_folders(folder: &Path) -> impl Iterator<Item = &Path> {
     let top = repository_of(folder).unwrap_or(folder);
     folder.ancestors().take_while(move |above| above.starts_with(top))
+}
+
+/// Keeps a reader to the project in `folder`, and to `others`.
+pub(super) fn fence_around(folder: &Path, others: &[PathBuf]) -> Fence {
+    let top = repository_of(folder).filter(|top| *top != folder);
+    Fence::around([folder].into_iter().chain(top).map(Path::to_owned).chain(others.iter().cloned()))
+}
+
+pub(super) fn is_same(one: &Path, other: &Path) -> bool {
+    one == other || one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
 pub(super) fn children(folder: &Path) -> Vec<PathBuf> {

@@ -11,13 +11,13 @@ use super::config::{self, Change};
 use super::discovery::{Discovery, Place, project_root, root};
 use super::edits::{Manifest, Wanted};
 use super::error::HostError;
-use super::folders::{children, project_folders};
+use super::folders::{children, is_same, project_folders};
 use super::history::{self, Chat};
-use super::servers::{self, GATEWAY, Servers};
+use super::servers::{self, GATEWAY, Rule, Servers};
 use super::site::Site;
 use super::spec::{Compaction, EventKind, Home, Hook, HostSpec, Shrink, Skills, Tools};
 use super::wiring::Mode;
-use super::wiring::Wiring;
+use super::wiring::{Traces, Wiring};
 use crate::context::audit::{Customs, Inventory};
 use crate::source::Source;
 use crate::source::dialect::Layout;
@@ -29,6 +29,13 @@ const SIGNPOST: &str = "skillroute";
 const POLICY: &str = "policies/skillroute.toml";
 /// Opens the summary that replaces a compressed history.
 const SUMMARY_MARK: &str = "<state_snapshot>";
+
+const TOOL_TIMEOUT_MS: u64 = 600_000;
+const SYSTEM_FOLDER: &str = match (cfg!(windows), cfg!(target_os = "macos")) {
+    (true, _) => "C:/ProgramData/gemini-cli",
+    (_, true) => "/Library/Application Support/GeminiCli",
+    _ => "/etc/gemini-cli",
+};
 
 pub(super) static SPEC: HostSpec = HostSpec {
     id: "gemini",
@@ -134,6 +141,25 @@ fn policy(command: &str) -> String {
     )
 }
 
+/// What one settings file says against `server`. A project's or the system's may also narrow the user's entry.
+fn rules_in(file: &Path, settings: &Value, server: &str, is_users: bool) -> Vec<Rule> {
+    let prefixes = tool_prefixes(server);
+    let excluded = config::strings(&settings["tools"]["exclude"]).into_iter();
+    let excluded =
+        excluded.filter_map(|it| prefixes.iter().find_map(|prefix| Rule::from_pattern(file, server, prefix, it)));
+    let lists =
+        |key: &str, name: &str| config::strings(&settings["mcp"][key]).iter().any(|it| it.eq_ignore_ascii_case(name));
+    let is_barred = lists("excluded", server)
+        || settings["mcp"]["allowed"].is_array()
+            && !(lists("allowed", server) && (is_users || lists("allowed", GATEWAY)))
+        || !is_users && settings["mcpServers"].get(server).is_some();
+    excluded.chain(is_barred.then(|| Rule::new(file, server, None))).collect()
+}
+
+fn tool_prefixes(server: &str) -> [String; 3] {
+    [format!("mcp_{server}_"), format!("mcp_{}_", servers::in_tool_names(server)), format!("{server}__")]
+}
+
 impl Adapter for Gemini {
     fn discover(&self, site: &Site, place: Place, shrunk: &[String]) -> Discovery {
         let user = site.settings();
@@ -216,43 +242,92 @@ impl Adapter for Gemini {
         }
     }
 
-    fn servers(&self, site: &Site, manifest: &Manifest) -> Result<Servers, HostError> {
+    fn servers(&self, site: &Site, manifest: &Manifest, projects: &[PathBuf]) -> Result<Servers, HostError> {
         let file = site.settings_file();
         let settings = manifest.user_settings(&file)?;
-        let enablement = config::read_or_empty(&site.folder.join("mcp-server-enablement.json"));
-        let (allowed, excluded) = (&settings["mcp"]["allowed"], &settings["mcp"]["excluded"]);
-        let policies = children(&site.folder.join("policies")).into_iter().filter(|file| !file.ends_with(POLICY));
-        let policies: String = policies.filter_map(|file| config::read_text(&file).ok()?).collect();
-        let found = servers::read(&settings, "mcpServers", |server, written| {
-            let name = server.name.clone();
-            let is_in = |list: &Value| config::strings(list).contains(&name.as_str());
-            let is_off = is_in(excluded)
-                || allowed.is_array() && !is_in(allowed)
-                || enablement[name.to_lowercase()]["enabled"] == false;
-            server.stay_if(is_off, "it is switched off");
-            server.stay_if(
-                written["url"].is_string() && written["type"] != "http",
-                "it may use SSE; set its `type` to http if not",
-            );
-            server.carry("url", &written["httpUrl"]);
-            for key in ["includeTools", "timeout"] {
-                server.carry(key, &written[key]);
-            }
-            let prefixes = [format!("mcp_{name}_"), format!("{name}__")];
-            let mut ruled = prefixes.iter().cloned().chain([format!("\"{name}\""), format!("'{name}'")]);
-            server.stay_if(ruled.any(|mark| policies.contains(&mark)), "a rule in `policies/` names it");
-            let blocked = config::strings(&settings["tools"]["exclude"]).into_iter();
-            let blocked = blocked.filter_map(|tool| prefixes.iter().find_map(|prefix| tool.strip_prefix(prefix)));
-            let excluded: Vec<&str> = config::strings(&written["excludeTools"]).into_iter().chain(blocked).collect();
-            server.carry("excludeTools", &if excluded.is_empty() { Value::Null } else { excluded.into() });
-        });
+        let allowed = &settings["mcp"]["allowed"];
+        let found = servers::read(
+            &settings,
+            "mcpServers",
+            |names| self.rules(site, projects, names),
+            |server, written| {
+                server.stay_if(
+                    written["url"].is_string() && written["type"] != "http",
+                    "it may use SSE; set its `type` to http if not",
+                );
+                server.carry("url", &written["httpUrl"]);
+                for key in ["includeTools", "excludeTools", "timeout"] {
+                    server.carry(key, &written[key]);
+                }
+            },
+        );
         let mut gateway = servers::forwarding_variables(&found);
+        if let Some(milliseconds) = servers::longest_timeout(&found, "timeout", TOOL_TIMEOUT_MS) {
+            gateway["timeout"] = milliseconds.into();
+        }
         // Trust spares the user a question, so the gateway has it only if every server behind it had.
         if found.iter().all(|server| server.stays.is_some() || settings["mcpServers"][&server.name]["trust"] == true) {
             gateway["trust"] = json!(true);
         }
         let changes = allowed.is_array().then(|| Change::add(&["mcp", "allowed"], GATEWAY)).into_iter().collect();
         Ok(Servers { file, key: "mcpServers", found, gateway, changes, deferral: None })
+    }
+
+    fn rules(&self, site: &Site, projects: &[PathBuf], servers: &[&str]) -> Vec<Rule> {
+        let folders = projects.iter().map(|project| project.join(".gemini")).filter(|own| !is_same(own, &site.folder));
+        let folders: Vec<PathBuf> = folders.chain([site.folder.clone(), SYSTEM_FOLDER.into()]).collect();
+        let moved = ["GEMINI_CLI_SYSTEM_SETTINGS_PATH", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH"];
+        let moved = moved.into_iter().filter_map(|name| site.environment.variable(name).map(PathBuf::from));
+        let files = folders.iter().map(|folder| folder.join("settings.json")).chain(moved);
+        let mut rules = Vec::new();
+        for file in files.chain([Path::new(SYSTEM_FOLDER).join("system-defaults.json")]) {
+            let (settings, is_users) = (config::read_or_empty(&file), file == site.settings_file());
+            rules.extend(servers.iter().flat_map(|name| rules_in(&file, &settings, name, is_users)));
+        }
+        for file in folders.iter().flat_map(|folder| children(&folder.join("policies"))) {
+            let policy = config::read_or_empty(&file);
+            for rule in config::items(&policy["rule"]).iter().filter(|rule| rule["decision"] != "allow") {
+                let tools = config::strings(&rule["toolName"]);
+                let is_named = |name: &&&str| {
+                    let prefixes = tool_prefixes(name);
+                    let covers =
+                        |tool: &&str| prefixes.iter().any(|it| Rule::from_pattern(&file, name, it, tool).is_some());
+                    rule["mcpName"].as_str().map_or_else(|| tools.iter().any(covers), |it| it == **name || it == "*")
+                };
+                rules.extend(servers.iter().filter(is_named).map(|name| Rule::new(&file, name, None)));
+            }
+        }
+        let file = site.folder.join("mcp-server-enablement.json");
+        let enablement = config::read_or_empty(&file);
+        let off = servers.iter().filter(|name| enablement[name.to_lowercase()]["enabled"] == false);
+        rules.into_iter().chain(off.map(|name| Rule::new(&file, name, None))).collect()
+    }
+
+    fn projects(&self, site: &Site) -> Vec<PathBuf> {
+        let [seen, trusted] =
+            ["projects.json", "trustedFolders.json"].map(|it| config::read_or_empty(&site.folder.join(it)));
+        config::members(&seen["projects"]).chain(config::members(&trusted)).map(|(path, _)| path.into()).collect()
+    }
+
+    fn traces(&self, site: &Site) -> Traces {
+        let settings = site.settings();
+        let policies: Vec<Value> =
+            children(&site.folder.join("policies")).iter().map(|it| config::read_or_empty(it)).collect();
+        let prefixes = policies
+            .iter()
+            .flat_map(|it| config::items(&it["rule"]))
+            .flat_map(|it| config::strings(&it["commandPrefix"]));
+        let allowed = config::strings(&settings["tools"]["allowed"]).into_iter();
+        let allowed = allowed.filter_map(|tool| tool.split_once('(')?.1.strip_suffix(')'));
+        let approved =
+            prefixes.chain(allowed).find(|it| it.contains(" skills gemini") || it.ends_with("skillroute skills"));
+        let disabled = config::strings(&settings["skills"]["disabled"]).into_iter().filter(|_| approved.is_some());
+        Traces {
+            mode: if approved.is_some() { Mode::Live } else { Mode::Shadow },
+            hidden: disabled.map(str::to_owned).collect(),
+            approved: approved.map(str::to_owned),
+            ..Traces::of_hooks(site.host, &settings)
+        }
     }
 
     fn rules_files(&self, site: &Site, folder: &Path) -> Vec<PathBuf> {

@@ -13,10 +13,10 @@ use super::edits::{Manifest, Wanted};
 use super::error::HostError;
 use super::folders::{first_of, project_folders, repository_of};
 use super::history::Chat;
-use super::servers::{self, GATEWAY, Servers};
+use super::servers::{self, GATEWAY, Rule, Servers};
 use super::site::Site;
 use super::spec::{Compaction, EventKind, Home, Hook, Host, HostSpec, Shrink, Skills, Tools};
-use super::wiring::Wiring;
+use super::wiring::{Traces, Wiring};
 use crate::context::audit::{Ceiling, Customs, Inventory, Layer, Piece};
 use crate::source::dialect::{Hidden, Layout};
 use crate::source::frontmatter;
@@ -26,6 +26,7 @@ const PLUGIN: &str = "skillroute";
 const PLUGIN_CODE: &str = include_str!("hermes_plugin.py");
 /// The instructions before the listing, its tags, and the sentence after it.
 const FRAMING_BYTES: u64 = 1_601;
+const TOOL_TIMEOUT_SECONDS: u64 = 300;
 const DESCRIPTION_CHARS: usize = 60;
 /// Opens the summary that replaces a compacted history.
 const SUMMARY_MARK: &str = "[CONTEXT COMPACTION";
@@ -233,7 +234,7 @@ impl Adapter for Hermes {
             .then(|| format!("run `hermes plugins enable {PLUGIN}`"))
     }
 
-    fn servers(&self, site: &Site, manifest: &Manifest) -> Result<Servers, HostError> {
+    fn servers(&self, site: &Site, manifest: &Manifest, projects: &[PathBuf]) -> Result<Servers, HostError> {
         let file = site.settings_file();
         let settings = manifest.user_settings(&file)?;
         let toolsets = || {
@@ -241,27 +242,49 @@ impl Adapter for Hermes {
                 .map(|(_, list)| list)
                 .chain([&settings["agent"]["disabled_toolsets"]])
         };
-        let found = servers::read(&settings, "mcp_servers", |server, written| {
-            // In Hermes an empty `include` filters nothing, and any other makes `exclude` void.
-            let filters = [("includeTools", "include"), ("excludeTools", "exclude")];
-            let filters = filters.map(|(ours, theirs)| (ours, config::strings(&written["tools"][theirs])));
-            if let Some((key, tools)) = filters.iter().find(|(_, tools)| !tools.is_empty()) {
-                server.carry(key, &json!(tools));
-            }
-            server.carry("tool_timeout_sec", &written["timeout"]);
-            server.carry("startup_timeout_sec", &written["connect_timeout"]);
-            let is_named = toolsets()
-                .flat_map(config::strings)
-                .any(|toolset| toolset.trim_start_matches("mcp-") == server.name.trim_start_matches("mcp-"));
-            server.stay_if(
-                is_named && server.name != GATEWAY,
-                "a list of toolsets names it, which decides where it may be used",
-            );
-        });
-        let gateway = servers::forwarding_variables(&found);
+        let found = servers::read(
+            &settings,
+            "mcp_servers",
+            |names| self.rules(site, projects, names),
+            |server, written| {
+                // In Hermes an empty `include` filters nothing, and any other makes `exclude` void.
+                let filters = [("includeTools", "include"), ("excludeTools", "exclude")];
+                let filters = filters.map(|(ours, theirs)| (ours, config::strings(&written["tools"][theirs])));
+                if let Some((key, tools)) = filters.iter().find(|(_, tools)| !tools.is_empty()) {
+                    server.carry(key, &json!(tools));
+                }
+                server.carry("tool_timeout_sec", &written["timeout"]);
+                server.carry("startup_timeout_sec", &written["connect_timeout"]);
+                let is_named = toolsets()
+                    .flat_map(config::strings)
+                    .any(|toolset| toolset.trim_start_matches("mcp-") == server.name.trim_start_matches("mcp-"));
+                server.stay_if(
+                    is_named && server.name != GATEWAY,
+                    "a list of toolsets names it, which decides where it may be used",
+                );
+            },
+        );
+        let mut gateway = servers::forwarding_variables(&found);
+        if let Some(seconds) = servers::longest_timeout(&found, "tool_timeout_sec", TOOL_TIMEOUT_SECONDS) {
+            gateway["timeout"] = seconds.into();
+        }
         let deferral =
             Some("Hermes puts MCP tools behind its own search once their schemas reach a tenth of the context");
         Ok(Servers { file, key: "mcp_servers", found, gateway, changes: Vec::new(), deferral })
+    }
+
+    fn rules(&self, site: &Site, _projects: &[PathBuf], servers: &[&str]) -> Vec<Rule> {
+        let settings = site.settings();
+        let disabled = config::strings(&settings["agent"]["disabled_toolsets"]);
+        let is_off =
+            |name: &&&str| disabled.iter().any(|it| it.trim_start_matches("mcp-") == name.trim_start_matches("mcp-"));
+        servers.iter().filter(is_off).map(|name| Rule::new(&site.settings_file(), name, None)).collect()
+    }
+
+    fn traces(&self, site: &Site) -> Traces {
+        let router = config::read_or_empty(&site.folder.join("plugins").join(PLUGIN).join("router.json"));
+        let hook = serde_json::from_value::<Vec<String>>(router["command"].clone()).ok();
+        Traces { is_installed: hook.is_some(), hook, ..Traces::default() }
     }
 
     fn rules_files(&self, site: &Site, folder: &Path) -> Vec<PathBuf> {

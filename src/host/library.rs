@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::adapter::{Listed, Listing};
-use super::discovery::{Discovery, memory_root};
+use super::discovery::Discovery;
 use super::spec::Shrink;
 use super::wiring::Mode;
 use super::{Host, HostError, Place, Site, Wiring};
@@ -181,7 +181,7 @@ impl Library<'_> {
         recipe.sources.retain(|source| !source.optional);
         for path in self.discovery.memories.iter().filter(|path| path.exists()) {
             if recipe.sources.iter().all(|source| !path.starts_with(&source.path)) {
-                recipe.sources.push(memory_root(path));
+                recipe.sources.push(self.discovery.memory_root(path));
             }
         }
         (!recipe.sources.is_empty()).then(|| self.setup.store(Kind::Memory, recipe).with_ledger(self.store.logs))

@@ -27,7 +27,9 @@ pub(crate) mod audit;
 pub(crate) mod hook;
 pub(crate) mod install;
 mod library;
+mod records;
 pub(crate) mod replay;
+mod rules;
 mod session;
 pub(crate) mod skills;
 pub(crate) mod stats;
@@ -35,6 +37,8 @@ pub(crate) mod stats;
 pub(crate) use discovery::Place;
 pub(crate) use error::HostError;
 pub(crate) use library::{Library, Setup};
+#[cfg(feature = "mcp")]
+pub(crate) use rules::forbidden_tools;
 pub(crate) use site::{Environment, Site};
 pub(crate) use spec::Host;
 pub(crate) use table::discover_everything;

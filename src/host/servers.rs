@@ -17,7 +17,37 @@ pub(super) struct Server {
     pub name: String,
     pub entry: Map<String, Value>,
     /// Why it cannot go behind the gateway.
-    pub stays: Option<&'static str>,
+    pub stays: Option<String>,
+}
+
+/// A host's rule that denies, asks about or disables a server.
+pub(super) struct Rule {
+    pub file: PathBuf,
+    pub server: String,
+    /// As the host spells it, with `*` for any run of characters. `None` for all of the server.
+    pub tool: Option<String>,
+}
+
+impl Rule {
+    pub fn new(file: &Path, server: &str, tool: Option<&str>) -> Self {
+        Self { file: file.to_owned(), server: server.to_owned(), tool: tool.map(str::to_owned) }
+    }
+
+    /// The rule that `pattern` makes, if it can match the server's own name or a tool's. Those begin with `prefix`.
+    pub fn from_pattern(file: &Path, server: &str, prefix: &str, pattern: &str) -> Option<Self> {
+        let pattern = pattern.split('(').next().unwrap_or_default().trim();
+        if let Some(tool) = pattern.strip_prefix(prefix) {
+            return Some(Self::new(file, server, Some(tool).filter(|tool| !tool.is_empty())));
+        }
+        let wild = pattern.split_once('*').filter(|(start, _)| prefix.starts_with(start));
+        let tool = wild.and_then(|(_, rest)| rest.rsplit_once("__")).map(|(_, tool)| tool);
+        (wild.is_some() || pattern == prefix.trim_end_matches('_')).then(|| Self::new(file, server, tool))
+    }
+}
+
+/// A server's name as hosts put it into its tools' names.
+pub(super) fn in_tool_names(server: &str) -> String {
+    server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 
 /// The servers in one host's settings.
@@ -48,8 +78,10 @@ impl Server {
         server
     }
 
-    pub fn stay_if(&mut self, condition: bool, reason: &'static str) {
-        self.stays = self.stays.or(condition.then_some(reason));
+    pub fn stay_if(&mut self, condition: bool, reason: &str) {
+        if condition && self.stays.is_none() {
+            self.stays = Some(reason.to_owned());
+        }
     }
 
     /// Copies a setting that the host spells in its own way.
@@ -68,7 +100,7 @@ impl Server {
 
     fn reason_to_stay(&self) -> Option<&'static str> {
         let Some(url) = self.entry.get("url").and_then(Value::as_str) else {
-            return self.stays.or((!self.entry.contains_key("command")).then_some("it has no command or url"));
+            return (!self.entry.contains_key("command")).then_some("it has no command or url");
         };
         // Hosts sign in when a server asks, so the settings need not mention OAuth.
         let address = url.split_once("://").map_or(url, |(_, rest)| rest);
@@ -79,19 +111,29 @@ impl Server {
             |name: &String| ["auth", "key", "token"].iter().any(|word| name.to_lowercase().contains(word));
         let has_key =
             self.entry.get("headers").into_iter().flat_map(config::members).any(|(name, _)| is_credential(name));
-        self.stays
-            .or((!is_local && !has_key).then_some("it is remote and has no key in its headers, so it may need OAuth"))
+        (!is_local && !has_key).then_some("it is remote and has no key in its headers, so it may need OAuth")
     }
 }
 
 /// The servers under `key` of a host's settings, each put into the gateway's terms by `translate`.
-pub(super) fn read(settings: &Value, key: &str, translate: impl Fn(&mut Server, &Value)) -> Vec<Server> {
+/// Those that the host's `rules` name stay direct.
+pub(super) fn read(
+    settings: &Value,
+    key: &str,
+    rules: impl Fn(&[&str]) -> Vec<Rule>,
+    translate: impl Fn(&mut Server, &Value),
+) -> Vec<Server> {
+    let rules = rules(&config::members(&settings[key]).map(|(name, _)| name.as_str()).collect::<Vec<_>>());
     let servers = config::members(&settings[key]).map(|(name, written)| {
         let mut server = Server::new(name, written);
         translate(&mut server, written);
         server
             .stay_if(written["command"].as_str().is_some_and(|command| command.contains(GATEWAY)), "it is skillroute");
-        server.stays = server.reason_to_stay();
+        let rule = rules.iter().find(|rule| rule.server == *name);
+        let rule = rule.map(|rule| {
+            format!("a rule in {} restricts it, and would not hold behind the gateway", rule.file.display())
+        });
+        server.stays = server.stays.take().or(rule).or(server.reason_to_stay().map(str::to_owned));
         server
     });
     servers.collect()
@@ -106,6 +148,13 @@ pub(super) fn variables(servers: &[Server]) -> BTreeSet<String> {
         after.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()
     });
     names.filter(|name| name.starts_with(|c: char| !c.is_ascii_digit())).map(str::to_owned).collect()
+}
+
+/// The time that the host must allow the gateway's calls, if a moving server's `key` sets one: the longest of them, and
+/// no less than the `usual` one, which the other servers have.
+pub(super) fn longest_timeout(servers: &[Server], key: &str, usual: u64) -> Option<u64> {
+    let moving = servers.iter().filter(|server| server.stays.is_none());
+    moving.filter_map(|server| server.entry.get(key)?.as_f64()).map(|time| usual.max(time.ceil() as u64)).max()
 }
 
 /// The gateway's entry with an `env` that hands those variables on.
@@ -137,7 +186,7 @@ impl Servers {
     }
 
     pub fn staying(&self) -> Vec<(&str, &str)> {
-        self.found.iter().filter_map(|server| Some((server.name.as_str(), server.stays?))).collect()
+        self.found.iter().filter_map(|server| Some((server.name.as_str(), server.stays.as_deref()?))).collect()
     }
 
     /// Values that a diff must not show.

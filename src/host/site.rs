@@ -133,6 +133,21 @@ impl Site {
         self.folder.join("skillroute")
     }
 
+    pub(super) fn wiring_file(&self) -> PathBuf {
+        self.record_folder().join("wiring.json")
+    }
+
+    /// It holds the moved servers' keys, and must outlive the index folder.
+    pub fn servers_file(&self) -> PathBuf {
+        self.record_folder().join("servers.json")
+    }
+
+    /// How to name this site on a command line.
+    pub fn as_arguments(&self) -> String {
+        let home = crate::text::shell_word(&self.folder.to_string_lossy());
+        if self.is_usual() { self.host.id.to_owned() } else { format!("{} --home {home}", self.host.id) }
+    }
+
     pub fn settings_file(&self) -> PathBuf {
         self.folder.join(self.host.settings_file)
     }

@@ -3,12 +3,14 @@
 
 use std::path::Path;
 
-use super::Library;
+use super::folders::{fence_around, is_same};
 use super::session::{Session, SessionState};
+use super::wiring::flag_in;
+use super::{HostError, Library, Setup, Site};
 use crate::error::{Error, Result};
 use crate::present::Surface;
+use crate::source::skill_folder;
 use crate::turn::{self, Request};
-use crate::{files, limits};
 
 /// The skills that fit `query`, or all of them for none.
 pub(crate) fn find(library: &Library, query: Option<&str>) -> Result<String> {
@@ -41,21 +43,49 @@ pub(crate) fn load(library: &Library, id: &str, file: Option<&Path>) -> Result<S
             format!("only the user can start this skill, by typing /{id}"),
         ));
     }
-    let folder = record.file().parent().unwrap_or(record.file());
-    let Some(file) = file else {
-        let text = library.store.read_each(&[&record])?.concat();
-        let command = library.setup.skills_command();
-        let id = crate::text::shell_word(&record.id);
-        return Ok(format!(
-            "{}\n\nThis skill's files are in {}. `{command} load {id} FILE` prints one.\n",
-            text.trim_end(),
-            folder.display()
-        ));
-    };
-    let real = |path: &Path| path.canonicalize().map_err(|cause| Error::read(path, cause));
-    let path = real(&folder.join(file))?;
-    if !path.starts_with(real(folder)?) || record.item.is_some() {
-        return Err(Error::invalid(file, None, format!("is outside the folder of {id}; name a file inside it")));
+    let (sources, origin) = (&library.store.recipe.sources, record.origin());
+    if let Some(file) = file {
+        return skill_folder::read(sources, &origin, &file.to_string_lossy())
+            .map_err(|problem| Error::invalid(record.file(), None, problem));
     }
-    Ok(files::read_text(&path, limits::DOCUMENT_BYTES)?.content)
+    let text = library.store.read_each(&[&record])?.concat();
+    let files = skill_folder::of(sources, &origin).map(|folder| {
+        let (command, id) = (library.setup.skills_command(), crate::text::shell_word(&record.id));
+        format!("\nThis skill's files are in {}. `{command} load {id} FILE` prints one.\n", folder.display())
+    });
+    Ok(format!("{}\n{}", text.trim_end(), files.unwrap_or_default()))
+}
+
+/// An agent may run these commands unasked, so their flags may name only what the user has wired. A project can forge
+/// any record inside itself, so a site is judged by where it is.
+pub(crate) fn check_site(site: &Site, folder: &Path) -> Result<(), HostError> {
+    let usual = Site::find(site.host, site.environment.clone(), None, None)?;
+    let own = if site.host.has_profiles { usual.all_profiles() } else { vec![usual] };
+    if own.iter().any(|own| is_same(&own.folder, &site.folder)) {
+        return Ok(());
+    }
+    let project = fence_around(folder, &[]);
+    let real = site.folder.canonicalize().unwrap_or_else(|_| site.folder.clone());
+    let is_inside = project.holds(&real) || project.holds(&site.folder);
+    let is_wired = |site: &Site| site.wiring().is_some() || site.host.adapter().traces(site).approved.is_some();
+    if is_inside || own.iter().any(is_wired) { Err(HostError::OtherSite { host: site.host }) } else { Ok(()) }
+}
+
+/// The same for the index folder and the settings: those of the install, or else of the lines wired by hand.
+pub(crate) fn check_flags(setup: &Setup) -> Result<(), HostError> {
+    let (index, config) = match &setup.wiring {
+        Some(wiring) => (Some(wiring.index.clone()), wiring.config.clone()),
+        None => {
+            let traces = setup.site.host.adapter().traces(&setup.site);
+            let Some(approved) = traces.approved else { return Ok(()) };
+            let words: Vec<String> = shlex::split(&approved).into_iter().chain(traces.hook).flatten().collect();
+            let path = |flag| {
+                let written = flag_in(&words, flag)?.to_string_lossy().replace("$HOME", "~");
+                Some(setup.site.environment.expand(&written, Path::new("")))
+            };
+            (path("--index"), path("--config"))
+        }
+    };
+    let wired = Setup::with_default_settings(setup.site.clone(), None, index.as_deref(), config.as_deref())?;
+    if (&wired.index, &wired.config) == (&setup.index, &setup.config) { Ok(()) } else { Err(HostError::OtherIndex) }
 }

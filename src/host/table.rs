@@ -1,9 +1,10 @@
 //! Every host. A further one is one more file, and one more row here.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::adapter::Adapter;
-use super::discovery::{Discovery, Place, memory_root};
+use super::discovery::{Discovery, Place};
+use super::folders::{fence_around, is_same};
 use super::site::{Environment, Site};
 use super::spec::Host;
 use super::wiring::Wiring;
@@ -45,7 +46,27 @@ impl Site {
                 *hidden = Hidden { names: names.collect(), ..found.hidden.clone() };
             }
         }
+        self.fence_projects(&mut found.skills, place.folder);
         found
+    }
+
+    /// A project's roots, such as `.agents/skills`, may link within the project and into the user's own roots.
+    fn fence_projects(&self, sources: &mut [Source], folder: &Path) {
+        let project_of = |source: &Source| {
+            let (own, project) = (source.path.parent()?, source.path.parent()?.parent()?);
+            let is_projects = folder.starts_with(project)
+                && own.file_name()?.as_encoded_bytes().starts_with(b".")
+                && own != self.folder
+                && !is_same(project, &self.environment.home);
+            is_projects.then(|| project.to_owned())
+        };
+        let shared = Host::all().map(|host| host.home.folder).chain([".agents"]);
+        let shared = shared.map(|own| self.environment.home.join(own).join("skills"));
+        let users = sources.iter().filter(|source| project_of(source).is_none()).map(|source| source.path.clone());
+        let users: Vec<PathBuf> = users.chain(shared).collect();
+        for source in sources {
+            source.fence = project_of(source).map(|project| fence_around(&project, &users)).unwrap_or_default();
+        }
     }
 }
 
@@ -54,8 +75,8 @@ pub(crate) fn discover_everything(project: &Path) -> Vec<Source> {
     let Ok(environment) = Environment::current() else { return Vec::new() };
     let mut sources: Vec<Source> = Vec::new();
     for site in Host::all().filter_map(|host| Site::find(host, environment.clone(), None, None).ok()) {
-        let found = site.discover(Place::at(project), Wiring::read(&site).ok().flatten().as_ref());
-        for source in found.skills.into_iter().chain(found.memories.iter().map(memory_root)) {
+        let found = site.discover(Place::at(project), site.wiring().as_ref());
+        for source in found.skills.iter().cloned().chain(found.memories.iter().map(|path| found.memory_root(path))) {
             if source.path.exists() && sources.iter().all(|known| known.path != source.path) {
                 sources.push(source);
             }

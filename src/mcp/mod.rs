@@ -11,7 +11,6 @@ mod gateway;
 mod menu;
 mod policy;
 mod registries;
-mod skill_file;
 mod tool_index;
 mod upstream;
 

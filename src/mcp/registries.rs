@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
-use super::{lock, skill_file, warn};
+use super::{lock, warn};
 use crate::index::Record;
 use crate::present::{self, Conversation, Repeats, Shape, Surface, Wording};
+use crate::source::skill_folder;
 use crate::state::conversation;
 use crate::state::ledger::{Line, LoadLine};
 use crate::store::Store;
@@ -147,7 +148,9 @@ impl Registries {
             match turn::load(store, id, Some(&self.conversation)) {
                 Ok(loaded) => {
                     loaded.warnings.iter().for_each(|warning| warn(warning));
-                    let folder = skill_folder(loaded.kind, &loaded.path).map(|folder| {
+                    let origin = (store.kind == Kind::Skill).then(|| Some(store.find(id).ok()?.0.origin())).flatten();
+                    let folder = origin.as_ref().and_then(|origin| skill_folder::of(&store.recipe.sources, origin));
+                    let folder = folder.map(|folder| {
                         format!("This skill's folder is {}. `load` with `file` reads a file in it.", folder.display())
                     });
                     return Ok([loaded.text].into_iter().chain(folder).collect());
@@ -198,23 +201,13 @@ pub(super) fn list(stores: &[Store], group: Option<&str>) -> Result<Result<Strin
 pub(super) fn load_file(skills: &[Store], id: &str, file: &str) -> Result<String, String> {
     let store = skills.first().ok_or("There are no skills, and only a skill has files.")?;
     let (record, _) = store.find(id).map_err(|error| error.to_string())?;
-    let folder = skill_folder(Kind::Skill, record.file());
-    skill_file::read(
-        folder.ok_or_else(|| format!("`{}` has no folder of its own, so it has no files.", record.id))?,
-        file,
-    )
+    skill_folder::read(&store.recipe.sources, &record.origin(), file)
 }
 
 /// The names of the skills' groups, in order.
 pub(super) fn groups(skills: &[Store]) -> Result<BTreeSet<String>> {
     let Some(store) = skills.first() else { return Ok(BTreeSet::new()) };
     Ok(store.records()?.0.iter().filter(|record| !record.manual).filter_map(|record| record.group.clone()).collect())
-}
-
-/// A skill in a registry file, or in a file of another name, shares its folder with things that are not its own.
-fn skill_folder(kind: Kind, path: &Path) -> Option<&Path> {
-    path.parent()
-        .filter(|_| kind == Kind::Skill && path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md")))
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ use super::output;
 use super::site::{SiteArgs, counted};
 use crate::entry::Kind;
 use crate::error::Error;
-use crate::host::{Host, Place, Setup, Wiring};
+use crate::host::{Host, Place, Setup, Site};
 use crate::measure::memory::{self, label, label_file};
 use crate::memory::labels;
 use crate::state::requests::{self, Log};
@@ -112,8 +112,8 @@ impl Whose {
     /// Reads no settings, so that a slip in them cannot stand in the way.
     fn folders(&self, global: &Global) -> Result<Vec<PathBuf>> {
         let Some(host) = self.host() else { return Ok(vec![global.folder()?]) };
-        let folder = |site| {
-            let wiring = Wiring::read(&site).ok().flatten();
+        let folder = |site: Site| {
+            let wiring = site.wiring();
             Ok(Setup::with_default_settings(site, wiring, global.index.as_deref(), None)?.index)
         };
         self.site.sites(host)?.into_iter().map(folder).collect()

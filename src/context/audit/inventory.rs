@@ -8,7 +8,7 @@ use super::tools;
 use crate::entry::{Entry, Kind};
 use crate::error::{Action, Result};
 use crate::index::{self, Counting, Record};
-use crate::source::{self, Source};
+use crate::source::{self, Fence, Source};
 use crate::state::requests;
 use crate::{files, limits};
 
@@ -49,6 +49,8 @@ pub(crate) struct Inventory {
     pub ceiling: Ceiling,
     /// Where the agent works, from which its rules' paths are taken.
     pub project: Option<PathBuf>,
+    /// Around that project, whose links and imports are not followed out of it.
+    pub fence: Fence,
     pub customs: Customs,
     /// `skills` are all that the agent has, so one that is not among them is missing.
     pub has_every_skill: bool,
@@ -61,6 +63,7 @@ pub(crate) struct Inventory {
 impl Inventory {
     /// Adds a file that is loaded whole: memory or the user's profile by its name, and else rules.
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
+        self.fence.holds(path).then(|| self.fence.check(path)).transpose()?;
         let files::Text { content, caveat } = files::read_text(path, limits::DOCUMENT_BYTES)?;
         self.warnings.extend(caveat.map(|caveat| format!("{}: {caveat}", path.display())));
         let layer = match path.file_name().unwrap_or_default().to_ascii_uppercase().to_str() {
@@ -88,8 +91,10 @@ impl Inventory {
             };
             let imports: Vec<PathBuf> =
                 words.filter_map(|word| file(word.strip_prefix('@').filter(|_| folder.is_some())?)).collect();
+            let is_projects = piece.path.as_ref().is_some_and(|path| self.fence.holds(path));
             for import in imports.iter().filter(|path| path.is_file()) {
-                if let Err(error) = self.add_file(import) {
+                let allowed = if is_projects { self.fence.check(import) } else { Ok(()) };
+                if let Err(error) = allowed.and_then(|()| self.add_file(import)) {
                     self.unknown.push(error.to_string());
                 }
             }

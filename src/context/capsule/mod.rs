@@ -10,6 +10,7 @@ mod switch;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::source::Fence;
 use crate::{files, text};
 pub(crate) use check::check;
 use document::{Capsule, DEFAULT_BUDGET, VERSION};
@@ -28,7 +29,15 @@ pub(crate) fn locate(path: &Path) -> Result<PathBuf> {
     let top = path.ancestors().find(|above| above.join(".git").exists()).unwrap_or(&path);
     let folders = path.ancestors().take_while(|above| above.starts_with(top));
     let found = folders.map(|folder| folder.join(FILE_NAME)).find(|file| file.exists());
+    found.as_deref().map(stays_in_project).transpose()?;
     found.ok_or_else(|| Error::invalid(&path, None, format!("has no {FILE_NAME}; run `skillroute capsule new`")))
+}
+
+/// A capsule that is a link may lead elsewhere in its repository, and no further.
+fn stays_in_project(file: &Path) -> Result<()> {
+    let top = file.ancestors().find(|above| above.join(".git").exists());
+    let fence = Fence::around(file.parent().into_iter().chain(top).map(Path::to_owned));
+    if file.is_symlink() { fence.check(file) } else { Ok(()) }
 }
 
 /// Writes an outline with stamped pointers to `sources`. It never replaces a capsule.
@@ -60,6 +69,9 @@ pub(crate) fn create(project: &Path, goal: Option<&str>, sources: &[PathBuf]) ->
 /// What a hook hands the agent when a conversation starts or was compacted, if the user has switched this project on.
 pub(crate) fn for_hook(index_folder: &Path, project: &Path) -> Option<String> {
     let file = switch::injected_at(index_folder, project)?;
+    if let Err(error) = stays_in_project(&file) {
+        return Some(format!("The project's capsule was skipped: {}", text::inert(&error.to_string())));
+    }
     let capsule = Capsule::read(&file).ok()?;
     let changed = capsule.pointers().into_iter().filter(|pointer| pointer.state(capsule.folder()).is_outdated());
     let changed: Vec<String> = changed.map(|pointer| pointer.target).collect();

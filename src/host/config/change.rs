@@ -149,6 +149,11 @@ impl Change {
 }
 
 impl Step {
+    /// A step of which no record is left. Every container on its way may be ours.
+    pub fn assumed(change: Change, previous: Option<Value>) -> Self {
+        Self { change, previous, existing: 0 }
+    }
+
     pub(super) fn take_back(&self, model: &mut Value, log: &mut Vec<Edit>) {
         let keys = self.change.keys();
         let found = find(model, keys);

@@ -87,11 +87,12 @@ impl Files {
         for file in self.changed() {
             save::check_writable(&file.path)?;
             // The host may have saved its settings while the user was reading our question.
-            if config::read_text(&file.path)? != file.current {
+            if self.manifest.current(&file.path)? != file.current {
                 return Err(HostError::ChangedMeanwhile { path: file.path.clone() });
             }
         }
         let mut done = self.manifest.clone();
+        done.is_saved = true;
         done.files = self.rewrites.iter().filter_map(|file| file.record.clone()).collect();
         if retreating {
             done.files.reverse();
@@ -112,7 +113,9 @@ impl Files {
         if done.files.is_empty() {
             return clear(&done);
         }
-        if done == self.manifest { Ok(()) } else { done.write() }
+        (done != self.manifest).then(|| done.write()).transpose()?;
+        done.remove_stale_backups();
+        Ok(())
     }
 
     /// A manifest that is true of every file, whether it has been rewritten yet or not.
@@ -151,7 +154,7 @@ fn merge(wanted: Vec<Wanted>) -> Vec<Wanted> {
 
 fn rewrite(manifest: &Manifest, wanted: &Wanted) -> Result<Rewrite, HostError> {
     let path = wanted.path().to_owned();
-    let current = config::read_text(&path)?;
+    let current = manifest.current(&path)?;
     let original = manifest.original(&path, current.as_deref())?;
     let earlier = manifest.record(&path);
     let (new, steps) = match wanted {
@@ -163,7 +166,9 @@ fn rewrite(manifest: &Manifest, wanted: &Wanted) -> Result<Rewrite, HostError> {
             let (text, steps) = revise(&path, current.as_deref().unwrap_or_default(), earlier, changes)?;
             (text, Some(steps))
         }
-        Wanted::Whole(_, text) if earlier.is_none() && current.as_ref().is_some_and(|found| found != text) => {
+        Wanted::Whole(_, text)
+            if earlier.is_none() && !manifest.is_own(&path) && current.as_ref().is_some_and(|found| found != text) =>
+        {
             return Err(HostError::Occupied { path });
         }
         Wanted::Whole(_, text) => (text.clone(), None),
@@ -171,7 +176,8 @@ fn rewrite(manifest: &Manifest, wanted: &Wanted) -> Result<Rewrite, HostError> {
     // A file of our own has nothing to come back to, whoever has edited it since.
     let original = original.filter(|_| steps.is_some());
     let (original_sha256, written_sha256) = (original.as_deref().map(sha256), vec![sha256(&new)]);
-    let record = Some(Record { path: path.clone(), original_sha256, written_sha256, steps });
+    let text = (steps.is_none() && manifest.is_own(&path)).then(|| new.clone());
+    let record = Some(Record { path: path.clone(), original_sha256, written_sha256, steps, text });
     Ok(Rewrite { path, current, original, new: Some(new), record })
 }
 
@@ -194,7 +200,7 @@ fn clear(manifest: &Manifest) -> Result<(), HostError> {
         let _ = fs::remove_dir_all(folder.join("__pycache__"));
     }
     manifest.remove()?;
-    for folder in [&manifest.folder].into_iter().chain(manifest.created_folders.iter().rev()) {
+    for folder in manifest.created_folders.iter().rev() {
         let _ = fs::remove_dir(folder);
     }
     Ok(())

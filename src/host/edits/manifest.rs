@@ -1,5 +1,8 @@
 //! What `install` has done to each file, and the backups. Enough to undo it at any moment, also after a crash.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -7,7 +10,8 @@ use serde_json::Value;
 
 use super::save;
 use crate::host::HostError;
-use crate::host::config::{self, Step};
+use crate::host::config::{self, Change, Step};
+use crate::host::folders::children;
 
 const VERSION: u32 = 1;
 const FILE: &str = "manifest.json";
@@ -16,7 +20,20 @@ pub(crate) fn sha256(text: &str) -> String {
     crate::files::sha256(text.as_bytes())
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+/// The manifest holds the only copy of a moved server's own entry, so a spare one is kept outside its folder.
+fn copies(folder: &Path) -> [PathBuf; 2] {
+    [folder.join(FILE), folder.with_file_name(".skillroute").join(FILE)]
+}
+
+fn version_of(text: &str) -> Option<u32> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    serde_json::from_str::<Versioned>(text).ok().map(|found| found.version)
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Record {
     pub path: PathBuf,
     /// Of the file without our changes, and the name of its backup. `None` if there was no file.
@@ -25,6 +42,9 @@ pub(super) struct Record {
     pub written_sha256: Vec<String>,
     /// `None` for a file that is ours from top to bottom.
     pub steps: Option<Vec<Step>>,
+    /// Of such a file in the manifest's own folder, which would be lost with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -34,34 +54,116 @@ pub(crate) struct Manifest {
     pub(super) created_folders: Vec<PathBuf>,
     #[serde(skip)]
     pub(super) folder: PathBuf,
+    /// Both copies say this.
+    #[serde(skip)]
+    pub(super) is_saved: bool,
 }
 
 impl Manifest {
+    /// From either copy. It is empty if neither can be read.
     pub fn read(folder: &Path) -> Result<Self, HostError> {
-        let path = folder.join(FILE);
-        let Some(text) = config::read_text(&path)? else {
-            return Ok(Self { version: VERSION, folder: folder.to_owned(), ..Self::default() });
-        };
-        let refuse = |cause: String| HostError::Manifest { path: path.clone(), cause };
-        let manifest: Self = serde_json::from_str(&text).map_err(|error| refuse(error.to_string()))?;
-        if manifest.version != VERSION {
-            return Err(refuse(format!("it has version {}, and this program reads {VERSION}", manifest.version)));
+        let texts = copies(folder).map(|path| config::read_text(&path).ok().flatten());
+        if let Some(version) = texts.iter().flatten().filter_map(|text| version_of(text)).find(|it| *it > VERSION) {
+            let cause = format!("it has version {version}, and this program reads {VERSION}");
+            return Err(HostError::Manifest { path: folder.join(FILE), cause });
         }
-        Ok(Self { folder: folder.to_owned(), ..manifest })
+        let found = texts.iter().flatten().find_map(|text| serde_json::from_str::<Self>(text).ok());
+        let is_saved = found.is_some() && texts[0] == texts[1];
+        Ok(Self { version: VERSION, folder: folder.to_owned(), is_saved, ..found.unwrap_or_default() })
+    }
+
+    /// The manifest's path, unless it is sound. Quick enough for a hook.
+    pub fn damaged_in(folder: &Path) -> Option<PathBuf> {
+        let path = folder.join(FILE);
+        config::read_text(&path).ok().flatten().and_then(|text| version_of(&text)).is_none().then_some(path)
     }
 
     pub(super) fn write(&self) -> Result<(), HostError> {
-        let path = self.folder.join(FILE);
-        let text = serde_json::to_string_pretty(self).map_err(|error| HostError::io("write", &path, error.into()))?;
-        save::put(&path, Some(&text))
+        let text = serde_json::to_string_pretty(self)
+            .map_err(|error| HostError::io("write", &self.folder.join(FILE), error.into()))?;
+        copies(&self.folder).iter().try_for_each(|path| save::put(path, Some(&text)))
     }
 
     pub(super) fn clear_draft(&self) {
-        save::clear_draft(&self.folder.join(FILE));
+        copies(&self.folder).iter().for_each(|path| save::clear_draft(path));
     }
 
     pub(super) fn remove(&self) -> Result<(), HostError> {
-        save::put(&self.folder.join(FILE), None)
+        for path in copies(&self.folder).iter().rev() {
+            save::put(path, None)?;
+            let _ = path.parent().map(fs::remove_dir);
+        }
+        Ok(())
+    }
+
+    /// Completes what a killed run was writing in place.
+    pub fn finish_writes(&self) -> Result<(), HostError> {
+        self.files.iter().try_for_each(|record| save::finish(&record.path))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    pub fn covers(&self, path: &Path) -> bool {
+        self.record(path).is_some()
+    }
+
+    /// What we wrote to a file of our own in the manifest's folder.
+    pub fn text_of(&self, path: &Path) -> Option<&str> {
+        self.record(path)?.text.as_deref()
+    }
+
+    /// The items that we added to lists, and the keys that we set.
+    pub fn additions(&self) -> BTreeSet<&str> {
+        let steps = self.files.iter().flat_map(|record| record.steps.iter().flatten());
+        let added = steps.filter_map(|step| match &step.change {
+            Change::Add { value, .. } => value.as_str(),
+            Change::Set { keys, .. } => keys.last().map(String::as_str),
+            Change::Remove { .. } => None,
+        });
+        added.collect()
+    }
+
+    /// Records a file that is recognised as ours from top to bottom.
+    pub fn adopt_file(&mut self, path: &Path) {
+        let written_sha256 = self.current(path).ok().flatten().iter().map(|text| sha256(text)).collect();
+        self.files.push(Record { path: path.to_owned(), written_sha256, ..Record::default() });
+        self.created_folders.extend(path.parent().filter(|folder| folder.ends_with("skillroute")).map(Path::to_owned));
+    }
+
+    /// Records steps that are recognised as ours.
+    pub fn adopt_steps(&mut self, path: &Path, steps: Vec<Step>) {
+        match self.files.iter_mut().find(|record| record.path == path) {
+            Some(record) => record.steps.get_or_insert_default().extend(steps),
+            None => self.files.push(Record { path: path.to_owned(), steps: Some(steps), ..Record::default() }),
+        }
+    }
+
+    /// A file's text. One of our own may have been damaged into any bytes, and must still be replaceable.
+    pub(super) fn current(&self, path: &Path) -> Result<Option<String>, HostError> {
+        config::read_text(path).or_else(|error| match self.is_own(path) && path.is_file() {
+            true => fs::read(path).map(|bytes| Some(bytes.escape_ascii().to_string())).map_err(|_| error),
+            false => Err(error),
+        })
+    }
+
+    pub(super) fn is_own(&self, path: &Path) -> bool {
+        path.parent() == Some(&self.folder)
+    }
+
+    pub fn every_backup(&self) -> impl Iterator<Item = String> {
+        let mut files = children(&self.backups());
+        files.sort_by_cached_key(|file| Reverse(file.metadata().and_then(|found| found.modified()).ok()));
+        files.into_iter().filter_map(|file| config::read_text(&file).ok()?)
+    }
+
+    /// Each install after an edit makes a new backup, and the one before then has no use.
+    pub(super) fn remove_stale_backups(&self) {
+        let is_needed = |file: &PathBuf| {
+            self.files.iter().filter_map(|record| record.original_sha256.as_ref()).any(|hash| file.ends_with(hash))
+        };
+        children(&self.backups()).iter().filter(|file| !is_needed(file)).for_each(|file| drop(fs::remove_file(file)));
     }
 
     pub(super) fn record(&self, path: &Path) -> Option<&Record> {
@@ -84,6 +186,12 @@ impl Manifest {
     /// The file as it would be without us: the backup while nobody else has touched it, else with our steps undone.
     pub(super) fn original(&self, path: &Path, current: Option<&str>) -> Result<Option<String>, HostError> {
         let (Some(record), Some(text)) = (self.record(path), current) else { return Ok(current.map(str::to_owned)) };
+        if self.is_own(path) && (text.trim().is_empty() || record.steps.is_none()) {
+            return Ok(None);
+        }
+        if self.is_own(path) && config::parse(path, text).is_err() {
+            return Ok(Some(text.to_owned()));
+        }
         let backup = record.original_sha256.as_deref().and_then(|hash| self.backup(hash));
         if record.written_sha256.contains(&sha256(text)) && (backup.is_some() || record.original_sha256.is_none()) {
             return Ok(backup);

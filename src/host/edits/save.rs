@@ -56,18 +56,59 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     let old = fs::metadata(path).ok();
     let draft = draft_of(path);
-    let result = write_draft(&draft, bytes, old.as_ref()).and_then(|()| {
-        if !old.as_ref().is_some_and(has_other_names) {
-            return fs::rename(&draft, path);
-        }
-        // A rename would part the hard links. The draft has shown that there is room.
-        fs::remove_file(&draft)?;
-        let mut file = OpenOptions::new().write(true).open(path)?;
-        file.write_all(bytes)?;
-        file.set_len(bytes.len() as u64)?;
-        file.sync_all()
-    });
+    let result = if old.as_ref().is_some_and(has_other_names) {
+        // A rename would part the hard links. The journal shows that there is room, and lets the next run finish.
+        fs::read(path).and_then(|before| {
+            write_draft(
+                &draft,
+                &[&before.len().to_string().into_bytes(), &b"\n"[..], &before, bytes].concat(),
+                old.as_ref(),
+            )?;
+            fs::rename(&draft, journal_of(path))?;
+            overwrite(path, bytes, before.len())
+        })
+    } else {
+        write_draft(&draft, bytes, old.as_ref()).and_then(|()| fs::rename(&draft, path))
+    };
     result.inspect_err(|_| drop(remove(&draft)))
+}
+
+/// Holds the old text's length, a line break, the old text and the new one, while a file is written in place.
+fn journal_of(path: &Path) -> PathBuf {
+    draft_of(path).with_extension("skillroute-journal")
+}
+
+/// Blank lines cover the rest of a longer old text, so that the file parses before it is cut to length.
+fn padded(bytes: &[u8], length: usize) -> Vec<u8> {
+    let mut padded = bytes.to_vec();
+    padded.resize(length.max(bytes.len()), b'\n');
+    padded
+}
+
+fn overwrite(path: &Path, bytes: &[u8], old_length: usize) -> io::Result<()> {
+    let mut file = OpenOptions::new().write(true).open(path)?;
+    file.write_all(&padded(bytes, old_length))?;
+    file.set_len(bytes.len() as u64)?;
+    file.sync_all()?;
+    remove(&journal_of(path))
+}
+
+/// Completes a write in place that was cut short. A file that someone has edited since is left as it is.
+pub(super) fn finish(path: &Path) -> Result<(), HostError> {
+    let real = destination(path);
+    let Ok(journal) = fs::read(journal_of(&real)) else { return Ok(()) };
+    let unfinished = || {
+        let (length, texts) = journal.split_at(journal.iter().position(|&byte| byte == b'\n')?);
+        let (old, new) = texts[1..].split_at_checked(str::from_utf8(length).ok()?.parse().ok()?)?;
+        let now = fs::read(&real).ok().filter(|now| now.len() >= old.len() && now != old)?;
+        let written = now.iter().zip(padded(new, old.len())).take_while(|(a, b)| *a == b).count();
+        (now[written..] == *old.get(written..).unwrap_or_default()).then_some((new, old.len()))
+    };
+    match unfinished() {
+        Some((new, old_length)) => overwrite(&real, new, old_length),
+        None => remove(&journal_of(&real)),
+    }
+    .map_err(|error| HostError::io("write", path, error))
 }
 
 fn write_draft(draft: &Path, bytes: &[u8], old: Option<&Metadata>) -> io::Result<()> {

@@ -47,7 +47,7 @@ pub(crate) fn answer(setup: &Setup, event: &Event, folder: &Path) -> Result<(Val
     let Hook { session: Session { state: session, events, mut warnings, .. }, marks, .. } = hook;
     let mut reply = event.reply(if library.mode == Mode::Shadow { "" } else { &text }, shrink(&library, &moment)?);
     if is_opening && session.meter.sizes.is_some() && matches!(moment, Moment::Prompt(_)) {
-        event.tell(&mut reply, &notices(&library), library.mode != Mode::Shadow);
+        event.tell(&mut reply, &notices(&library, folder), library.mode != Mode::Shadow);
     }
     warnings.extend(events.into_iter().filter_map(|event| turn::log(&library.store, event)));
     warnings.extend(kept.save(&Thread { session, marks }));
@@ -68,12 +68,22 @@ fn library_for<'a>(setup: &'a Setup, event: &Event, folder: &Path) -> Library<'a
 }
 
 /// What the user is told once in each conversation.
-fn notices(library: &Library) -> Vec<String> {
+fn notices(library: &Library, folder: &Path) -> Vec<String> {
     let host = library.host().id;
     let works = (library.mode == Mode::Waiting && library.host().shrink != Shrink::Plugin).then(|| {
         format!("skillroute's hook works. Run `skillroute install {host}` again to shrink the skill listing.")
     });
-    library.setup.faults.iter().map(|fault| format!("skillroute: {fault}")).chain(works).collect()
+    let site = &library.setup.site;
+    let bypassed = site.bypassed_rules(folder).into_iter().next().map(|rule| {
+        format!(
+            "a rule in {} names {}, which is behind the gateway, so the gateway refuses what the rule covers; \
+             run `skillroute install {}` here to make that server direct again",
+            rule.file.display(),
+            rule.server,
+            site.as_arguments()
+        )
+    });
+    library.setup.faults.iter().chain(&bypassed).map(|fault| format!("skillroute: {fault}")).chain(works).collect()
 }
 
 /// What our plugin may cut from the system prompt: the skills that we index, and no others.

@@ -62,19 +62,20 @@ pub(crate) struct Changes {
 impl Changes {
     /// `wiring` is `None` to uninstall.
     fn towards(site: &Site, wiring: Option<&Wiring>, servers: Option<&Servers>) -> Result<Self, HostError> {
-        let manifest = Manifest::read(&site.record_folder())?;
+        let manifest = site.manifest()?;
         let mut wanted = Vec::new();
         if let Some(wiring) = wiring {
             wanted.push(wiring.file(site)?);
             if let Some(servers) = servers {
-                let file = servers_file(site);
+                let file = site.servers_file();
                 wanted.extend(servers.wire(&serve_command(wiring, &file), &file, &manifest.user_settings(&file)?)?);
             }
             wanted.extend(site.host.adapter().wire(site, wiring));
         }
-        let was_live = Wiring::read(site).ok().flatten().is_some_and(|before| before.mode == Mode::Live);
+        let was_live = site.wiring().is_some_and(|before| before.mode == Mode::Live);
         let retreating = wiring.is_none_or(|wiring| was_live && wiring.mode != Mode::Live);
-        let secrets = site.host.adapter().servers(site, &manifest).map(|found| found.secrets()).unwrap_or_default();
+        let secrets =
+            site.host.adapter().servers(site, &manifest, &[]).map(|found| found.secrets()).unwrap_or_default();
         Ok(Self { files: Files::plan(manifest, wanted, retreating)?, retreating, secrets })
     }
 
@@ -102,9 +103,9 @@ impl Changes {
     }
 }
 
-/// It holds the moved servers' keys, and must outlive the index folder.
-pub(crate) fn servers_file(site: &Site) -> PathBuf {
-    site.record_folder().join("servers.json")
+/// Repairs what a killed run left half written. It comes before anything reads the host's files.
+pub(crate) fn mend(site: &Site) -> Result<(), HostError> {
+    Manifest::read(&site.record_folder())?.finish_writes()
 }
 
 fn text(path: &Path) -> String {
@@ -139,19 +140,22 @@ fn program(site: &Site) -> Result<(PathBuf, String), HostError> {
     })
 }
 
+fn has_moved_servers(site: &Site) -> bool {
+    site.manifest().is_ok_and(|manifest| manifest.covers(&site.servers_file()))
+}
+
 /// The wiring of a live install, with nothing shrunk by name yet.
 fn live_wiring(setup: &Setup, options: &Options) -> Result<Wiring, HostError> {
     let (site, before) = (&setup.site, setup.wiring.as_ref());
     let (program, typed) = program(site)?;
     let home = vec!["--home".to_owned(), text(&site.folder)];
-    let home_if = |needed: bool| if needed { home.clone() } else { Vec::new() };
     let host = site.host.id.to_owned();
     let flags = settings_flags(&setup.index, setup.config.as_deref());
     // A host can be started in any profile, whichever is the active one.
     let hook = [
-        vec![text(&program), "hook".to_owned(), host.clone()],
+        vec![text(&program), "hook".to_owned(), host],
         flags,
-        home_if(!site.is_usual() || site.host.has_profiles),
+        if !site.is_usual() || site.host.has_profiles { home } else { Vec::new() },
     ];
     let model = options.model.as_ref().and_then(|model| Store::new("", Kind::Skill, []).with_model(model).recipe.model);
     Ok(Wiring {
@@ -161,9 +165,10 @@ fn live_wiring(setup: &Setup, options: &Options) -> Result<Wiring, HostError> {
         config: setup.config.clone(),
         model: model.or_else(|| before?.model.clone()),
         hook: hook.concat(),
-        skills_command: command_line(&[vec![typed, "skills".to_owned(), host], home_if(!site.is_usual())].concat()),
+        skills_command: wiring::skills_command(site, &typed),
         shrunk: before.map(|wiring| wiring.shrunk.clone()).unwrap_or_default(),
-        tools: options.tools || !options.shadow && before.is_some_and(|wiring| wiring.tools),
+        tools: options.tools
+            || !options.shadow && (before.is_some_and(|wiring| wiring.tools) || has_moved_servers(site)),
     })
 }
 
@@ -196,7 +201,7 @@ impl Plan {
     pub fn new(before: &Setup, options: &Options, folder: &Path) -> Result<Self, HostError> {
         let (site, adapter) = (&before.site, before.site.host.adapter());
         site.require()?;
-        let manifest = Manifest::read(&site.record_folder())?;
+        let manifest = site.manifest()?;
         // Settings that cannot be parsed would hide the user's switches from discovery.
         manifest.user_settings(&site.settings_file())?;
         let place = Place::at(folder);
@@ -220,7 +225,8 @@ impl Plan {
             wiring.mode = if options.shadow || held_back { Mode::Shadow } else { Mode::Waiting };
             wiring.shrunk.clear();
         }
-        let servers = wiring.tools.then(|| adapter.servers(site, &manifest)).transpose()?;
+        let servers =
+            wiring.tools.then(|| adapter.servers(site, &manifest, &site.known_projects(folder))).transpose()?;
         let changes = Changes::towards(site, Some(&wiring), servers.as_ref())?;
 
         let listed = || records.iter().filter(|record| !record.manual);

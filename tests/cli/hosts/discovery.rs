@@ -180,7 +180,27 @@ fn a_skill_s_own_files_can_be_read_and_no_others() {
     home.write(home.own("skills/kiln/notes/cones.md"), "Cone 6");
     assert_eq!(home.skills(&["load", "kiln", "notes/cones.md"]).ok().stdout, "Cone 6");
     home.skills(&["load", "kiln", "../../settings.json"]).fails(2, &["outside the folder"]);
+    let absolute = home.path(home.settings_file());
+    for file in [absolute.to_str().unwrap(), "notes/../../loom/SKILL.md", "..\\loom\\SKILL.md"] {
+        home.skills(&["load", "kiln", file]).fails(2, &["outside the folder"]);
+    }
+    for file in [".env", ".env.local", "notes/.ENV", ".git/config"] {
+        home.write(home.own(&format!("skills/kiln/{file}")), "KEY=1");
+        home.skills(&["load", "kiln", file]).fails(2, &["not served"]);
+    }
+    assert_eq!(home.skills(&["load", "kiln", "."]).ok().stdout, "SKILL.md\nnotes/");
     home.skills(&["load", "kilm"]).fails(1, &["kiln"]);
     home.write("other.toml", "");
     home.skills(&["list", "--config", "other.toml"]).fails(2, &["leave out"]);
+}
+
+#[test]
+fn a_command_has_no_folder_of_its_own() {
+    let home = Home::new("claude-code");
+    home.write(home.own("commands/neighbour.txt"), "private");
+    for name in ["tidy", "SKILL"] {
+        home.write(home.own(&format!("commands/{name}.md")), "Tidy the branches.");
+        assert_eq!(home.skills(&["load", name]).ok().stdout, "Tidy the branches.\n");
+        home.skills(&["load", name, "neighbour.txt"]).fails(2, &["no folder"]);
+    }
 }

@@ -4,9 +4,11 @@ mod discovery;
 mod extras;
 mod hook;
 mod install;
+mod records;
 mod replay;
 mod stats;
 mod tools;
+mod trust;
 
 use std::collections::BTreeMap;
 use std::fs;

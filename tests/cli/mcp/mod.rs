@@ -1,7 +1,7 @@
 //! `serve`, driven over its standard streams, with `mock_server.py` behind it.
 
 mod bridge;
-mod client;
+pub mod client;
 mod gateway;
 mod http;
 mod policy;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::fence::Fence;
 use crate::entry::Entry;
 use crate::files::data::{Object, as_list, parse_yaml, text_field};
 use crate::settings::matches_pattern;
@@ -106,7 +107,7 @@ impl Dialect {
     }
 
     /// Renames or marks a parsed skill as this program would. An error is the reason why it does not load the skill.
-    pub fn adapt(&self, entry: &mut Entry, frontmatter: &Object, root: &Path) -> Result<(), String> {
+    pub fn adapt(&self, entry: &mut Entry, frontmatter: &Object, root: &Path, fence: &Fence) -> Result<(), String> {
         let Dialect::Host(layout, hidden) = self else { return Ok(()) };
         let has = |field| text_field(frontmatter, &[field]).is_some();
         match layout {
@@ -121,7 +122,10 @@ impl Dialect {
                 entry.name = entry.id.clone();
             }
             Layout::Nested if !has("description") => return Err("the host needs a `description`; add one".to_owned()),
-            Layout::Nested => entry.manual |= forbids_implicit_use(&entry.origin.path.with_file_name(POLICY_FILE)),
+            Layout::Nested => {
+                let policy = entry.origin.path.with_file_name(POLICY_FILE);
+                entry.manual |= fence.admits(&policy) && forbids_implicit_use(&policy);
+            }
             Layout::Named if !has("name") || !has("description") => {
                 return Err("the host needs a `name` and a `description`; add them".to_owned());
             }

@@ -3,6 +3,7 @@
 //! Reading never fails as a whole because of one file: what cannot be used becomes a [`Note`].
 
 pub mod dialect;
+mod fence;
 pub mod frontmatter;
 mod ids;
 mod item;
@@ -10,6 +11,7 @@ pub mod markdown;
 pub mod memory;
 mod registry_file;
 mod skill;
+pub mod skill_folder;
 pub mod tool;
 mod walk;
 mod watch;
@@ -24,6 +26,7 @@ use crate::entry::{Entry, Kind, Origin};
 use crate::error::{Error, Note, Result};
 use crate::{files, limits};
 use dialect::Dialect;
+pub use fence::Fence;
 pub use ids::{Registry, combine};
 pub use watch::{Watch, stamp_of};
 
@@ -47,6 +50,10 @@ pub struct Source {
     #[serde(default)]
     #[doc(hidden)]
     pub optional: bool,
+    /// Set where the files are a project's, and not the user's own.
+    #[serde(default, skip_serializing_if = "Fence::is_open")]
+    #[doc(hidden)]
+    pub fence: Fence,
 }
 
 impl Source {
@@ -55,7 +62,14 @@ impl Source {
         let path = path.as_ref();
         // Links stay unresolved, so that re-pointing one is a change of content rather than a vanished source.
         let path = std::path::absolute(path).map_or_else(|_| path.to_owned(), |path| path.components().collect());
-        Source { path, memory: false, dialect: Dialect::default(), prefix: None, optional: false }
+        Source {
+            path,
+            memory: false,
+            dialect: Dialect::default(),
+            prefix: None,
+            optional: false,
+            fence: Fence::default(),
+        }
     }
 
     /// A folder of notes, a bullet list, or another file of memories.
@@ -146,6 +160,7 @@ pub fn read_wholes(sources: &[Source], origins: &[Origin]) -> Result<Vec<String>
     let mut parsed: HashMap<&Path, HashMap<u32, String>> = HashMap::new();
     let mut wholes = Vec::with_capacity(origins.len());
     for origin in origins {
+        sources.get(origin.source).map(|source| source.fence.check(&origin.path)).transpose()?;
         let Some((item, source)) = origin.item.zip(sources.get(origin.source)) else {
             wholes.push(files::read_text(&origin.path, limits::DOCUMENT_BYTES)?.content);
             continue;

@@ -67,7 +67,7 @@ pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
             Ok((mut entry, pointer)) => {
                 let item = Some(Item { number: number as u32, line: line as u32 });
                 entry.origin = Origin { source: 0, path: path.to_owned(), item };
-                pointer.inspect(|pointer| skill::follow_pointer(&mut entry, pointer, &mut parsed));
+                pointer.inspect(|pointer| skill::follow_pointer(source, &mut entry, pointer, &mut parsed));
                 parsed.entries.push(entry);
             }
             Err(problem) if line == 0 => {

@@ -51,13 +51,16 @@ pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
     };
     let fields = document.fields;
     entry.whole = text.content;
-    source.dialect.adapt(&mut entry, &fields, &source.path).map_err(|reason| Error::invalid(path, None, reason))?;
+    source
+        .dialect
+        .adapt(&mut entry, &fields, &source.path, &source.fence)
+        .map_err(|reason| Error::invalid(path, None, reason))?;
     let notes = caveats.into_iter().map(|caveat| Note::lenient(path, caveat)).collect();
     Ok(Parsed { entries: vec![entry], notes, pointed_to: Vec::new() })
 }
 
 /// Makes the file that a registry item points to that item's body, and what `load` returns.
-pub(super) fn follow_pointer(entry: &mut Entry, pointer: &str, parsed: &mut Parsed) {
+pub(super) fn follow_pointer(source: &Source, entry: &mut Entry, pointer: &str, parsed: &mut Parsed) {
     let registry = entry.origin.path.clone();
     let mut target: std::path::PathBuf =
         registry.parent().unwrap_or(Path::new("")).join(pointer).components().collect();
@@ -68,7 +71,7 @@ pub(super) fn follow_pointer(entry: &mut Entry, pointer: &str, parsed: &mut Pars
         target.push("SKILL.md");
     }
     parsed.pointed_to.push((target.clone(), stamp_of(&target)));
-    match files::read_text(&target, limits::DOCUMENT_BYTES) {
+    match source.fence.check(&target).and_then(|()| files::read_text(&target, limits::DOCUMENT_BYTES)) {
         Ok(text) => {
             let document = frontmatter::parse(&text.content);
             if entry.description.is_empty() {

@@ -46,6 +46,11 @@ fn walk_once(source: &Source, own_folder: &Path) -> Found {
         data_files: Vec::new(),
     };
     let stamp = Stamp::of(&source.path);
+    if let Err(error) = source.fence.check(&source.path) {
+        walk.found.watch.add_outside(&source.path, stamp.map_or(0, |stamp| stamp.hash()));
+        walk.found.notes.push(Note::from_error(&source.path, error));
+        return walk.found;
+    }
     if stamp.is_some_and(|stamp| stamp.is_folder) && fs::read_dir(&source.path).is_ok() {
         walk.tree();
         return walk.found;
@@ -120,9 +125,17 @@ impl Walk<'_> {
         self.found.notes.push(Note::skipped(&self.path(relative), reason));
     }
 
+    /// Names what the source's fence keeps out.
+    fn admits(&mut self, relative: &str) -> bool {
+        let path = self.path(relative);
+        self.source.fence.check(&path).map_err(|error| self.found.notes.push(Note::from_error(&path, error))).is_ok()
+    }
+
     fn file(&mut self, relative: &str) {
         self.stamp(relative);
-        self.found.files.push(self.path(relative));
+        if self.admits(relative) {
+            self.found.files.push(self.path(relative));
+        }
     }
 
     fn folder(&mut self, relative: &str, depth: usize) {
@@ -131,6 +144,9 @@ impl Walk<'_> {
         }
         let path = self.path(relative);
         let stamp = Stamp::of(&path);
+        if !self.admits(relative) {
+            return self.watch(relative, stamp);
+        }
         if identity(&path, stamp).is_some_and(|identity| !self.visited.insert(identity)) && depth > 0 {
             return;
         }
@@ -173,6 +189,7 @@ impl Walk<'_> {
         let in_skill = self.found.files.len() > files_before;
         for companion in self.source.dialect.companions().iter().filter(|_| in_skill) {
             self.stamp(&join(companion));
+            self.admits(&join(companion));
         }
         for (name, is_link) in folders {
             let dialect = &self.source.dialect;
