@@ -3,6 +3,9 @@
 use std::error::Error;
 use std::path::Path;
 
+#[path = "build/lexicon.rs"]
+mod lexicon;
+
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=build.rs");
     for (name, tokenizer) in [("cl100k", tiktoken_rs::cl100k_base()?), ("o200k", tiktoken_rs::o200k_base()?)] {
@@ -14,5 +17,5 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
         std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join(name), packed)?;
     }
-    Ok(())
+    lexicon::compile(std::env::var("OUT_DIR")?.as_ref())
 }

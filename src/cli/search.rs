@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::common::{Global, Target, query_from};
 use super::{batch, output};
-use crate::route::{Candidate, Offer};
+use crate::route::{Candidate, Offer, Reading};
 use crate::store::Need;
 
 /// Show the bare ranking, with no cut, fallback, shadow or ledger
@@ -34,11 +34,13 @@ pub(super) struct Args {
 #[derive(Serialize)]
 struct Found {
     candidates: Vec<Candidate>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    readings: Vec<Reading>,
 }
 
-impl From<Vec<Offer>> for Found {
-    fn from(offers: Vec<Offer>) -> Self {
-        Found { candidates: offers.into_iter().map(|offer| offer.candidate).collect() }
+impl Found {
+    fn new(offers: Vec<Offer>, readings: Vec<Reading>) -> Self {
+        Found { candidates: offers.into_iter().map(|offer| offer.candidate).collect(), readings }
     }
 }
 
@@ -47,13 +49,14 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     if let Some(input) = &args.batch {
         let (store, health) = store.freeze(Need::Verified)?;
         output::warn(health.warnings);
-        return batch::run(input, |query| Ok(Found::from(store.search(query, args.top)?.0)));
+        return batch::run(input, |query| Ok(Found::new(store.search(query, args.top)?.0, store.readings(query)?)));
     }
     let query = query_from(&args.query)?;
     let (offers, health) = store.search(&query, args.top)?;
     output::warn(health.warnings);
+    let readings = store.readings(&query)?;
     if args.json {
-        return output::print_json(&Found::from(offers));
+        return output::print_json(&Found::new(offers, readings));
     }
     if offers.is_empty() && args.top > 0 {
         output::tell(format_args!("no {} shares a word with the query", store.kind));
@@ -63,5 +66,6 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         let ellipsis = if start.len() < record.description.len() { "…" } else { "" };
         format!("{:7.2}  {}  [{}]  {start}{ellipsis}\n", candidate.score, candidate.id, candidate.matched.join(" "))
     };
-    output::print(&offers.iter().map(row).collect::<String>())
+    let read = readings.iter().map(|reading| format!("   read  {}\n", crate::text::one_line(&reading.to_string())));
+    output::print(&offers.iter().map(row).chain(read).collect::<String>())
 }

@@ -8,8 +8,6 @@ mod cache;
 #[cfg(feature = "model")]
 mod encoder;
 mod error;
-#[cfg(all(test, feature = "model"))]
-mod glossary;
 #[cfg(feature = "model")]
 mod hub;
 #[cfg(feature = "model")]

@@ -23,6 +23,8 @@ pub struct Draft<'a> {
     pub expansions: &'a [ExpansionTerms],
     /// Past requests, by the id that they led to.
     pub learned: &'a BTreeMap<String, Vec<String>>,
+    /// The user's own words, by the id, name or pattern of their entries.
+    pub aliases: &'a BTreeMap<String, Vec<String>>,
     /// The path of each source.
     pub roots: Vec<String>,
     pub watch: &'a Watch,
@@ -93,6 +95,7 @@ pub fn build_plain(kind: Kind, entries: &[Entry], counting: Counting) -> Result<
         records: &records_of(entries, &[], counting, &|_| {}),
         expansions: &[],
         learned: &BTreeMap::new(),
+        aliases: &BTreeMap::new(),
         roots: Vec::new(),
         watch: &Watch::default(),
         provenance: Provenance::default(),

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::build::Draft;
 use super::fields::{self, FIELD_COUNT, Field};
-use crate::entry::Entry;
-use crate::text::{self, Script};
+use crate::settings::matches_pattern;
+use crate::text::{self, Script, lexicon};
 
 const NO_TERM: u32 = u32::MAX;
 
@@ -53,31 +54,67 @@ fn short_key(word: &str) -> Option<u128> {
 }
 
 impl Vocabulary {
-    pub fn count(&mut self, entries: &[Entry], at: usize, learned: &[String], expansion: &[(Arc<str>, u8)]) -> Counts {
-        let mut counts = Counts::default();
-        fields::for_each_text(entries, at, learned, &mut |field, text| {
-            let mut previous = NO_TERM;
-            text::words(text, &mut |word| {
-                let word = self.word(word, field.is_head());
-                if word.term == NO_TERM {
-                    return;
-                }
-                self.add(word.term, field, &mut counts);
-                counts.lengths[field as usize] += 1;
-                counts.written_scripts |= word.script_bit;
-                if field.is_head() {
-                    let pair = self.pair(std::mem::replace(&mut previous, word.term), word.term);
-                    for term in [word.as_head, pair].into_iter().flatten().filter(|&term| term != NO_TERM) {
-                        self.add(term, field, &mut counts);
-                    }
-                }
-            });
-        });
+    pub fn count(&mut self, draft: &Draft, at: usize) -> Counts {
+        let (mut counts, entry) = (Counts::default(), &draft.entries[at]);
+        let learned = draft.learned.get(&entry.id).map_or(&[][..], Vec::as_slice);
+        fields::for_each_text(draft.entries, at, learned, &mut |field, text| self.count_text(field, text, &mut counts));
+        // An alias counts as the name does, and must not dilute it.
+        let lengths = counts.lengths;
+        let is_its =
+            |key: &str| matches_pattern(key, &entry.id) || text::fold_name(key) == text::fold_name(&entry.name);
+        for alias in draft.aliases.iter().filter(|(key, _)| is_its(key)).flat_map(|(_, aliases)| aliases) {
+            self.count_text(Field::Name, alias, &mut counts);
+        }
+        counts.lengths = lengths;
+        if let Some(day) = entry.facts.date.as_deref().and_then(|date| date.get(..10)) {
+            let term = self.number_of_term(&text::day_term(day));
+            self.add(term, Field::Name, &mut counts);
+        }
+        let expansion = draft.expansions.get(at).map_or(&[][..], Vec::as_slice);
         counts.expanded_scripts = expansion.iter().fold(0, |bits, (term, _)| bits | Script::of(term).bit());
         counts.expansion = expansion.iter().map(|(term, impact)| (self.number_of_term(term), *impact)).collect();
         counts.expansion.sort_unstable_by_key(|&(term, impact)| (term, std::cmp::Reverse(impact)));
         counts.expansion.dedup_by_key(|(term, _)| *term);
         counts
+    }
+
+    fn count_text(&mut self, field: Field, text: &str, counts: &mut Counts) {
+        let (mut previous, mut scripts) = (NO_TERM, 0);
+        text::words(text, &mut |word| {
+            let word = self.word(word, field.is_head());
+            if word.term == NO_TERM {
+                return;
+            }
+            self.add(word.term, field, counts);
+            counts.lengths[field as usize] += 1;
+            scripts |= word.script_bit;
+            if field.is_head() {
+                let pair = self.pair(std::mem::replace(&mut previous, word.term), word.term);
+                for term in [word.as_head, pair].into_iter().flatten().filter(|&term| term != NO_TERM) {
+                    self.add(term, field, counts);
+                }
+            }
+        });
+        counts.written_scripts |= scripts;
+        if scripts & !Script::Latin.bit() != 0 {
+            text.lines().filter(|line| !line.is_ascii()).for_each(|line| self.count_english(field, line, counts));
+        }
+    }
+
+    /// Adds the English of the words that the lexicon knows, so that a request in any of its languages finds them.
+    fn count_english(&mut self, field: Field, line: &str, counts: &mut Counts) {
+        let mut terms = Vec::new();
+        for piece in lexicon::cut(&lexicon::normalised(line)) {
+            for (english, _) in piece.senses() {
+                text::words(english, &mut |word| terms.push(self.word(word, false).term));
+            }
+            terms.sort_unstable();
+            terms.dedup();
+            for term in terms.drain(..).filter(|&term| term != NO_TERM) {
+                self.add(term, field, counts);
+                counts.written_scripts |= Script::Latin.bit();
+            }
+        }
     }
 
     pub fn spellings(&self) -> impl Iterator<Item = &str> {

@@ -46,11 +46,8 @@ pub(super) fn invert(draft: &Draft) -> Result<Inverted, Stopped> {
     let count_part = |first_entry: usize| {
         let mut part = Part { first_entry, vocabulary: Vocabulary::default(), counts: Vec::new() };
         for at in first_entry..total.min(first_entry + part_size) {
-            let entry = &draft.entries[at];
-            let learned = draft.learned.get(&entry.id).map_or(&[][..], Vec::as_slice);
-            let expansion = draft.expansions.get(at).map_or(&[][..], Vec::as_slice);
             // A manual-only entry gets no postings: only its name finds it.
-            let counts = (!entry.manual).then(|| part.vocabulary.count(draft.entries, at, learned, expansion));
+            let counts = (!draft.entries[at].manual).then(|| part.vocabulary.count(draft, at));
             part.counts.push(counts.unwrap_or_default());
             (draft.progress)(Progress { stage: "indexing", done: done.fetch_add(1, Ordering::Relaxed) + 1, total });
             if draft.deadline.is_some_and(|deadline| Instant::now() > deadline) {

@@ -29,8 +29,9 @@ fn field_weights(kind: Kind) -> [(f32, f32); FIELD_COUNT] {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Summary {
     mean_lengths: [f32; FIELD_COUNT],
-    /// One bit for each script that at least half of the entries have words in, or expansion terms.
-    written_scripts: u16,
+    /// For each script, the share of the entries that have words in it.
+    written_shares: [f32; Script::COUNT],
+    /// One bit for each script that at least half of the entries have expansion terms in.
     expanded_scripts: u16,
 }
 
@@ -41,14 +42,14 @@ impl Summary {
             lengths.clone().sum::<u64>() as f32 / lengths.count().max(1) as f32
         };
         let indexed = entries.iter().filter(|entry| !entry.manual).count();
-        let usual = |scripts: fn(&Counts) -> u16| {
-            let is_usual = |bit: &u16| 2 * counts.clone().filter(|c| scripts(c) & bit != 0).count() >= indexed;
-            (0..Script::COUNT).map(|script| 1 << script).filter(is_usual).sum()
+        let share = |script: usize, scripts: fn(&Counts) -> u16| {
+            counts.clone().filter(|counts| scripts(counts) >> script & 1 == 1).count() as f32 / indexed.max(1) as f32
         };
+        let is_expanded = |&script: &usize| share(script, |counts| counts.expanded_scripts) >= 0.5;
         Summary {
             mean_lengths: std::array::from_fn(mean),
-            written_scripts: usual(|counts| counts.written_scripts),
-            expanded_scripts: usual(|counts| counts.expanded_scripts),
+            written_shares: std::array::from_fn(|script| share(script, |counts| counts.written_scripts)),
+            expanded_scripts: (0..Script::COUNT).filter(is_expanded).map(|script| 1 << script).sum(),
         }
     }
 
@@ -59,7 +60,12 @@ impl Summary {
 
     /// Whether most entries have words in this script.
     pub fn is_written_in(&self, script: Script) -> bool {
-        self.written_scripts & script.bit() != 0
+        self.share_in(script) >= 0.5
+    }
+
+    /// The share of the entries that have words in this script.
+    pub fn share_in(&self, script: Script) -> f32 {
+        self.written_shares[script as usize]
     }
 
     /// Whether a model gave most entries words in this script.

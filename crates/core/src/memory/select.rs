@@ -96,7 +96,8 @@ pub fn select(index: &Index, asked: Query, occasion: &Occasion, settings: &Setti
     let topic = overrule::topic(&route::bounded(asked.text));
     let (mut offers, mut left_out) = current_matches(index, &topic, &overruled, occasion, settings)?;
     // The ranker alone knows whether its best match is good enough to stand for the request.
-    let verdict = route::choose(index, Query { text: &topic, with_pins: false, ..asked }, settings)?;
+    let verdict =
+        route::choose(index, Query { text: &topic, with_pins: false, today: &occasion.today, ..asked }, settings)?;
     if verdict.outcome != Outcome::Hit {
         offers.clear();
     }
@@ -149,6 +150,7 @@ fn current_matches(
     occasion: &Occasion,
     settings: &Settings,
 ) -> Result<(Vec<Offer>, Vec<LeftOut>), Damaged> {
+    let query = Query { text: query, today: &occasion.today, ..Query::default() };
     let ranking = route::search(index, query, DEPTH.max(settings.memory.max_candidates.saturating_mul(2)))?;
     let (mut offers, mut left_out) = (Vec::<Offer>::new(), Vec::new());
     let best = ranking.first().map_or(0.0, |offer| offer.candidate.score);

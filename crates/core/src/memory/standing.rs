@@ -28,8 +28,11 @@ pub fn selector(store: &Store) -> String {
     let learned = learned.map_or("None".to_owned(), |bytes| format!("Some({})", xxh3_64(&bytes)));
     let model = store.recipe.model.as_ref().map_or("None".to_owned(), |model| format!("Some({model:?})"));
     let (ranking, memory) = (store.settings.ranking.key(), &store.settings.memory);
-    let key =
+    let mut key =
         format!("({SELECTION}, ({model}, {learned}), ({ranking}, {}, {:?}))", memory.max_candidates, memory.keep_ratio);
+    if !store.settings.aliases.is_empty() {
+        key += &serde_json::to_string(&store.settings.aliases).unwrap_or_default();
+    }
     format!("{:016x}", xxh3_64(key.as_bytes()))
 }
 

@@ -7,7 +7,8 @@ use super::choice::{Choice, Offer};
 use super::cut::{self, Verdict};
 use super::named::{bounded, mentions};
 use super::rank::{self, Matches, Ranking};
-use super::{hint, learned};
+use super::word::{ReadBy, Reading};
+use super::{hint, learned, refusal};
 use crate::entry::Kind;
 use crate::index::{Damaged, Index, Record};
 use crate::settings::Settings;
@@ -23,11 +24,13 @@ pub struct Query<'a> {
     pub with_pins: bool,
     /// The caller has the catalogue, so precision matters more than recall, and a miss needs no listing.
     pub as_hint: bool,
+    /// `YYYY-MM-DD`, for a request that says "yesterday"; or empty.
+    pub today: &'a str,
 }
 
 pub fn choose(index: &Index, asked: Query, settings: &Settings) -> Result<Choice, Damaged> {
     let (kind, query) = (index.meta().kind, bounded(asked.text));
-    let ranking = rank::rank(index, &query, cut::depth(&settings.ranking))?;
+    let ranking = rank::rank_on(index, &query, asked.today, cut::depth(&settings.ranking))?;
     let named = named_in(index, &query)?;
     let sureness = hint::confidence(index, &ranking);
     let confidence = if named.is_empty() { sureness } else { 1.0 };
@@ -69,7 +72,8 @@ pub fn choose(index: &Index, asked: Query, settings: &Settings) -> Result<Choice
 
 /// The full listing from records alone. It leaves out manual entries, so those that the request names come with it.
 pub fn choose_without_index(kind: Kind, records: Arc<[Record]>, query: &str, reason: Reason) -> Choice {
-    let names: Vec<String> = mentions(&bounded(query)).concat().into_iter().map(text::fold_name).collect();
+    let names: Vec<String> =
+        mentions(&refusal::wanted(&bounded(query), kind)).concat().into_iter().map(text::fold_name).collect();
     let is_named =
         |record: &Record| [&record.id, record.name()].iter().any(|name| names.contains(&text::fold_name(name)));
     let offer = |record: &Record| Offer::new(kind, record.clone(), Via::Name, 0.0, Matches::default());
@@ -78,17 +82,36 @@ pub fn choose_without_index(kind: Kind, records: Arc<[Record]>, query: &str, rea
 }
 
 /// The bare ranking, with named entries first.
-pub fn search(index: &Index, query: &str, top: usize) -> Result<Vec<Offer>, Damaged> {
-    let query = bounded(query);
-    let ranking = rank::rank(index, &query, top.min(index.entry_count()))?;
+pub fn search(index: &Index, asked: Query, top: usize) -> Result<Vec<Offer>, Damaged> {
+    let query = bounded(asked.text);
+    let ranking = rank::rank_on(index, &query, asked.today, top.min(index.entry_count()))?;
     let mut offers = offers_of(index, &ranking, named_in(index, &query)?, &ranking.top)?;
     offers.truncate(top);
     Ok(offers)
 }
 
+/// The words of a query that are looked up as something else too, and those that are the user's aliases.
+pub fn readings(index: &Index, query: &str, settings: &Settings) -> Result<Vec<Reading>, Damaged> {
+    let query = bounded(query);
+    let mut readings = rank::rank(index, &query, 0)?.query.readings;
+    let said = text::terms(&refusal::wanted(&query, index.meta().kind));
+    for (id, aliases) in &settings.aliases {
+        let is_said = |alias: &&String| {
+            let terms = text::terms(alias);
+            !terms.is_empty() && terms.iter().all(|term| said.contains(term))
+        };
+        if id.contains('*') || !index.named(id)?.is_empty() {
+            readings.extend(aliases.iter().filter(is_said).map(|alias| Reading::new(alias, [id], ReadBy::Alias)));
+        }
+    }
+    let mut seen = rustc_hash::FxHashSet::default();
+    readings.retain(|reading| seen.insert(reading.to_string()));
+    Ok(readings)
+}
+
 fn named_in(index: &Index, query: &str) -> Result<Vec<(usize, Record)>, Damaged> {
     let mut named: Vec<(usize, Record)> = Vec::new();
-    for spellings in mentions(query) {
+    for spellings in mentions(&refusal::wanted(query, index.meta().kind)) {
         for spelling in spellings {
             let mut found = index.named(spelling)?;
             if !found.is_empty() {

@@ -3,6 +3,7 @@
 use super::lists::{Link, List};
 use super::rank::{Ranking, best_of};
 use super::tuning::*;
+use super::word::Origin;
 use crate::index::Index;
 use crate::text::Script;
 
@@ -11,7 +12,7 @@ pub struct Evidence {
     pub confidence: f32,
     /// The best entry of each clause that is sure of it.
     pub intents: Vec<usize>,
-    /// The share of the request that is in a script which the entries are not written in.
+    /// How far the request rests on translation, from 0 to 1.
     pub translated: f32,
 }
 
@@ -26,7 +27,7 @@ pub fn evidence(index: &Index, ranking: &Ranking) -> Evidence {
     let summary = &index.meta().summary;
     let is_foreign = |at: usize| {
         let script = Script::of(&words[at].term);
-        !summary.is_written_in(script) && !summary.is_expanded_in(script)
+        !summary.is_written_in(script) && !summary.is_expanded_in(script) && !script.is_translated()
     };
     let foreign_lead: f32 = own.iter().map(|&at| words[at].weight * if is_foreign(at) { 1.0 } else { -1.0 }).sum();
     let is_meant = |list: &List| list.link == Link::Corrected && list.strength_of(best.0) > 0.0;
@@ -60,10 +61,11 @@ struct Judgement {
 fn judge(index: &Index, ranking: &Ranking, (entry, score): (usize, f32), counted: &[usize]) -> Judgement {
     let (summary, words) = (&index.meta().summary, &ranking.query.words);
     let (mut total, mut reach, mut uncommon, mut covered, mut known, mut held) = (0.0, 0.0, 0.0, 0.0, 0.0, 0);
-    let (mut expanded, mut translated) = (0.0, 0.0);
+    let (mut expanded, mut translated, mut looked_up) = (0.0, 0.0, 0.0);
     for &at in counted {
         let (word, script) = (&words[at], Script::of(&words[at].term));
-        let is_written = summary.is_written_in(script);
+        // Without a model, what the lexicon leaves is as unknown as an English word that no entry holds.
+        let is_written = summary.is_written_in(script) || (script.is_translated() && !summary.is_expanded_in(script));
         let (mut literal, mut meaning, mut is_known) = (0f32, 0f32, !is_written);
         for list in ranking.lists_of(at) {
             match list.link {
@@ -77,6 +79,7 @@ fn judge(index: &Index, ranking: &Ranking, (entry, score): (usize, f32), counted
         total += word.weight;
         expanded += word.weight * f32::from(is_written && summary.is_expanded_in(script));
         translated += word.weight * f32::from(!is_written);
+        looked_up += word.weight * f32::from(word.origin == Origin::Translated);
         reach += word.weight * ranking.rarities[at];
         uncommon += word.weight * (1.0 - word.commonness) * evidence.min(1.0);
         covered += word.weight * covers;
@@ -87,11 +90,13 @@ fn judge(index: &Index, ranking: &Ranking, (entry, score): (usize, f32), counted
     let uncommon_part = UNCOMMON_PART + UNCOMMON_PART_OF_BODIES * summary.wordiness();
     let found = score.powf(1.0 - uncommon_part) * (uncommon + UNCOMMON_FLOOR).powf(uncommon_part);
     let of_expansion = CHANCE_OF_EXPANSION * (1.0 - EXPANSION_OF_BODIES * summary.wordiness()) * expanded / total;
-    let chance =
-        CHANCE + CHANCE_OF_BODIES * summary.wordiness() + of_expansion + CHANCE_OF_TRANSLATION * translated / total;
+    let chance = CHANCE
+        + CHANCE_OF_BODIES * summary.wordiness()
+        + of_expansion
+        + (CHANCE_OF_TRANSLATION * translated + CHANCE_OF_LEXICON * looked_up) / total;
     let expected =
         (reach + LENGTH_FLOOR).powf(LENGTH_POWER) * (index.entry_count() as f32 + SIZE_FLOOR).powf(SIZE_POWER);
     let coverage = covered / total;
     let confidence = doubt * (2.0 * coverage + COVERAGE_FLOOR).powf(COVERAGE_POWER) * found / (expected * chance);
-    Judgement { confidence, coverage, translated: translated / total }
+    Judgement { confidence, coverage, translated: (translated + BAR_OF_LEXICON * looked_up) / total }
 }

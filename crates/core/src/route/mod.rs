@@ -5,18 +5,23 @@ mod choice;
 mod choose;
 pub mod cut;
 pub mod evidence;
+mod forms;
 mod hint;
 mod learned;
 mod lists;
 mod named;
 mod query;
 pub mod rank;
+mod refusal;
 #[cfg(test)]
 mod tests;
+mod translate;
 mod tuning;
 mod typo;
+mod word;
 
 pub use answer::{Answer, Candidate, Cost, Outcome, Reason, Via};
 pub use choice::{Choice, LeftOut, Offer, Why};
-pub use choose::{Query, choose, choose_without_index, pinned, search};
+pub use choose::{Query, choose, choose_without_index, pinned, readings, search};
 pub use named::bounded;
+pub use word::Reading;

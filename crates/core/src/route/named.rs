@@ -17,7 +17,7 @@ pub fn bounded(query: &str) -> Cow<'_, str> {
     [&query[..start], "\n", &query[end..]].concat().into()
 }
 
-/// For the whole query and for each `/name` in it, the spellings to look up, longest first.
+/// For the whole query and for each `/name` or `$name` in it, the spellings to look up, longest first.
 pub(super) fn mentions(query: &str) -> Vec<Vec<&str>> {
     let whole = query.trim();
     let mut mentions = Vec::new();
@@ -31,7 +31,17 @@ pub(super) fn mentions(query: &str) -> Vec<Vec<&str>> {
             .next_back()
             .is_none_or(|before| !before.is_ascii_alphanumeric() && !"/.:~-_<*".contains(before))
     };
-    for (at, slash) in query.match_indices(['/', '／']).filter(opens_a_mention).take(MOST_MENTIONS) {
+    let is_no_variable = |&(at, sign): &(usize, &str)| {
+        let word = || crate::text::start_of(&query[at + 1..], limits::ID_CHARS);
+        let after = || word().trim_start_matches(|c: char| c.is_alphanumeric() || "-_:".contains(c));
+        let is_code = || after().starts_with(['=', '>', '[', '(', '"', ';']) || after().starts_with(" =");
+        let is_fenced = || query[..at].matches("```").count() % 2 == 1;
+        sign != "$"
+            || (word().starts_with(|c: char| c.is_alphabetic() && !c.is_uppercase()) && !is_code() && !is_fenced())
+    };
+    for (at, slash) in
+        query.match_indices(['/', '／', '$']).filter(opens_a_mention).filter(is_no_variable).take(MOST_MENTIONS)
+    {
         let rest = crate::text::start_of(&query[at + slash.len()..], limits::ID_CHARS);
         let word = rest.split(char::is_whitespace).next().unwrap_or_default();
         let in_name = |c: char| c.is_alphanumeric() || "-_./:~".contains(c);

@@ -2,47 +2,37 @@
 
 use rustc_hash::FxHashMap;
 
+use super::forms;
+use super::translate::{Part, Translator};
 use super::tuning::*;
+use super::word::{Origin, Reading, Sense, Word};
 use crate::entry::Kind;
-use crate::text::{self, Script};
+use crate::index::{Damaged, Index};
+use crate::text::{self, Script, lexicon};
 
 /// Past this many distinct words, the least telling are dropped.
 const MOST_WORDS: usize = 256;
 const MOST_CLAUSES: usize = 16;
-
-pub(super) struct Word {
-    /// As typed, in lower case.
-    pub text: String,
-    pub term: String,
-    /// What it tells before any registry is consulted, from 0 to 1.
-    pub weight: f32,
-    pub commonness: f32,
-    /// Found only in pasted code or logs.
-    pub pasted: bool,
-    /// One bit for each clause that holds it.
-    pub clauses: u16,
-    /// The word before its first use, if that is in the same sentence.
-    pub previous: Option<usize>,
-    position: usize,
-}
 
 pub(super) struct QueryWords {
     pub words: Vec<Word>,
     pub clause_count: usize,
     /// Greetings and thanks alone.
     pub is_chat: bool,
+    pub readings: Vec<Reading>,
 }
 
 impl QueryWords {
-    pub fn read(request: &str, kind: Kind) -> QueryWords {
-        let mut reader = Reader::default();
+    pub fn read(request: &str, index: &Index) -> Result<QueryWords, Damaged> {
+        let (kind, mut reader) = (index.meta().kind, Reader::new(index));
         let lines = mark_pasted(request);
         for (line, _) in lines.iter().filter(|(_, pasted)| !pasted) {
-            text::sentences(line).for_each(|sentence| reader.read(sentence, false));
+            text::sentences(line).try_for_each(|sentence| reader.read(sentence))?;
         }
         let (own_words, length) = (reader.words.len(), reader.position);
-        lines.iter().filter(|(_, pasted)| *pasted).for_each(|(line, _)| reader.read(line, true));
-        let Reader { mut words, clause, .. } = reader;
+        reader.pasted = true;
+        lines.iter().filter(|(_, pasted)| *pasted).try_for_each(|(line, _)| reader.read(line))?;
+        let Reader { mut words, clause, translator: Translator { mut readings, .. }, .. } = reader;
 
         for word in &mut words {
             word.commonness = text::commonness(&word.term);
@@ -51,8 +41,14 @@ impl QueryWords {
                 None => ONE_CHARACTER_WEIGHT,
                 Some(_) => 1.0 - COMMONNESS_COST * word.commonness,
             };
+            word.weight *= match word.origin {
+                Origin::Translated if word.text.chars().count() == 1 => ONE_CHARACTER_SENSE,
+                Origin::Leftover if index.postings(&word.term)?.is_some() => LEFTOVER_WEIGHT,
+                Origin::Leftover => UNREAD_WEIGHT,
+                _ => 1.0,
+            };
             if !word.pasted && kind != Kind::Memory {
-                let from_an_end = word.position.min(length - 1 - word.position + END_HANDICAP);
+                let from_an_end = word.position.min(length.saturating_sub(word.position + 1) + END_HANDICAP);
                 word.weight *= (1.0 + from_an_end as f32 / MIDDLE_WORDS).powf(-MIDDLE_DECAY);
             }
         }
@@ -65,9 +61,14 @@ impl QueryWords {
         } else {
             pasted.iter_mut().for_each(|word| word.pasted = false);
         }
-        let is_chat = words.iter().all(|word| text::is_chat(&word.text));
-        QueryWords { words, clause_count: clause.min(MOST_CLAUSES), is_chat }
+        forms::add_forms(index, &mut words, &mut readings)?;
+        let is_chat = words.iter().all(|word| text::is_chat(&word.text) || is_translated_chat(word));
+        Ok(QueryWords { words, clause_count: clause.min(MOST_CLAUSES), is_chat, readings })
     }
+}
+
+fn is_translated_chat(word: &Word) -> bool {
+    word.origin == Origin::Translated && text::is_chat(&word.term)
 }
 
 /// Keeps the user's own words before pasted ones, and of each the heaviest.
@@ -82,44 +83,98 @@ fn keep_most_telling(words: &mut Vec<Word>) {
     }
 }
 
-#[derive(Default)]
-struct Reader {
+struct Reader<'a> {
+    index: &'a Index,
+    translator: Translator<'a>,
     words: Vec<Word>,
     by_term: FxHashMap<String, usize>,
     position: usize,
     clause: usize,
+    pasted: bool,
+    /// The word before the next one, if that is in the same clause.
+    previous: Option<usize>,
 }
 
-impl Reader {
-    fn read(&mut self, sentence: &str, pasted: bool) {
+impl<'a> Reader<'a> {
+    fn new(index: &'a Index) -> Self {
+        let (translator, words, by_term) = (Translator::new(index), Vec::new(), FxHashMap::default());
+        Reader { index, translator, words, by_term, position: 0, clause: 0, pasted: false, previous: None }
+    }
+
+    fn read(&mut self, sentence: &str) -> Result<(), Damaged> {
         for clause in sentence.split_inclusive([',', ';', '、', '，', '；']) {
-            let mut previous = None;
-            for chunk in clause.split_whitespace() {
-                text::words(chunk, &mut |word| {
-                    if matches!(word, "and" | "then" | "also" | "plus") {
-                        self.end_clause(pasted, &mut previous);
-                    } else if let Some(term) = text::term(word) {
-                        previous = Some(self.add(word, &term, pasted, previous));
-                    }
-                });
-                // Korean joins clauses with a verb ending.
-                if chunk.ends_with('고') && Script::of(chunk) == Script::Hangul {
-                    self.end_clause(pasted, &mut previous);
+            if clause.chars().all(|c| Script::of_char(c) == Script::Latin || !c.is_alphabetic()) {
+                self.read_as_typed(clause, Origin::Typed);
+            } else {
+                for clause in korean_clauses(&lexicon::normalised(clause)) {
+                    self.read_foreign(clause)?;
+                    self.end_clause();
                 }
             }
-            self.end_clause(pasted, &mut previous);
+            self.end_clause();
+        }
+        Ok(())
+    }
+
+    /// Words in a script that is cut into pairs get the origin `of_pairs`.
+    fn read_as_typed(&mut self, text: &str, of_pairs: Origin) {
+        text::words(text, &mut |word| {
+            if matches!(word, "and" | "then" | "also" | "plus") {
+                self.end_clause();
+            } else if let Some(term) = text::term(word) {
+                self.add(word, &term, if Script::of(word).is_translated() { of_pairs } else { Origin::Typed });
+            }
+        });
+    }
+
+    /// Where the entries are in the clause's own language, its words count as typed and their English only stands in.
+    /// Elsewhere each counts once, as an English word would, whichever language an entry has it in.
+    fn read_foreign(&mut self, clause: &str) -> Result<(), Damaged> {
+        let is_usual =
+            |script: Script| script != Script::Latin && self.index.meta().summary.share_in(script) >= NATIVE_SHARE;
+        let is_native = clause.chars().any(|c| c.is_alphabetic() && is_usual(Script::of_char(c)));
+        if is_native {
+            self.read_as_typed(clause, Origin::Typed);
+        }
+        for part in self.translator.parts(clause)? {
+            match part {
+                Part::Read(typed, places) if is_native => self.attach(typed, &places),
+                Part::Read(typed, places) => places.iter().for_each(|senses| self.add_translated(typed, senses)),
+                Part::Unread(_) if is_native => {}
+                Part::Unread(text) => self.read_as_typed(text, Origin::Leftover),
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the senses of `typed` to the words that it was cut into.
+    fn attach(&mut self, typed: &str, places: &[Vec<Sense>]) {
+        let own = text::terms(typed).into_iter().filter_map(|term| self.by_term.get(&term));
+        for (&at, senses) in own.zip(places) {
+            senses.iter().for_each(|sense| self.words[at].add_sense(&sense.term, NATIVE_SENSE * sense.nearness));
         }
     }
 
-    fn end_clause(&mut self, pasted: bool, previous: &mut Option<usize>) {
-        self.clause += usize::from(previous.take().is_some() && !pasted);
+    fn add_translated(&mut self, typed: &str, senses: &[Sense]) {
+        let Some(likeliest) = senses.first() else { return };
+        let at = self.add(&typed.to_lowercase(), &likeliest.term, Origin::Translated);
+        senses.iter().for_each(|sense| self.words[at].add_sense(&sense.term, sense.nearness));
+        // An entry may hold a word of two characters inside a longer one, which has other senses.
+        if let Some(own) = text::term(typed).filter(|own| own.chars().count() == 2) {
+            self.words[at].add_sense(&own, 1.0);
+        }
     }
 
-    fn add(&mut self, text: &str, term: &str, pasted: bool, previous: Option<usize>) -> usize {
+    fn end_clause(&mut self) {
+        self.clause += usize::from(self.previous.take().is_some() && !self.pasted);
+    }
+
+    fn add(&mut self, text: &str, term: &str, origin: Origin) -> usize {
+        let Reader { pasted, previous, position, .. } = *self;
         let at = self.by_term.get(term).copied().unwrap_or_else(|| {
             self.by_term.insert(term.to_owned(), self.words.len());
-            let (text, term, position) = (text.to_owned(), term.to_owned(), self.position);
-            self.words.push(Word { text, term, weight: 0.0, commonness: 0.0, pasted, clauses: 0, previous, position });
+            let (text, term) = (text.to_owned(), term.to_owned());
+            self.words.push(Word { text, term, origin, pasted, previous, position, ..Word::default() });
             self.words.len() - 1
         });
         if !pasted {
@@ -129,9 +184,22 @@ impl Reader {
             }
             self.words[at].clauses |= 1 << self.clause.min(MOST_CLAUSES - 1);
         }
-        self.position += 1;
+        // Leftovers must not push the words after them into the middle of the request, nor part two in a row.
+        if origin != Origin::Leftover || previous.is_none() {
+            (self.position, self.previous) = (position + 1, Some(at));
+        }
         at
     }
+}
+
+/// Korean joins clauses with a verb ending, which a few nouns such as 광고 and 재고 end in too.
+fn korean_clauses(text: &str) -> impl Iterator<Item = &str> {
+    let mut last = [' '; 3];
+    text.split_inclusive(move |c: char| {
+        let [first, second, third] = last;
+        last = [second, third, c];
+        c == ' ' && third == '고' && (first != ' ' || !"광재사참신경최원창".contains(second))
+    })
 }
 
 /// Each line, and whether it is code or a log: fenced, indented, or thick with digits and symbols.

@@ -2,8 +2,11 @@
 
 use super::lists::{Finder, Link, List};
 use super::query::QueryWords;
+use super::refusal;
 use super::tuning::*;
+use crate::entry::Kind;
 use crate::index::{Damaged, Index, Tier};
+use crate::text;
 
 pub struct Ranking<'a> {
     /// Entry numbers with their scores, best first.
@@ -15,6 +18,8 @@ pub struct Ranking<'a> {
     scores: Vec<f32>,
     /// For each 32 words and each entry, one bit for each word that it holds. Saves reading long lists twice.
     held: Vec<Vec<u32>>,
+    /// The entries that the request turns down, which score nothing.
+    refused: Vec<usize>,
 }
 
 /// The words of the query that one entry matched.
@@ -29,19 +34,44 @@ pub fn rank<'a>(index: &'a Index, query: &str, depth: usize) -> Result<Ranking<'
     rank_by(index, query, depth, |_| true)
 }
 
-/// The same, with no regard to past requests.
+/// The same, with the memories of the days that the query speaks of in front. `today` is `YYYY-MM-DD`.
+pub(super) fn rank_on<'a>(index: &'a Index, query: &str, today: &str, depth: usize) -> Result<Ranking<'a>, Damaged> {
+    let mut ranking = rank(index, query, depth)?;
+    if index.meta().kind == Kind::Memory {
+        for day in text::days_meant(query, today) {
+            index.postings(&text::day_term(&day))?.unwrap_or_default().for_each(Tier::Head, |entry, _| {
+                ranking.scores.get_mut(entry).into_iter().for_each(|score| *score = DAY_FACTOR * *score + DAY_ALONE);
+            });
+        }
+        ranking.top = best_of(&ranking.scores, depth);
+    }
+    Ok(ranking)
+}
+
+/// The same as [`rank`], with no regard to past requests.
 pub(super) fn rank_unlearned<'a>(index: &'a Index, query: &str, depth: usize) -> Result<Ranking<'a>, Damaged> {
     rank_by(index, query, depth, |list| list.tier != Tier::Learned)
 }
 
 fn rank_by<'a>(index: &'a Index, query: &str, depth: usize, counts: fn(&List) -> bool) -> Result<Ranking<'a>, Damaged> {
-    let query = QueryWords::read(query, index.meta().kind);
+    let wanted = refusal::wanted(query, index.meta().kind);
+    let refused = if wanted == query { Vec::new() } else { refusal::refused(index, query)? };
+    let mut query = QueryWords::read(&wanted, index)?;
     let mut finder = Finder::new(index);
     let rarities = (0..query.words.len()).map(|at| finder.find(&query.words, at)).collect::<Result<_, _>>()?;
     finder.lists.retain(counts);
+    query.readings.append(&mut finder.readings);
     let mut scores = vec![0f32; index.entry_count()];
     let mut held = vec![vec![0u32; scores.len()]; query.words.len().div_ceil(32)];
-    for list in finder.lists.iter().filter(|list| list.link != Link::Corrected) {
+    let has_senses = |list: &List| !query.words[list.word].senses.is_empty();
+    for lists in finder.lists.chunk_by(|a, b| a.word == b.word).filter(|lists| has_senses(&lists[0])) {
+        add_best_of_each_sort(lists, &mut scores);
+        let (held, bit) = (&mut held[lists[0].word / 32], 1 << (lists[0].word % 32));
+        for list in lists.iter().filter(|list| list.link == Link::Literal) {
+            list.for_each(|entry, _| held.get_mut(entry).into_iter().for_each(|bits| *bits |= bit));
+        }
+    }
+    for list in finder.lists.iter().filter(|list| list.link != Link::Corrected && !has_senses(list)) {
         let (held, bit) = (&mut held[list.word / 32][..scores.len()], 1 << (list.word % 32));
         match list.link {
             Link::Literal => list.for_each(|entry, strength| {
@@ -58,10 +88,26 @@ fn rank_by<'a>(index: &'a Index, query: &str, depth: usize, counts: fn(&List) ->
             }),
         }
     }
-    let mut ranking = Ranking { top: Vec::new(), query, lists: finder.lists, rarities, scores: Vec::new(), held };
+    let mut ranking =
+        Ranking { top: Vec::new(), query, lists: finder.lists, rarities, scores: Vec::new(), held, refused };
     ranking.add_corrections(&mut scores);
+    ranking.clear_refused(&mut scores);
     ranking.top = best_of(&scores, depth);
     Ok(Ranking { scores, ..ranking })
+}
+
+/// Scores a word with several senses, which counts once however many of them an entry holds.
+fn add_best_of_each_sort(lists: &[List], scores: &mut [f32]) {
+    for lists in lists.chunk_by(|a, b| a.sort() == b.sort()).filter(|lists| lists[0].link != Link::Corrected) {
+        let mut gains = vec![0f32; scores.len()];
+        for list in lists {
+            list.for_each(|entry, strength| {
+                if let Some(gain) = gains.get_mut(entry).filter(|gain| **gain < list.worth * strength) {
+                    scores[entry] += list.worth * strength - std::mem::replace(gain, list.worth * strength);
+                }
+            });
+        }
+    }
 }
 
 pub(super) fn best_of(scores: &[f32], depth: usize) -> Vec<(usize, f32)> {
@@ -95,14 +141,22 @@ impl<'a> Ranking<'a> {
     /// Every entry's score for some of the words alone.
     pub(super) fn scores_for(&self, words: &[usize]) -> Vec<f32> {
         let mut scores = vec![0.0; self.scores.len()];
-        for list in words.iter().flat_map(|&word| self.lists_of(word)) {
+        let (plain, with_senses): (Vec<usize>, _) =
+            words.iter().partition(|&&at| self.query.words[at].senses.is_empty());
+        with_senses.iter().for_each(|&word| add_best_of_each_sort(self.lists_of(word), &mut scores));
+        for list in plain.iter().flat_map(|&word| self.lists_of(word)) {
             list.for_each(|entry, strength| {
                 if entry < scores.len() && !(list.link == Link::Related && self.holds(entry, list.word)) {
                     scores[entry] += list.worth * strength;
                 }
             });
         }
+        self.clear_refused(&mut scores);
         scores
+    }
+
+    fn clear_refused(&self, scores: &mut [f32]) {
+        self.refused.iter().for_each(|&entry| scores.get_mut(entry).into_iter().for_each(|score| *score = 0.0));
     }
 
     pub(super) fn has_learned(&self) -> bool {
@@ -164,6 +218,9 @@ impl<'a> Ranking<'a> {
                     matches.expanded.extend(matches!(link, Link::Expansion | Link::Related).then(|| word.text.clone()));
                 }
             }
+            // The words of a translated phrase share its text.
+            matches.matched.dedup();
+            matches.expanded.dedup();
             matches
         };
         entries.iter().zip(&loose).map(matches_of).collect()

@@ -2,8 +2,9 @@
 
 use super::cut::{self, Verdict};
 use super::named::{bounded, mentions};
-use super::query::{QueryWords, Word};
+use super::query::QueryWords;
 use super::rank::rank;
+use super::word::Word;
 use crate::entry::{Entry, Kind};
 use crate::index::{Counting, Index, build_plain};
 use crate::limits;
@@ -31,7 +32,7 @@ fn shortlist(index: &Index, request: &str) -> Vec<usize> {
 }
 
 fn read(request: &str) -> QueryWords {
-    QueryWords::read(request, Kind::Skill)
+    QueryWords::read(request, &index_of(&HARBOUR)).unwrap()
 }
 
 fn word<'a>(query: &'a QueryWords, text: &str) -> &'a Word {

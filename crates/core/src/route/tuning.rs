@@ -20,6 +20,25 @@ pub const PASTED_WEIGHT: f32 = 0.3;
 /// All pasted words together weigh at most this share of the user's own.
 pub const PASTED_SHARE: f32 = 0.75;
 
+// Requests in another language than the entries.
+
+/// From this share of the entries on, a script is the registry's own, and its words count as typed.
+pub const NATIVE_SHARE: f32 = 0.75;
+/// There a word's English only stands in for it.
+pub const NATIVE_SENSE: f32 = 0.6;
+/// A sense for which the lexicon has a likelier word, beside one for which it has none.
+pub const LATER_SENSE: f32 = 0.85;
+/// How far a sense's rarity is that of all the word's senses together.
+pub const POOLED_RARITY: f32 = 0.5;
+/// One character may be part of a word that the lexicon lacks.
+pub const ONE_CHARACTER_SENSE: f32 = 0.6;
+/// A word that the lexicon lacks leaves several overlapping pairs, which should weigh about one word together.
+pub const LEFTOVER_WEIGHT: f32 = 0.6;
+/// Those that no entry holds are mostly grammar, and only cast some doubt.
+pub const UNREAD_WEIGHT: f32 = 0.3;
+/// A Hangul word of this many syllables does not sound like a common English one by chance.
+pub const SURE_LOAN_SYLLABLES: usize = 4;
+
 // What each sort of match is worth, beside the word itself.
 
 /// A shared start joins forms of one word, but unrelated words too.
@@ -34,6 +53,15 @@ pub const LEARNED_WEIGHT: f32 = 0.7;
 pub const CORRECTION_WEIGHT: f32 = 0.7;
 /// Only a word less common than this, matched as typed, keeps a correction from the first place.
 pub const TELLING_COMMONNESS: f32 = 0.5;
+/// Each half of "web page" stands for "webpage", so that the two together count a little more than one word.
+pub const JOINED_HALF: f32 = 0.6;
+pub const SPLIT_WORD: f32 = 1.0;
+/// Without a stemmer, a shared root may belong to another word.
+pub const OTHER_ENDING: f32 = 0.8;
+/// A memory of the day that a request speaks of goes before better matches of other days, though not before any.
+pub const DAY_FACTOR: f32 = 2.0;
+/// One that matches by its day alone is still found by a search.
+pub const DAY_ALONE: f32 = 0.1;
 /// A model's neighbours are right less often than an author's words.
 pub const EXPANSION_WEIGHT: f32 = 0.8;
 /// Long bodies leave the model least to add, so its words, and their chance matches, count this much less there.
@@ -86,6 +114,7 @@ pub const CHANCE: f32 = 0.53;
 pub const CHANCE_OF_BODIES: f32 = 0.4;
 pub const CHANCE_OF_EXPANSION: f32 = 0.25;
 pub const CHANCE_OF_TRANSLATION: f32 = 0.3;
+pub const CHANCE_OF_LEXICON: f32 = 0.0;
 /// How far confidence rests on uncommon words instead of the score. A long body holds every common word.
 pub const UNCOMMON_PART: f32 = 0.15;
 pub const UNCOMMON_PART_OF_BODIES: f32 = 0.35;
@@ -101,6 +130,8 @@ pub const USUAL_CONFIDENCE: f32 = 0.325;
 pub const CONFIDENCE_POWER: f32 = 0.12;
 /// A model's translation orders entries only roughly, so the bar falls by this share for a translated request.
 pub const BAR_OF_TRANSLATION: f32 = 0.5;
+/// The lexicon's is less rough: the bar falls by this part of that.
+pub const BAR_OF_LEXICON: f32 = 0.2;
 /// Entries this close to the best cannot be told from it.
 pub const EQUAL: f32 = 0.95;
 /// Past requests match a little of anything, so they turn a miss into a hit only at this many times the usual confidence.

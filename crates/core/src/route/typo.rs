@@ -6,7 +6,7 @@ use fst::IntoStreamer;
 use levenshtein_automata::LevenshteinAutomatonBuilder;
 use unicode_normalization::UnicodeNormalization;
 
-use super::query::Word;
+use super::word::{Origin, Word};
 use crate::index::{Damaged, Index, Postings, Tier};
 use crate::text::{self, Script};
 
@@ -23,24 +23,28 @@ pub(super) fn is_suspect(word: &Word) -> bool {
         _ => SHORTEST_WORD,
     };
     !word.pasted
+        && word.origin == Origin::Typed
         && word.text.chars().count() >= shortest
         && !word.text.contains(|c: char| c.is_ascii_digit())
         && word.commonness == 0.0
         && text::related_terms(&word.term).next().is_none()
 }
 
-/// The postings of the most used word that is one slip away: a letter added, lost, changed or swapped.
-pub(super) fn correction<'a>(index: &'a Index, typed: &str) -> Result<Option<Postings<'a>>, Damaged> {
+/// The most used word that is one slip away, with its postings: a letter added, lost, changed or swapped.
+pub(super) fn correction<'a>(index: &'a Index, typed: &str) -> Result<Option<(String, Postings<'a>)>, Damaged> {
     let (automaton, spellings) = (ONE_SLIP.build_dfa(typed), index.spellings()?);
     let mut near = Vec::new();
     for (first, last) in first_letters(typed) {
         let words = spellings.search(&automaton).ge(first.to_string()).le(format!("{last}{}", char::MAX));
         near.extend(words.into_stream().into_strs().map_err(|_| Damaged)?);
     }
-    let mut best: Option<Postings> = None;
+    let mut best: Option<(String, Postings)> = None;
     for word in near.iter().filter(|word| is_likely_slip(typed, word)) {
         let postings = text::term(word).map(|term| index.postings(&term)).transpose()?.flatten();
-        best = best.into_iter().chain(postings).max_by_key(|postings| postings.count(Tier::Head));
+        best = best
+            .into_iter()
+            .chain(postings.map(|it| (word.clone(), it)))
+            .max_by_key(|(_, postings)| postings.count(Tier::Head));
     }
     Ok(best)
 }

@@ -35,6 +35,9 @@ pub struct Settings {
     pub phases: BTreeMap<String, Vec<String>>,
     #[doc(hidden)]
     pub requires: BTreeMap<String, Vec<String>>,
+    #[serde(deserialize_with = "words_by_id")]
+    #[doc(hidden)]
+    pub aliases: BTreeMap<String, Vec<String>>,
     #[doc(hidden)]
     pub index: IndexSettings,
     #[doc(hidden)]
@@ -124,6 +127,24 @@ impl Settings {
         settings.ledger.query_chars = 0;
         settings
     }
+}
+
+/// An entry without words is left out, so that it changes no index and no stored evidence.
+fn words_by_id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, Vec<String>>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(
+        untagged,
+        expecting = "expected a word or a list of words in quotes, after an id that is quoted if it has a dot"
+    )]
+    enum Words {
+        One(String),
+        Many(Vec<String>),
+    }
+    let listed = BTreeMap::<String, Words>::deserialize(deserializer)?.into_iter().map(|(id, words)| match words {
+        Words::One(word) => (id, vec![word]),
+        Words::Many(words) => (id, words),
+    });
+    Ok(listed.filter(|(_, words)| !words.is_empty()).collect())
 }
 
 fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {

@@ -2,6 +2,7 @@
 //!
 //! A job file describes the work and counts attempts. It is removed on success, so a crash backs off like any failure.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -31,6 +32,8 @@ struct Job {
     kind: Kind,
     recipe: Recipe,
     exclude: Vec<String>,
+    #[serde(default)]
+    aliases: BTreeMap<String, Vec<String>>,
     exact_tokens: bool,
     transient: bool,
     extra_flags: String,
@@ -70,6 +73,7 @@ impl Store {
             kind: self.kind,
             recipe: self.recipe.clone(),
             exclude: self.settings.exclude.clone(),
+            aliases: self.settings.aliases.clone(),
             exact_tokens: self.settings.index.exact_tokens,
             transient: self.transient,
             extra_flags: self.extra_flags.clone(),
@@ -111,6 +115,7 @@ pub fn run_job(path: &Path) {
     store.transient = job.transient;
     store.extra_flags = job.extra_flags.clone();
     store.settings.exclude = job.exclude.clone();
+    store.settings.aliases = job.aliases.clone();
     store.settings.index.exact_tokens = job.exact_tokens;
     let _lock = store.build_lock();
     match store.rebuild_if_needed() {

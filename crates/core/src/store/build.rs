@@ -159,6 +159,7 @@ impl Store {
             records,
             expansions: &expansions,
             learned: learned.unwrap_or(&adopted),
+            aliases: &self.settings.aliases,
             roots: self.recipe.sources.iter().map(|source| source.path.to_string_lossy().into_owned()).collect(),
             watch: &registry.watch,
             provenance: Provenance { fingerprint, model: self.recipe.model.clone(), expansion_pending, vanished },

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{Health, Need, Snapshot, Store};
+use crate::clock::{day_of, now_ms};
 use crate::entry::{Kind, MemoryFacts};
 use crate::error::{Error, Result};
 use crate::index::Record;
-use crate::route::{self, Offer};
+use crate::route::{self, Offer, Query, Reading};
 use crate::settings::matches_pattern;
 use crate::text;
 use crate::{limits, source};
@@ -56,7 +57,13 @@ impl Listed {
 impl Store {
     /// The bare ranking, with no cut, fallback, shadow or ledger.
     pub fn search(&self, query: &str, top: usize) -> Result<(Vec<Offer>, Health)> {
+        let query = Query { text: query, today: &day_of(now_ms()), ..Query::default() };
         self.ask(Need::Index, |snapshot| Ok(route::search(snapshot.index()?, query, top)?))
+    }
+
+    /// Which words of a query are read as what.
+    pub fn readings(&self, query: &str) -> Result<Vec<Reading>> {
+        Ok(self.ask(Need::Index, |snapshot| Ok(route::readings(snapshot.index()?, query, &self.settings)?))?.0)
     }
 
     /// Every record, manual ones too.

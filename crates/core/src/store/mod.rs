@@ -118,7 +118,8 @@ impl Store {
     /// Covers all that shapes an index, except the content of the sources.
     fn fingerprint(&self) -> u64 {
         let learned = source::stamp_of(&learned::path(&self.folder, self.kind));
-        let inputs = (self.kind, &self.recipe, &self.settings.exclude, learned, env!("CARGO_PKG_VERSION"));
+        let Settings { exclude, aliases, .. } = &self.settings;
+        let inputs = (self.kind, &self.recipe, exclude, aliases, learned, env!("CARGO_PKG_VERSION"));
         xxh3_64(&serde_json::to_vec(&inputs).unwrap_or_default())
     }
 

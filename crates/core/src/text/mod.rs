@@ -1,11 +1,14 @@
 //! Which terms and how many tokens a text holds, and how it is shown. One chain serves entries and queries alike.
 
 mod cues;
+mod days;
 mod disclaimer;
 mod display;
 mod english;
+pub mod lexicon;
 mod related;
 mod script;
+mod sound;
 mod table;
 mod terms;
 mod tokens;
@@ -13,13 +16,16 @@ mod unspaced;
 mod vocabulary;
 
 pub use cues::Cues;
+pub use days::{day_term, days_meant};
 pub use disclaimer::{sentences, without_disclaimers};
 pub use display::{grouped, inert, inert_id, one_line, shell_word, start_of, without_colours};
 pub use english::{commonness, is_chat};
 pub use related::{pair_term, prefix_term, related_terms};
 pub use script::Script;
+pub use sound::Loanword;
 pub use terms::{CHAIN_VERSION, fold_name, term, terms, words};
 pub use tokens::Size;
+pub use unspaced::{after_korean_grammar, is_korean_ending, is_korean_filler, loanword_runs, without_korean_ending};
 #[cfg(feature = "model")]
 pub use vocabulary::cl100k_tokens;
 pub use vocabulary::load_tokenizers_early;

@@ -3,10 +3,8 @@
 use super::table;
 
 const PREFIX_BYTES: usize = 4;
-/// The first lines of each table say where it comes from.
+/// The first lines of the table say where it comes from.
 const RELATED: &str = include_str!("related.txt");
-/// From Korean, Japanese and Chinese to English, in which most names and ids are written whatever the description is.
-const GLOSSARY: &str = include_str!("glossary.txt");
 
 /// The start of a stem, which joins the forms that stemming leaves apart: `analyz` and `analysi`.
 pub fn prefix_term(term: &str) -> Option<String> {
@@ -21,8 +19,7 @@ pub fn pair_term(first: &str, second: &str) -> Option<String> {
 
 /// The English terms near `term` in meaning, each with its nearness from 0 to 1.
 pub fn related_terms(term: &str) -> impl Iterator<Item = (&'static str, f32)> + use<> {
-    let table = if term.is_ascii() { RELATED } else { GLOSSARY };
-    table::row(table, term).unwrap_or_default().split_terminator(' ').filter_map(|neighbour| {
+    table::row(RELATED, term).unwrap_or_default().split_terminator(' ').filter_map(|neighbour| {
         let (term, digit) = neighbour.split_at_checked(neighbour.len().checked_sub(1)?)?;
         Some((term, table::level(digit)?))
     })
@@ -35,12 +32,11 @@ mod tests {
 
     #[test]
     fn every_row_can_be_found_and_is_in_our_stems() {
-        for line in RELATED.lines().chain(GLOSSARY.lines()).filter(|line| !line.starts_with('#')) {
+        for line in RELATED.lines().filter(|line| !line.starts_with('#')) {
             let (term, neighbours) = line.split_once(' ').unwrap();
             assert_eq!(related_terms(term).count(), neighbours.split(' ').count(), "{line}");
         }
-        for pair in ["pictures images", "buying purchases", "deleted removal", "날씨 weather", "照片 photos"].map(terms)
-        {
+        for pair in ["pictures images", "buying purchases", "deleted removal"].map(terms) {
             assert!(
                 related_terms(&pair[0]).any(|(term, nearness)| term == pair[pair.len() - 1] && nearness > 0.3),
                 "{pair:?}"

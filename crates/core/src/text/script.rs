@@ -48,4 +48,17 @@ impl Script {
     pub fn is_cut_in_pairs(self) -> bool {
         matches!(self, Script::SoutheastAsian | Script::Hangul | Script::Kana | Script::Han)
     }
+
+    /// Whether the lexicon reads its everyday words.
+    pub fn is_translated(self) -> bool {
+        matches!(self, Script::Hangul | Script::Kana | Script::Han)
+    }
+}
+
+/// The simplified form of a traditional Han character; any other character as it is.
+pub(super) fn simplified(c: char) -> char {
+    /// Two bytes for each character from U+4E00 on, compiled from `simplified.txt`.
+    const TABLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/simplified"));
+    let row = (c as usize).checked_sub(0x4e00).and_then(|at| TABLE.as_chunks().0.get(at));
+    row.and_then(|&bytes| char::from_u32(u16::from_le_bytes(bytes).into())).unwrap_or(c)
 }

@@ -6,11 +6,11 @@ use frostem::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
-use super::script::Script;
+use super::script::{Script, simplified};
 use super::{english, unspaced};
 
 /// Stored in every index: another chain, stemmer included, means other terms.
-pub const CHAIN_VERSION: u32 = 1;
+pub const CHAIN_VERSION: u32 = 2;
 
 /// In characters. Anything longer is a hash or encoded data.
 const LONGEST_WORD: usize = 32;
@@ -30,14 +30,35 @@ pub fn words(text: &str, emit: &mut impl FnMut(&str)) {
             at += 1;
         }
         if at > start {
-            let run = &text[start..at];
+            let language = language_ending(&bytes[start..at], &bytes[at..]);
+            let run = &text[start..at - usize::from(language.is_some())];
             match seen {
+                _ if run.is_empty() => {}
                 LOWER | DIGIT if run.len() <= LONGEST_WORD => emit(run),
                 _ if seen & WIDE == 0 => identifier(run, &mut buffer, emit),
                 _ => mixed_scripts(run, &mut buffer, emit),
             }
+            language.into_iter().for_each(&mut *emit);
         }
         at += 1;
+    }
+}
+
+/// The word for C++, C# or F#, if a run ends in that letter and the signs follow.
+#[inline]
+fn language_ending(run: &[u8], after: &[u8]) -> Option<&'static str> {
+    let sharp = match after {
+        [b'+', b'+', ..] => false,
+        [b'#', rest @ ..] if !rest.first().is_some_and(u8::is_ascii_alphabetic) => true,
+        _ => return None,
+    };
+    let (letter, before) = run.split_last()?;
+    match (letter.to_ascii_lowercase(), sharp) {
+        _ if before.last().is_some_and(u8::is_ascii) => None,
+        (b'c', false) => Some("cpp"),
+        (b'c', true) => Some("csharp"),
+        (b'f', true) => Some("fsharp"),
+        _ => None,
     }
 }
 
@@ -121,7 +142,7 @@ fn is_invisible(c: char) -> bool {
 }
 
 /// Normalising would glue these to their word as letters.
-fn symbol_to_space(c: char) -> char {
+pub(super) fn symbol_to_space(c: char) -> char {
     if matches!(c, '™' | '℠') { ' ' } else { c }
 }
 
@@ -158,6 +179,7 @@ fn finish(word: &str, script: Script, buffer: &mut String, emit: &mut impl FnMut
 /// The index term of a word from [`words`], or `None` for a stop word.
 pub fn term(word: &str) -> Option<Cow<'_, str>> {
     match word {
+        _ if !word.is_ascii() && Script::of(word) == Script::Han => Some(word.chars().map(simplified).collect()),
         _ if !word.is_ascii() => Some(word.into()),
         _ if english::is_stop_word(word) => None,
         _ => Some(Stemmer::new(Algorithm::English).stem(without_acronym_plural(word))),
@@ -222,6 +244,8 @@ mod tests {
             ("shipping parcels", "ship the parcel"),
             ("파일을 검색해줘", "파일 검색"),
             ("PDF를", "pdf"),
+            ("壓縮圖片", "压缩图片"),
+            ("C++17, C#과 F#", "cpp 17 csharp fsharp"),
             ("画像を圧縮してください", "画像 圧縮"),
         ] {
             assert_eq!(terms(one), terms(other), "{one}");

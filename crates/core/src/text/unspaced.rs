@@ -1,11 +1,13 @@
 //! Korean, Japanese and Chinese without a dictionary: grammar is taken off, and the rest is cut into overlapping pairs.
 
+use super::script::{Script, simplified};
+
 /// Particles, and the endings of the light verbs 하다 and 되다 that turn a noun into a request.
 const KOREAN_ENDINGS: &str = "은 는 이 가 을 를 에 의 도 만 로 으로 와 과 랑 이랑 에서 에게 한테 께 부터 까지 보다 처럼 에는 \
     에서는 으로는 로는 이나 이야 인지 인데 이라고 라고 하고 해 해줘 해줘요 해주세요 해주라 해줄래 해봐 하기 하는 한 할 한다 합니다 하다 \
     하면 해서 하여 해요 했어 했는데 하려고 할까 할래 하거나 하세요 된 되는 됩니다 입니다 들 들을 들이 줘 주세요 줄래";
 
-const KOREAN_FILLERS: &str = "좀 이 그 저 것 거 수 등 및 또는 그리고 내 나 제 너 우리 지금 뭐 뭐야 어때 어떻게 무슨 어떤 있어 있는 \
+const KOREAN_FILLERS: &str = "좀 줄 이 그 저 것 거 수 등 및 또는 그리고 내 나 제 너 우리 지금 뭐 뭐야 어때 어떻게 무슨 어떤 있어 있는 \
     있는지 있을까 있나요 싶어 싶어요 싶은데 알려 알려줘 보여 보여줘 안녕 고마워 고마워요 감사합니다 이거 그거 대한 대해 위한 위해 통해";
 
 /// Particles, auxiliaries and pronouns, which Japanese writes in hiragana.
@@ -31,14 +33,49 @@ macro_rules! listed {
 /// The longest ending or piece of grammar in the lists, in characters.
 const LONGEST_AFFIX: usize = 5;
 
+/// Whether `rest` is all grammar after a noun; nothing at all is, too.
+pub fn is_korean_ending(rest: &str) -> bool {
+    rest.is_empty() || listed!(KOREAN_ENDINGS).contains(rest)
+}
+
+pub fn is_korean_filler(word: &str) -> bool {
+    listed!(KOREAN_FILLERS).contains(word)
+}
+
+pub fn without_korean_ending(word: &str) -> &str {
+    let last_starts = word.char_indices().rev().take(LONGEST_AFFIX).map(|(at, _)| at);
+    last_starts.filter(|&at| is_korean_ending(&word[at..])).last().map_or(word, |at| &word[..at])
+}
+
+/// Whether a syllable after a noun starts a light verb, so that the rest of the word is grammar.
+pub(super) fn opens_korean_verb(syllable: char) -> bool {
+    "하해했합할한함되돼된됐될됩".contains(syllable)
+}
+
+/// `text` follows a known word. Gives it without that word's particle, suffix or verb ending.
+pub fn after_korean_grammar(text: &str) -> &str {
+    let (tail, rest) = text.split_at(text.find(|c| Script::of_char(c) != Script::Hangul).unwrap_or(text.len()));
+    let is_grammar = tail.starts_with(opens_korean_verb) || without_korean_ending(tail).chars().count() < 2;
+    if is_grammar { rest } else { text }
+}
+
+pub(super) fn is_katakana(c: char) -> bool {
+    matches!(c, 'ァ'..='ヴ' | 'ー')
+}
+
+/// Each run of Hangul or katakana, with the byte that it starts at.
+pub fn loanword_runs(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let runs = text.split(|c| !is_katakana(c) && Script::of_char(c) != Script::Hangul).filter(|run| !run.is_empty());
+    runs.map(move |run| (run.as_ptr().addr() - text.as_ptr().addr(), run))
+}
+
 /// Also gives the first syllable, which is all that the forms of a short verb or noun share.
 pub(super) fn korean(word: &str, emit: &mut impl FnMut(&str)) {
     let (endings, fillers) = (listed!(KOREAN_ENDINGS), listed!(KOREAN_FILLERS));
     if fillers.contains(word) || endings.contains(word) {
         return;
     }
-    let last_starts = word.char_indices().rev().take(LONGEST_AFFIX).map(|(at, _)| at);
-    let stem = last_starts.filter(|&at| endings.contains(&word[at..])).last().map_or(word, |at| &word[..at]);
+    let stem = without_korean_ending(word);
     let Some(first) = characters(stem).next().filter(|_| !fillers.contains(stem)) else { return };
     if first != stem {
         pairs(stem, emit);
@@ -83,7 +120,7 @@ fn is_grammar(mut run: &str) -> bool {
 /// Pairs, and each character too: one alone can be a word.
 pub(super) fn han(run: &str, emit: &mut impl FnMut(&str)) {
     let mut unless_filler = |word: &str| {
-        if !listed!(CHINESE_FILLERS).contains(word) {
+        if !listed!(CHINESE_FILLERS).contains(word.chars().map(simplified).collect::<String>().as_str()) {
             emit(word);
         }
     };

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::request::{MemoryMode, Request};
 use super::standing::{Carried, write_catalogue};
+use crate::clock::{day_of, now_ms};
 use crate::entry::Kind;
 use crate::error::{Error, Result};
 use crate::memory::{self, Occasion};
@@ -44,7 +45,8 @@ pub fn take(store: &Store, request: Request, surface: &Surface, conversation: &C
         && !request.everything
         && store.kind != Kind::Memory
         && !matches!(surface.shape, Shape::Schemas(_));
-    let query = Query { text: request.query, phase: phase.map_or(&[], Vec::as_slice), with_pins: true, as_hint };
+    let today = &day_of(now_ms());
+    let query = Query { text: request.query, phase: phase.map_or(&[], Vec::as_slice), with_pins: true, as_hint, today };
     let chooser = match request.memory {
         _ if store.kind != Kind::Memory => Chooser::Ranking,
         MemoryMode::Bare => Chooser::Ranking,

@@ -62,7 +62,11 @@ impl Baseline {
         let mut cases: Vec<String> = cases.collect();
         cases.sort_unstable();
         let settings = &store.settings;
-        let ranking = settings.ranking.key();
+        let mut ranking = settings.ranking.key();
+        // Only when there are any, so that earlier baselines stay comparable.
+        if !settings.aliases.is_empty() {
+            ranking += &digest(&settings.aliases);
+        }
         let inputs = Inputs {
             skillroute: env!("CARGO_PKG_VERSION").to_owned(),
             kind: store.kind.to_string(),

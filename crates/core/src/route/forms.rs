@@ -1,0 +1,81 @@
+//! The other ways in which a registry writes a word of the request: joined, split, or with another ending.
+
+use fst::IntoStreamer;
+
+use super::tuning::*;
+use super::word::{Origin, ReadBy, Reading, Word};
+use crate::index::{Damaged, Index, Tier};
+use crate::text::{self, Script};
+
+/// The words of a longer request are enough as they are.
+const MOST_WORDS: usize = 48;
+const SHORTEST_HALF: usize = 3;
+/// In letters: what two forms of a word share at least, and what each may add.
+const SHORTEST_ROOT: usize = 4;
+const SHORTEST_LATIN_ROOT: usize = 6;
+const LONGEST_ENDING: usize = 3;
+
+/// Gives each word its other forms as senses.
+pub(super) fn add_forms(index: &Index, words: &mut [Word], readings: &mut Vec<Reading>) -> Result<(), Damaged> {
+    let is_described = |term: &str| Ok(index.postings(term)?.is_some_and(|postings| postings.count(Tier::Head) > 0));
+    let is_plain = |word: &Word| {
+        let is_spelt = !Script::of(&word.text).is_cut_in_pairs() && word.text.chars().all(|c| !c.is_numeric());
+        word.origin == Origin::Typed && !word.pasted && is_spelt && word.text.len() >= SHORTEST_HALF
+    };
+    for at in 0..words.len().min(MOST_WORDS) {
+        if !is_plain(&words[at]) {
+            continue;
+        }
+        let typed = words[at].text.clone();
+        if let Some(before) = words[at].previous.filter(|&before| is_plain(&words[before])) {
+            let joined = [words[before].text.as_str(), &typed].concat();
+            // An identifier gives its parts and then the whole, which must not count again.
+            let term = text::term(&joined).filter(|term| words.iter().all(|word| word.term != *term));
+            if let Some(term) = term.filter(|term| *term != words[before].term)
+                && is_described(&term)?
+            {
+                [before, at].into_iter().for_each(|half| words[half].add_sense(&term, JOINED_HALF));
+                readings.push(Reading::new(&format!("{} {typed}", words[before].text), [&joined], ReadBy::Compound));
+            }
+        }
+        if typed.is_ascii() && words[at].commonness < TELLING_COMMONNESS {
+            for (first, second) in (SHORTEST_HALF..=typed.len() - SHORTEST_HALF).map(|middle| typed.split_at(middle)) {
+                let pair = text::term(first).zip(text::term(second)).and_then(|(a, b)| text::pair_term(&a, &b));
+                if let Some(pair) = pair.filter(|_| words.iter().all(|word| word.text != first))
+                    && is_described(&pair)?
+                {
+                    words[at].add_sense(&pair, SPLIT_WORD);
+                    readings.push(Reading::new(&typed, [format!("{first} {second}")], ReadBy::Compound));
+                }
+            }
+        }
+        // English has its stemmer, and its known words are taken as they are.
+        let is_english = || words[at].commonness > 0.0 || text::related_terms(&words[at].term).next().is_some();
+        if !typed.is_ascii() || (!is_english() && index.postings(&words[at].term)?.is_none()) {
+            let forms = with_other_endings(index, &typed)?;
+            forms.iter().filter_map(|form| text::term(form)).for_each(|term| words[at].add_sense(&term, OTHER_ENDING));
+            readings.extend((!forms.is_empty()).then(|| Reading::new(&typed, forms, ReadBy::Ending)));
+        }
+    }
+    Ok(())
+}
+
+/// The words of names and descriptions that differ from `typed` only in their last letters.
+fn with_other_endings(index: &Index, typed: &str) -> Result<Vec<String>, Damaged> {
+    let shortest = if typed.is_ascii() { SHORTEST_LATIN_ROOT } else { SHORTEST_ROOT };
+    let length = typed.chars().count();
+    if length < shortest {
+        return Ok(Vec::new());
+    }
+    let (root, spellings) = (text::start_of(typed, shortest.max(length - LONGEST_ENDING)), index.spellings()?);
+    let with_root = spellings.range().ge(root).le(format!("{root}{}", char::MAX));
+    let mut forms = with_root.into_stream().into_strs().map_err(|_| Damaged)?;
+    let shared = |form: &str| form.chars().zip(typed.chars()).take_while(|(a, b)| a == b).count();
+    // A Latin word that is one slip away is a typo, which counts for less.
+    let is_slip = |form: &str| typed.is_ascii() && strsim::damerau_levenshtein(typed, form) == 1;
+    if forms.iter().any(|form| is_slip(form)) {
+        return Ok(Vec::new());
+    }
+    forms.retain(|form| form != typed && form.chars().count() <= shared(form) + LONGEST_ENDING);
+    Ok(forms)
+}

@@ -1,0 +1,119 @@
+//! Puts a clause into English where it can: by the lexicon, and by the sound of the loanwords that it lacks.
+
+use fst::IntoStreamer;
+
+use super::tuning::*;
+use super::word::{ReadBy, Reading, Sense};
+use crate::index::{Damaged, Index};
+use crate::text::{self, Loanword, Script, lexicon};
+
+/// Each takes a walk through the index's spellings.
+const MOST_LOANWORDS: usize = 24;
+const MOST_SOUND_ALIKES: usize = 3;
+
+pub(super) enum Part<'a> {
+    /// A word as typed, and for each word of its English the terms that may stand there, likeliest first.
+    Read(&'a str, Vec<Vec<Sense>>),
+    Unread(&'a str),
+}
+
+pub(super) struct Translator<'a> {
+    index: &'a Index,
+    loanwords: usize,
+    pub readings: Vec<Reading>,
+}
+
+impl<'a> Translator<'a> {
+    pub fn new(index: &'a Index) -> Self {
+        Translator { index, loanwords: 0, readings: Vec::new() }
+    }
+
+    pub fn parts<'t>(&mut self, clause: &'t str) -> Result<Vec<Part<'t>>, Damaged> {
+        let mut parts = Vec::new();
+        // Whole words first, since the lexicon would find short words inside a name.
+        for part in self.by_sound(clause)? {
+            let Part::Unread(text) = part else {
+                parts.push(part);
+                continue;
+            };
+            let pieces = lexicon::cut(text);
+            for (at, piece) in pieces.iter().enumerate() {
+                if piece.is_known() {
+                    let senses =
+                        piece.senses().map(|(word, is_first)| (word, if is_first { 1.0 } else { LATER_SENSE }));
+                    parts.push(self.read(piece.text, senses.collect(), ReadBy::Lexicon));
+                } else {
+                    let rest = if at > 0 { text::after_korean_grammar(piece.text) } else { piece.text };
+                    let is_part_of_a_word = pieces.len() > 1 && !rest.contains(' ');
+                    parts.extend(if is_part_of_a_word { self.by_sound(rest)? } else { vec![Part::Unread(rest)] });
+                }
+            }
+        }
+        Ok(parts)
+    }
+
+    fn by_sound<'t>(&mut self, text: &'t str) -> Result<Vec<Part<'t>>, Damaged> {
+        let (mut parts, mut done) = (Vec::new(), 0);
+        for (start, run) in text::loanword_runs(text) {
+            let stem = text::without_korean_ending(run);
+            let is_known = || match lexicon::cut(run)[..] {
+                [word, rest] if word.is_known() && text::is_korean_ending(rest.text) => true,
+                _ => lexicon::cut(stem).iter().all(lexicon::Piece::is_known),
+            };
+            if self.loanwords >= MOST_LOANWORDS || text::is_korean_filler(run) || is_known() {
+                continue;
+            }
+            self.loanwords += 1;
+            // What looks like a particle may be the end of the name.
+            for word in [run].into_iter().chain((stem != run).then_some(stem)) {
+                let alike = self.sound_alikes(word)?;
+                if !alike.is_empty() {
+                    let read = self.read(word, alike.iter().map(|it| (it.as_str(), 1.0)).collect(), ReadBy::Sound);
+                    parts.extend([Part::Unread(&text[done..start]), read]);
+                    done = start + run.len();
+                    break;
+                }
+            }
+        }
+        parts.push(Part::Unread(&text[done..]));
+        Ok(parts)
+    }
+
+    /// The Latin words of names and descriptions that `word` may spell out.
+    fn sound_alikes(&self, word: &str) -> Result<Vec<String>, Damaged> {
+        let Some(loanword) = Loanword::new(word) else { return Ok(Vec::new()) };
+        let mut alike = self.index.spellings()?.search(loanword).into_stream().into_strs().map_err(|_| Damaged)?;
+        // Katakana is kept for loanwords, but most Hangul words are native, and common English is in the lexicon.
+        if Script::of(word) == Script::Hangul && word.chars().count() < SURE_LOAN_SYLLABLES {
+            alike.retain(|latin| text::term(latin).is_some_and(|term| text::commonness(&term) == 0.0));
+        }
+        alike.sort_by_key(String::len);
+        alike.truncate(MOST_SOUND_ALIKES);
+        Ok(alike)
+    }
+
+    /// A phrase takes a place for each of its words. No term stands in two places, or it would count twice.
+    fn read<'t>(&mut self, word: &'t str, senses: Vec<(&str, f32)>, by: ReadBy) -> Part<'t> {
+        let mut english: Vec<&str> = Vec::new();
+        senses.iter().for_each(|(sense, _)| english.extend((!english.contains(sense)).then_some(sense)));
+        self.readings.push(Reading::new(word, english, by));
+        let senses: Vec<(Vec<String>, f32)> =
+            senses.iter().map(|(it, nearness)| (text::terms(it), *nearness)).collect();
+        let mut places: Vec<Vec<Sense>> = Vec::new();
+        for (terms, nearness) in senses {
+            let place_of = |places: &[Vec<Sense>], term: &str| {
+                places.iter().position(|it| it.iter().any(|sense| sense.term == term))
+            };
+            let mut taken: Vec<usize> = terms.iter().filter_map(|term| place_of(&places, term)).collect();
+            for term in terms {
+                if place_of(&places, &term).is_none() {
+                    let free = (0..=places.len()).find(|place| !taken.contains(place)).unwrap_or_default();
+                    places.resize(places.len().max(free + 1), Vec::new());
+                    places[free].push(Sense { term, nearness });
+                    taken.push(free);
+                }
+            }
+        }
+        Part::Read(word, places)
+    }
+}

@@ -1,0 +1,153 @@
+//! Whether a Latin word could be what a Hangul or katakana loanword spells out.
+//!
+//! A loanword becomes a row of rough sounds, and an automaton lets each English letter stand for any sound that it can
+//! have. It walks a dictionary of spellings without reading the words that start otherwise.
+
+use fst::Automaton;
+
+/// With fewer sounds, some Latin word fits nearly any native one.
+const FEWEST_SOUNDS: usize = 5;
+const FEWEST_CONSONANTS: usize = 3;
+
+/// `@` is the vowel of "bird", `_` one that may only be there to carry its consonant, and a capital closes a syllable.
+const VOWELS: &[u8] = b"aeiou@_";
+const HANGUL_ONSETS: &[u8; 19] = b"gkndtlmbpss jjcktph";
+const HANGUL_VOWELS: &[u8; 21] = b"aeae@e@eoaeeou@eiu_ii";
+/// A loanword ends a syllable in no `!`.
+const HANGUL_CODAS: &[u8; 28] = b" K!!n!!!l!!!!!!!mP!T!N!!!!!!";
+/// From ァ to ヴ. A small kana starts with `<`, and takes the place of the vowel before it.
+const KATAKANA: &str = "<a a <i i <u u <e e <o o ka ga k_ gi k_ g_ ke ge ko go sa ja s_ j_ s_ j_ se je so jo ta da c_ j_ - \
+    c_ j_ te de t_ d_ na ni n_ ne no ha ba pa hi bi pi p_ b_ p_ he be pe ho bo po ma mi m_ me mo <a a <u u <o o \
+    la li l_ le lo <a a i e o N b_";
+
+pub struct Loanword(Vec<u8>);
+
+impl Loanword {
+    /// `None` for a word in another script, too short to tell, or with a syllable that no loanword has.
+    pub fn new(word: &str) -> Option<Loanword> {
+        let mut sounds: Vec<u8> = Vec::new();
+        for c in word.chars() {
+            let syllable = match c {
+                '가'..='힣' => hangul(c as usize - '가' as usize)?,
+                'ー' | 'ッ' => continue,
+                _ => KATAKANA.split(' ').nth((c as usize).checked_sub('ァ' as usize)?)?.into(),
+            };
+            for sound in syllable {
+                let after_a_vowel = sounds.last().is_some_and(|last| VOWELS.contains(last));
+                match sound {
+                    b'<' => drop(sounds.pop_if(|last| VOWELS.contains(last))),
+                    // The second half of a diphthong has no letter of its own.
+                    _ if VOWELS.contains(&sound) && after_a_vowel => sounds.push(b'_'),
+                    _ if sound == b' ' || sounds.last() == Some(&sound) => {}
+                    _ => sounds.push(sound),
+                }
+            }
+        }
+        let consonants = sounds.iter().filter(|sound| !VOWELS.contains(sound)).count();
+        ((FEWEST_SOUNDS..32).contains(&sounds.len()) && consonants >= FEWEST_CONSONANTS).then_some(Loanword(sounds))
+    }
+
+    /// The places after one more sound, if that is among `sounds`.
+    fn after(&self, places: u32, sounds: &str) -> u32 {
+        let takes_any_vowel = sounds.contains('@') || sounds.contains('i');
+        let fits = |sound: u8| sounds.as_bytes().contains(&sound) || (sound == b'_' && takes_any_vowel);
+        let passed = self.0.iter().enumerate().filter(|&(at, &sound)| places >> at & 1 == 1 && fits(sound));
+        self.past_weak_vowels(passed.fold(0, |after, (at, _)| after | 2 << at))
+    }
+
+    fn past_weak_vowels(&self, places: u32) -> u32 {
+        let weak = self.0.iter().enumerate().filter(|(_, sound)| **sound == b'_');
+        weak.fold(places, |places, (at, _)| places | (places >> at & 1) << (at + 1))
+    }
+}
+
+fn hangul(number: usize) -> Option<Vec<u8>> {
+    let [onset, vowel, coda] =
+        [HANGUL_ONSETS[number / 588], HANGUL_VOWELS[number / 28 % 21], HANGUL_CODAS[number % 28]];
+    // 치, 지 and 시 also stand for a bare consonant.
+    let vowel = if vowel == b'i' && b"cjs".contains(&onset) { b'_' } else { vowel };
+    (coda != b'!').then(|| vec![onset, vowel, coda])
+}
+
+/// The sounds that a letter can have after another, and whether it can have none.
+fn sounds_of(before: u8, letter: u8) -> (&'static str, bool) {
+    let after = |letters: &str| letters.as_bytes().contains(&before);
+    let (sounds, is_silent) = match letter {
+        b'a' => ("ae@o", after("eiou")),
+        b'e' => ("ei@a", before != 0),
+        b'i' => ("ia@", after("aeou")),
+        b'o' => ("oa@u", after("aeiu")),
+        b'u' => ("u@a", after("aeioqg")),
+        b'y' => ("ia", true),
+        b'w' => ("u", true),
+        b'b' | b'v' => ("bP", false),
+        b'c' => ("kKsc", after("st")),
+        b'd' => ("dTj", false),
+        b'f' | b'p' => ("pP", false),
+        b'g' => ("gKj", after("niud")),
+        b'h' => ("h", before != 0),
+        b'j' => ("j", false),
+        b'k' | b'q' => ("kK", after("c")),
+        b'l' => ("l", false),
+        b'm' => ("mN", false),
+        b'n' => ("nN", false),
+        b'r' => ("l@", after("aeiouy")),
+        b's' => ("sj", after("t")),
+        b't' => ("tTsc", false),
+        b'x' => ("j", false),
+        b'z' => ("jc", false),
+        _ => return ("", false),
+    };
+    (sounds, is_silent || letter == before)
+}
+
+impl Automaton for Loanword {
+    /// One bit for each number of sounds that the letters so far can spell, and the last letter.
+    type State = (u32, u8);
+
+    fn start(&self) -> Self::State {
+        (self.past_weak_vowels(1), 0)
+    }
+
+    fn is_match(&self, (places, _): &Self::State) -> bool {
+        places >> self.0.len() & 1 == 1
+    }
+
+    fn can_match(&self, (places, _): &Self::State) -> bool {
+        *places != 0
+    }
+
+    fn accept(&self, &(places, before): &Self::State, letter: u8) -> Self::State {
+        let (sounds, is_silent) = sounds_of(before, letter);
+        let as_two = if letter == b'x' { self.after(self.after(places, "kK"), "s") } else { 0 };
+        (self.after(places, sounds) | as_two | if is_silent { places } else { 0 }, letter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn spells(loan: &str, latin: &str) -> bool {
+        Loanword::new(loan)
+            .is_some_and(|it| it.is_match(&latin.bytes().fold(it.start(), |at, byte| it.accept(&at, byte))))
+    }
+
+    #[test]
+    fn a_loanword_fits_its_source_and_not_its_neighbours() {
+        let words = [
+            ("폴리마켓", "ポリマーケット", "polymarket"),
+            ("스노우플레이크", "スノーフレーク", "snowflake"),
+            ("넷플릭스", "ネットフリックス", "netflix"),
+            ("클릭하우스", "クリックハウス", "clickhouse"),
+            ("매트플롯립", "マットプロットリブ", "matplotlib"),
+        ];
+        for (korean, japanese, source) in words {
+            for (_, _, latin) in words {
+                assert_eq!([spells(korean, latin), spells(japanese, latin)], [latin == source; 2], "{korean} {latin}");
+            }
+        }
+        assert_eq!(KATAKANA.split(' ').count(), ('ァ'..='ヴ').count());
+        assert!(Loanword::new("괜찮습니다").is_none() && Loanword::new("노트").is_none());
+    }
+}
