@@ -1,6 +1,6 @@
 //! What `install` did, when its records are damaged or gone: from their spare copy, or else from the host's own files.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -114,8 +114,7 @@ impl Site {
 
     fn gateway_in(&self, file: &Path, key: &str) -> Option<Value> {
         let entry = config::read_or_empty(file)[key][GATEWAY].clone();
-        let is_ours =
-            config::strings(&entry["args"]).into_iter().any(|word| self.servers_file() == PathBuf::from(word));
+        let is_ours = config::strings(&entry["args"]).into_iter().any(|word| self.servers_file() == Path::new(word));
         is_ours.then_some(entry)
     }
 

@@ -20,7 +20,7 @@ fn installed(host: &'static str) -> (Home, String) {
     home.write(home.settings_file(), settings);
     home.write("home/.claude.json", json!({"mcpServers": servers}).to_string());
     if cfg!(feature = "mcp") {
-        assert_lacks(&home.install(&["--tools"]), &["Backups"]);
+        home.install(&["--tools"]);
     }
     home.go_live();
     let file = if host == "claude-code" { "home/.claude.json".to_owned() } else { home.settings_file() };

@@ -34,6 +34,7 @@ fn servers_move_with_their_filters_and_come_back() {
         assert_lacks(&home.run(&["install", home.host, "--tools", "--dry-run"]).ok().stdout, &["secret-value"]);
         let said = home.install(&["--tools"]);
         assert_has(&said, &["Behind the gateway: files", "tickets stays direct", "OAuth"]);
+        assert_lacks(&said, &["Backups"]);
         assert_eq!(said.contains("may save little"), home.host != "gemini");
         assert_has(&home.read(&file), &["--servers", "tickets.example"]);
         // Claude Code alone hands a server its whole environment.
