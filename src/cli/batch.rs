@@ -1,6 +1,6 @@
 //! `--batch`: `{"id", "query"}` lines in, one JSON answer a line out, in order.
 
-use std::io::BufRead;
+use std::io::{BufRead, Read};
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -36,9 +36,19 @@ pub(super) fn run<T: Serialize>(input: &Path, answer: impl Fn(&str) -> crate::Re
     };
     if input == Path::new("-") {
         // Line by line, so that another program can wait for each answer.
-        for (index, line) in std::io::stdin().lock().split(b'\n').enumerate() {
-            let line = String::from_utf8_lossy(&line?).into_owned();
-            reply_to(&data::value_lines(&line).map(|(_, line)| (index + 1, line)).collect::<Vec<_>>())?;
+        let mut stdin = std::io::stdin().lock();
+        for number in 1.. {
+            let mut bytes = Vec::new();
+            match stdin.by_ref().take(limits::LINE_BYTES + 1).read_until(b'\n', &mut bytes)? as u64 {
+                0 => break,
+                1..=limits::LINE_BYTES => {}
+                _ => bail!(
+                    "standard input: line {number} is over the limit of {} MiB; put each request on a line of its own",
+                    limits::LINE_BYTES >> 20
+                ),
+            }
+            let line = String::from_utf8_lossy(&bytes);
+            reply_to(&data::value_lines(&line).map(|(_, line)| (number, line)).collect::<Vec<_>>())?;
         }
     } else {
         let text = files::read_text(input, limits::LINES_FILE_BYTES)?;

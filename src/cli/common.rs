@@ -93,12 +93,15 @@ pub(super) fn query_from(words: &[OsString]) -> Result<String> {
     Ok(words.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" "))
 }
 
-/// Standard input as text, cut at `limit` bytes.
+/// Standard input as text. More than `limit` bytes are refused.
 pub(super) fn read_stdin(limit: u64) -> Result<String> {
     let mut bytes = Vec::new();
     std::io::stdin()
-        .take(limit)
+        .take(limit + 1)
         .read_to_end(&mut bytes)
         .map_err(|cause| anyhow::anyhow!("cannot read standard input: {cause}"))?;
+    if bytes.len() as u64 > limit {
+        bail!("standard input is over the limit of {} MiB; split it", limit >> 20);
+    }
     files::decode(bytes).map(|text| text.content).map_err(|problem| anyhow::anyhow!("standard input {problem}"))
 }

@@ -82,6 +82,8 @@ enum Command {
 
 /// The whole of the `skillroute` executable. It is not part of the library's API.
 pub fn run_command_line() -> ExitCode {
+    #[cfg(unix)]
+    survive_file_size_limit();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && hook::is_called() => return hook::survive_usage_error(&error),
@@ -96,6 +98,16 @@ pub fn run_command_line() -> ExitCode {
             ExitCode::from(if is_no || error.is::<Refusal>() { 1 } else { 2 })
         }
     }
+}
+
+/// Makes a write past `ulimit -f` fail like any other. Unlike ignoring the signal, a handler is not inherited by the
+/// programs that we start.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn survive_file_size_limit() {
+    extern "C" fn carry_on(_: libc::c_int) {}
+    // SAFETY: the handler does nothing, so it may run at any moment.
+    unsafe { libc::signal(libc::SIGXFSZ, carry_on as extern "C" fn(libc::c_int) as libc::sighandler_t) };
 }
 
 fn run(command: Command, global: &Global) -> anyhow::Result<()> {

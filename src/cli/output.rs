@@ -9,6 +9,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::progress::Progress;
+use crate::secrets;
 pub(super) use crate::text::grouped;
 
 #[derive(Debug, thiserror::Error)]
@@ -30,10 +31,12 @@ pub(super) fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<OutputError>().is_some_and(|error| error.0.kind() == io::ErrorKind::BrokenPipe)
 }
 
-/// A message on standard error. File names in it cannot steer the terminal.
+/// A message on standard error, masked. File names in it cannot steer the terminal.
 pub(super) fn tell(message: impl Display) {
-    let message: String =
-        message.to_string().chars().map(|c| if c.is_control() && c != '\n' { '?' } else { c }).collect();
+    let message: String = secrets::mask(&message.to_string())
+        .chars()
+        .map(|c| if c.is_control() && c != '\n' { '?' } else { c })
+        .collect();
     let _ = io::stderr().write_all((message + "\n").as_bytes());
 }
 

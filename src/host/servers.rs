@@ -164,22 +164,6 @@ pub(super) fn forwarding_variables(servers: &[Server]) -> Value {
     if env.is_empty() { json!({}) } else { json!({"env": env}) }
 }
 
-/// The parts of a command line or an address that follow a name such as `--token`, or that look like a key.
-fn keys_among<'a>(words: &[&'a str]) -> Vec<&'a str> {
-    let is_label = |part: &str| {
-        ["token", "key", "secret", "pass", "auth", "bearer"].iter().any(|it| part.to_lowercase().contains(it))
-    };
-    let is_key = |part: &str| part.len() >= 20 && part.contains(|c: char| c.is_ascii_digit()) && !part.contains('.');
-    let mut keys: Vec<&str> =
-        words.iter().filter_map(|word| word.split_once("://")?.1.rsplit_once('@')).map(|it| it.0).collect();
-    let mut is_labelled = false;
-    for part in words.iter().flat_map(|word| word.split(['=', '&', '?', '/', ' '])) {
-        keys.extend((is_labelled || is_key(part)).then_some(part));
-        is_labelled = is_label(part);
-    }
-    keys
-}
-
 impl Servers {
     pub fn moving(&self) -> Vec<&str> {
         self.found.iter().filter(|server| server.stays.is_none()).map(|server| server.name.as_str()).collect()
@@ -187,16 +171,6 @@ impl Servers {
 
     pub fn staying(&self) -> Vec<(&str, &str)> {
         self.found.iter().filter_map(|server| Some((server.name.as_str(), server.stays.as_deref()?))).collect()
-    }
-
-    /// Values that a diff must not show.
-    pub fn secrets(&self) -> Vec<String> {
-        let sections =
-            self.found.iter().flat_map(|server| ["env", "headers"].map(|key| server.entry.get(key))).flatten();
-        let values = sections.flat_map(config::members).filter_map(|(_, value)| value.as_str());
-        let lines = self.found.iter().flat_map(|server| ["args", "url"].map(|key| server.entry.get(key))).flatten();
-        let values = values.chain(lines.flat_map(|words| keys_among(&config::strings(words))));
-        values.filter(|value| value.len() >= 8 && !value.contains("${")).map(str::to_owned).collect()
     }
 
     /// `serve` is the gateway's command line, and `kept` the present content of `servers_file` without our part.

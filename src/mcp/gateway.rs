@@ -14,6 +14,9 @@ use super::config::{Secrets, Server};
 use super::policy::Withheld;
 use super::upstream::{CallError, Caller, Shared, Upstream};
 
+/// Each change to a server or to the policy leaves one behind, and other gateways share the folder.
+const OTHER_CATALOGS_KEPT: usize = 128;
+
 const SUGGESTIONS: usize = 3;
 const SUGGESTION_LIKENESS: f64 = 0.6;
 
@@ -51,6 +54,8 @@ impl Gateway {
         let allowed = servers.into_iter().filter(|server| !shared.policy.denies_server(&server.name));
         let upstreams: Vec<_> =
             allowed.map(|server| Upstream::new(server, cache_folder, refresh, Arc::clone(&shared))).collect();
+        let in_use: Vec<_> = upstreams.iter().map(|upstream| upstream.cache.clone()).collect();
+        crate::files::trim_cache(cache_folder, OTHER_CATALOGS_KEPT, std::time::Duration::MAX, &in_use);
         upstreams.iter().for_each(Upstream::discover);
         Self { upstreams, shared, checker: Checker::default() }
     }

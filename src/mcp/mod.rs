@@ -145,7 +145,7 @@ fn lineage(servers_file: &Path) -> Result<String, ServeError> {
 
 /// Tells the operator. Hosts keep a server's stderr as its log.
 fn warn(message: &str) {
-    let _ = writeln!(io::stderr(), "warning: {}", text::one_line(message));
+    let _ = writeln!(io::stderr(), "warning: {}", text::one_line(&crate::secrets::mask(message)));
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -10,9 +10,9 @@ use std::path::Path;
 use askama::Template;
 
 use crate::error::{Error, Result};
-use crate::files;
 use crate::measure::stats::Hints;
 use crate::text::grouped;
+use crate::{files, secrets};
 pub(crate) use audit::write_audit;
 pub(crate) use eval::{Evaluation, write_eval};
 use plot::Plot;
@@ -63,7 +63,14 @@ struct Table {
 }
 
 impl Section {
-    fn new(title: impl Into<String>, note: impl Into<String>, content: Content) -> Section {
+    fn new(title: impl Into<String>, note: impl Into<String>, mut content: Content) -> Section {
+        let mask = |text: &mut String| *text = secrets::mask(text).into_owned();
+        match &mut content {
+            Content::Plot(_) => {}
+            Content::Bars(bars) => bars.iter_mut().for_each(|bar| mask(&mut bar.name)),
+            Content::Notes(notes) => notes.iter_mut().for_each(|note| mask(&mut note.text)),
+            Content::Table(table) => table.rows.iter_mut().flatten().for_each(mask),
+        }
         Section { title: title.into(), note: note.into(), content }
     }
 }

@@ -95,7 +95,7 @@ fn a_build_killed_at_any_moment_leaves_a_sound_index() {
 #[test]
 fn when_no_byte_can_be_written_a_route_answers_and_a_build_explains() {
     // A file size limit of zero fails every write as a full disk does, and needs no privileges.
-    const FULL: &str = "trap '' XFSZ; ulimit -f 0";
+    const FULL: &str = "ulimit -f 0";
     let sandbox = Sandbox::new().with_skills();
     let index = fs::read(sandbox.index_file("skill")).unwrap();
     sandbox.skill("canoe", "Paddle a canoe");

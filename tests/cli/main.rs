@@ -7,6 +7,8 @@ mod eval;
 mod expansion;
 #[cfg(unix)]
 mod faults;
+#[cfg(unix)]
+mod growth;
 mod help;
 mod hosts;
 mod inputs;
@@ -21,3 +23,4 @@ mod properties;
 mod ranking;
 mod repair;
 mod routing;
+mod secrets;

@@ -98,6 +98,13 @@ impl Sandbox {
         fs::read_to_string(self.path(relative)).unwrap()
     }
 
+    /// What a folder holds, sorted.
+    pub fn files(&self, relative: &str) -> Vec<PathBuf> {
+        let mut files: Vec<_> = fs::read_dir(self.path(relative)).unwrap().map(|file| file.unwrap().path()).collect();
+        files.sort();
+        files
+    }
+
     /// Writes `index/skillroute.toml`. An `[index]` section that suits tests is added unless `toml` has one.
     pub fn settings(&self, toml: &str) {
         let index =

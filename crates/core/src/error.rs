@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use crate::entry::Kind;
+use crate::secrets;
 
 /// The result of a library call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -71,9 +72,10 @@ impl Error {
         Error::Write { path: path.to_owned(), cause }
     }
 
+    /// `problem` may quote the file.
     #[doc(hidden)]
     pub fn invalid(path: &Path, line: Option<usize>, problem: impl Into<String>) -> Self {
-        Error::Invalid { path: path.to_owned(), line, problem: problem.into() }
+        Error::Invalid { path: path.to_owned(), line, problem: secrets::mask(&problem.into()).into_owned() }
     }
 
     #[doc(hidden)]
@@ -132,7 +134,7 @@ pub enum Action {
 
 impl Note {
     pub fn new(action: Action, path: &Path, reason: impl Into<String>) -> Self {
-        Note { action, path: path.to_owned(), line: None, reason: reason.into() }
+        Note { action, path: path.to_owned(), line: None, reason: secrets::mask(&reason.into()).into_owned() }
     }
 
     pub fn skipped(path: &Path, reason: impl Into<String>) -> Self {

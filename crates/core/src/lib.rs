@@ -8,6 +8,9 @@
 pub mod limits;
 
 #[doc(hidden)]
+pub mod secrets;
+
+#[doc(hidden)]
 pub mod entry;
 
 #[doc(hidden)]
@@ -27,9 +30,6 @@ pub mod settings;
 
 #[doc(hidden)]
 pub mod text;
-
-#[doc(hidden)]
-pub mod secrets;
 
 #[doc(hidden)]
 pub mod expand;

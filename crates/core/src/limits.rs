@@ -6,6 +6,8 @@ pub const DOCUMENT_BYTES: u64 = 8 << 20;
 pub const LINES_FILE_BYTES: u64 = 1 << 30;
 /// A registry or case file that has to be parsed in one piece.
 pub const DATA_FILE_BYTES: u64 = 128 << 20;
+/// One line of a batch on standard input.
+pub const LINE_BYTES: u64 = 32 << 20;
 pub const FOLDER_DEPTH: usize = 32;
 /// Folders under one source.
 pub const FOLDERS: usize = 500_000;

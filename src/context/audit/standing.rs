@@ -1,8 +1,8 @@
 //! Standing text that costs more than it should, and the ceiling that the history grows to.
 
 use super::{Amount, Concern, Finding, Inventory, Layer, Piece, Survey};
-use crate::text::Cues;
-use crate::text::{self, grouped};
+use crate::secrets;
+use crate::text::{Cues, grouped};
 
 /// English runs near 4 characters a token.
 const COSTLY_BELOW: f64 = 2.2;
@@ -52,7 +52,7 @@ pub(super) fn passing_state(survey: &Survey) -> Vec<Finding> {
             kind: Concern::PassingState,
             size: survey.tokenizer.count(&lines.join("\n")),
             summary: format!("{} is always loaded, yet holds to-dos, temporary paths or hashes", piece.name),
-            subjects: lines.iter().map(|line| format!("\"{}\"", text::start_of(line.trim(), 80))).collect(),
+            subjects: lines.iter().map(|line| format!("\"{}\"", secrets::excerpt(line, 80))).collect(),
             remedy: "move it to the project's capsule (`skillroute capsule new`), or delete it once it is done"
                 .to_owned(),
         })

@@ -2,7 +2,7 @@
 
 use super::message::{Message, Role};
 use crate::context::cues::{DECISION, OWNER, REASON};
-use crate::text;
+use crate::{secrets, text};
 
 /// Anything longer is a pasted log or table, not a sentence.
 const SENTENCE_CHARS: usize = 600;
@@ -28,7 +28,7 @@ const CONTINUATIONS: [&str; 14] = [
 pub(super) fn summarise(messages: &[&Message]) -> String {
     let mut summary = String::new();
     for message in messages.iter().filter(|message| message.role != Role::Tool) {
-        for sentence in sentences(&message.words) {
+        for sentence in sentences(&secrets::mask(&message.words)) {
             if weight(&sentence) > 0 && sentence.chars().count() <= SENTENCE_CHARS {
                 summary += &format!("{}: {sentence}\n", text::one_line(&message.speaker));
             }

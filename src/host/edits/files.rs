@@ -5,10 +5,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use similar::TextDiff;
-
 use super::manifest::{Manifest, Record, sha256};
-use super::save;
+use super::{diff, save};
 use crate::host::HostError;
 use crate::host::config::{self, Change, Step};
 
@@ -71,16 +69,9 @@ impl Files {
         self.changed().map(|file| (verb(file), file.path.as_path())).collect()
     }
 
-    /// Has no lines of context, since the lines next to ours may hold keys.
     pub fn diff(&self) -> String {
-        let diff = |file: &Rewrite| {
-            let name = file.path.display().to_string();
-            let label = |text: &Option<String>| if text.is_some() { name.as_str() } else { "/dev/null" };
-            let (old, new) = (file.current.as_deref().unwrap_or_default(), file.new.as_deref().unwrap_or_default());
-            let diff = TextDiff::from_lines(old, new);
-            diff.unified_diff().context_radius(0).header(label(&file.current), label(&file.new)).to_string()
-        };
-        self.changed().map(diff).collect()
+        let files = self.changed().map(|file| (file.path.as_path(), [file.current.as_deref(), file.new.as_deref()]));
+        diff::masked(&files.collect::<Vec<_>>())
     }
 
     pub fn apply(&self, retreating: bool) -> Result<(), HostError> {

@@ -1,5 +1,6 @@
 //! Takes a host's files from how they are to how they are wanted, and back, whenever a run is killed.
 
+mod diff;
 mod files;
 mod manifest;
 mod save;

@@ -56,7 +56,6 @@ pub(crate) struct Plan {
 pub(crate) struct Changes {
     files: Files,
     retreating: bool,
-    secrets: Vec<String>,
 }
 
 impl Changes {
@@ -74,9 +73,7 @@ impl Changes {
         }
         let was_live = site.wiring().is_some_and(|before| before.mode == Mode::Live);
         let retreating = wiring.is_none_or(|wiring| was_live && wiring.mode != Mode::Live);
-        let secrets =
-            site.host.adapter().servers(site, &manifest, &[]).map(|found| found.secrets()).unwrap_or_default();
-        Ok(Self { files: Files::plan(manifest, wanted, retreating)?, retreating, secrets })
+        Ok(Self { files: Files::plan(manifest, wanted, retreating)?, retreating })
     }
 
     pub fn uninstall(site: &Site) -> Result<Self, HostError> {
@@ -89,7 +86,7 @@ impl Changes {
 
     /// Without the keys that servers' settings hold.
     pub fn diff(&self) -> String {
-        self.secrets.iter().fold(self.files.diff(), |diff, secret| diff.replace(secret, "***"))
+        self.files.diff()
     }
 
     pub fn apply(&self, site: &Site) -> Result<(), HostError> {

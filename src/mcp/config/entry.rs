@@ -8,9 +8,9 @@ use reqwest::Url;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
-use super::secrets::{Secrets, names_a_credential};
 use super::variables::{Environment, Syntax, expand};
 use crate::files::data;
+use crate::secrets::{Secrets, names_a_credential};
 use crate::text;
 
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
@@ -121,19 +121,22 @@ impl<'a> Reader<'a> {
         }
         let url = self.text(&["httpUrl", "url", "serverUrl"])?.ok_or("its entry has neither `command` nor `url`")?;
         self.secrets.note_address(&url);
+        // Errors quote it as it was sent.
+        Url::parse(&url).iter().for_each(|sent| self.secrets.note_address(sent.as_str()));
         let url = Url::parse(&url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or("its `url` must be an address that starts with http:// or https://")?;
         Ok(Reach::Endpoint(Endpoint { url, headers: self.pairs("headers")? }))
     }
 
     fn program(&mut self, command: String) -> Result<Program, String> {
-        self.secrets.note_command_line(&command);
+        self.secrets.note_arguments(&shlex::split(&command).unwrap_or_default());
         let mut args: Vec<String> = Vec::new();
         for written in self.list("args")?.unwrap_or_default() {
             let flag = args.last().filter(|previous| previous.starts_with('-')).map_or("", String::as_str);
             let arg = self.expand(flag, &written, Syntax::Braced)?;
             self.secrets.note_argument(flag, &arg);
-            self.secrets.note_command_line(&arg);
+            // `sh -c` takes a whole command line.
+            self.secrets.note_arguments(&shlex::split(&arg).unwrap_or_default());
             args.push(arg);
         }
         let cwd = self.text(&["cwd"])?.map(PathBuf::from);

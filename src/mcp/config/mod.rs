@@ -3,7 +3,6 @@
 //! A fault in one entry stays with that entry. Only a file that cannot be read at all is an error.
 
 mod entry;
-mod secrets;
 mod variables;
 
 use std::collections::BTreeSet;
@@ -14,8 +13,8 @@ use serde_json::Value;
 use super::warn;
 use crate::Error;
 use crate::files::{self, data};
+pub(super) use crate::secrets::{MASK, Secrets};
 pub(super) use entry::{Endpoint, Program, Reach, Server};
-pub(super) use secrets::{MASK, Secrets};
 pub(super) use variables::Environment;
 
 /// Claude Code keeps its servers in a file that also holds its history, so this is generous.

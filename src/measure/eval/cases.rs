@@ -86,6 +86,9 @@ impl CaseFile {
 /// The rows of a file in any of these formats, each with its line, or 0 where the parser does not tell.
 pub(crate) fn rows(text: &str, extension: &str) -> Result<Vec<(usize, Value)>, Syntax> {
     let by_line = || {
+        if data::value_lines(text).nth(limits::ENTRIES).is_some() {
+            return Err(Syntax::too_many_items());
+        }
         let parse = |(line, text)| data::parse_json(text).map(|row| (line, row)).map_err(|e| Syntax { line, ..e });
         data::value_lines(text).map(parse).collect()
     };

@@ -14,7 +14,7 @@ use crate::measure::eval::cases;
 use crate::memory::labels::{self, Judgement, Label};
 use crate::state::requests::Log;
 use crate::store::Store;
-use crate::{files, limits, text};
+use crate::{files, limits, secrets, text};
 
 pub(crate) struct LabelFile {
     pub labels: Vec<Label>,
@@ -102,12 +102,12 @@ impl Decisions {
     /// The query also serves when a spreadsheet has turned the request's id into a number.
     fn find(&self, row: &Object) -> Result<&Decision, String> {
         let (request, query) = (text_field(row, &["request"]), text_field(row, &["query"]));
-        let by_query = || self.by_query.get(&folded(text::start_of(query.as_ref()?, self.query_chars)));
+        let by_query = || self.by_query.get(&folded(&secrets::excerpt(query.as_ref()?, self.query_chars)));
         let found = request.as_ref().and_then(|request| self.by_request.get(request)).or_else(by_query);
         found.map(|&at| &self.all[at]).ok_or_else(|| match request.as_ref().or(query.as_ref()) {
             Some(name) => format!(
                 "is about {:?}, which is no logged memory request: start from `skillroute memory label --export`",
-                text::start_of(name, 80)
+                secrets::excerpt(name, 80)
             ),
             None => "has no `request` or `query`: add one".to_owned(),
         })

@@ -4,6 +4,7 @@ mod discovery;
 mod extras;
 mod hook;
 mod install;
+mod privacy;
 mod records;
 mod replay;
 mod stats;

@@ -7,7 +7,7 @@ use super::{HOSTS, Home, TIDE, assert_has, assert_lacks};
 const TIME: &str = "2026-01-05T09:00:00.000Z";
 
 /// Writes one conversation in which each prompt is followed by the load of a skill, if one is named.
-fn write_history(home: &Home, turns: &[(&str, Option<&str>)]) {
+pub(super) fn write_history(home: &Home, turns: &[(&str, Option<&str>)]) {
     let path = |name: &str| home.path(home.own(&format!("skills/{name}/SKILL.md")));
     let rows = |file: &str, prompt: &dyn Fn(&str) -> Value, load: &dyn Fn(&str) -> Value| {
         let rows = turns.iter().flat_map(|(text, name)| [Some(prompt(text)), name.map(load)]).flatten();

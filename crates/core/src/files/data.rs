@@ -1,6 +1,10 @@
 //! JSON, JSON Lines and YAML as one value type, and forgiving access to its fields.
 
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
+
+use super::count;
+use crate::limits;
 
 pub type Object = Map<String, Value>;
 
@@ -9,6 +13,12 @@ pub type Object = Map<String, Value>;
 pub struct Syntax {
     pub line: usize,
     pub problem: String,
+}
+
+impl Syntax {
+    pub fn too_many_items() -> Syntax {
+        Syntax { line: 0, problem: format!("has over {} items; split it", limits::ENTRIES) }
+    }
 }
 
 /// The inside of a text that was saved with the code fence of a chat answer around it. Line numbers stay as they were.
@@ -22,6 +32,9 @@ pub fn unfenced(text: &str) -> &str {
 
 /// Parses JSON. Comments and trailing commas, as editors allow them, are accepted.
 pub fn parse_json(text: &str) -> Result<Value, Syntax> {
+    if count::too_many_in_brackets(text) {
+        return Err(Syntax::too_many_items());
+    }
     let error = match serde_json::from_str(text) {
         Ok(value) => return Ok(value),
         Err(error) => error,
@@ -68,13 +81,18 @@ pub fn is_json_lines(text: &str) -> bool {
     let opens_a_document = value_lines(text).next().is_some_and(|(_, line)| line.starts_with('[') || line == "{");
     match whole.next() {
         Some(true) => whole.next().is_some(),
-        Some(false) => !opens_a_document && whole.any(|whole| whole) && serde_json::from_str::<Value>(text).is_err(),
+        Some(false) => {
+            !opens_a_document && whole.any(|whole| whole) && serde_json::from_str::<IgnoredAny>(text).is_err()
+        }
         None => false,
     }
 }
 
 /// Parses every document of a YAML text, within budgets that stop alias bombs.
 pub fn parse_yaml(text: &str) -> Result<Vec<Value>, Syntax> {
+    if count::too_many_in_yaml(text) {
+        return Err(Syntax::too_many_items());
+    }
     let mut budget = serde_saphyr::Budget::default();
     // Without aliases a document has fewer nodes than bytes, so this scales with honest input only.
     budget.max_nodes = 10_000 + 2 * text.len();

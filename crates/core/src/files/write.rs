@@ -6,7 +6,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::error::{Error, Result};
-use crate::limits;
 
 const TEMPORARY_PREFIX: &str = ".partial-";
 /// Linux caches a file in runs as large as its writes, and makes a whole run resident when a map touches one byte of it.
@@ -43,28 +42,6 @@ pub fn write_atomically(path: &Path, bytes: &[u8], durability: Durability) -> Re
     write().map_err(|cause| Error::write(path, cause))
 }
 
-/// Writes a file that the user named, creating its folder. Its mode, and any link to it, stay as they are.
-pub fn write_named(path: &Path, text: &str) -> Result<()> {
-    let write = || {
-        fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
-        fs::write(path, text)
-    };
-    write().map_err(|cause| Error::write(path, cause))
-}
-
-/// The same for a report, which only replaces an earlier one: a file that holds `mark`.
-pub fn write_report(path: &Path, text: &str, mark: &str) -> Result<()> {
-    let is_file = fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0);
-    if is_file && !super::read_text(path, limits::DATA_FILE_BYTES).is_ok_and(|found| found.content.contains(mark)) {
-        return Err(Error::invalid(
-            path,
-            None,
-            "exists, and is not an earlier report; name another file, or remove it",
-        ));
-    }
-    write_named(path, text)
-}
-
 pub fn create_private_folder(folder: &Path) -> Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
@@ -86,9 +63,13 @@ pub fn private_file() -> OpenOptions {
 
 /// Removes the temporary files of writers that were killed.
 pub fn remove_abandoned(folder: &Path) {
+    remove_drafts(folder, TEMPORARY_PREFIX);
+}
+
+pub(super) fn remove_drafts(folder: &Path, prefix: &str) {
     for file in fs::read_dir(folder).into_iter().flatten().flatten() {
         let age = || file.metadata().ok()?.modified().ok()?.elapsed().ok();
-        if file.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) && age() > Some(Duration::from_secs(600)) {
+        if file.file_name().to_string_lossy().starts_with(prefix) && age() > Some(Duration::from_secs(600)) {
             let _ = fs::remove_file(file.path());
         }
     }

@@ -106,8 +106,10 @@ impl Settings {
 
     /// Reads the `skillroute.toml` of an index folder, or gives the defaults when there is none.
     pub fn from_index_folder(folder: impl AsRef<Path>) -> Result<Settings> {
-        match Settings::from_file(folder.as_ref().join(FILE_NAME)) {
-            Err(error) if error.is_not_found() => Ok(Settings::default()),
+        let path = folder.as_ref().join(FILE_NAME);
+        match Settings::from_file(&path) {
+            // A dead link stands for settings that we cannot see.
+            Err(error) if error.is_not_found() && !path.is_symlink() => Ok(Settings::default()),
             other => other,
         }
     }
@@ -117,7 +119,9 @@ impl Settings {
     #[doc(hidden)]
     pub fn salvaged_from(path: &Path) -> Settings {
         let text = files::read_text(path, limits::DOCUMENT_BYTES).map(|text| text.content).unwrap_or_default();
-        let lines = text.lines().skip_while(|line| !line.trim_start().starts_with("exclude")).take(1_000);
+        let sets_exclude =
+            |line: &str| line.split('=').next().is_some_and(|key| key.trim().trim_matches('"') == "exclude");
+        let lines = text.lines().skip_while(|line| !sets_exclude(line)).take(1_000);
         let mut statement = String::new();
         let mut parsed = lines.filter_map(|line| {
             statement.extend([line, "\n"]);

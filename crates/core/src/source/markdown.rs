@@ -3,7 +3,8 @@
 use super::registry_file::Read;
 use super::{frontmatter, skill};
 use crate::entry::Entry;
-use crate::files::data::same_key;
+use crate::files::data::{Syntax, same_key};
+use crate::limits;
 
 /// A name is a few words; a longer start of a bullet is a sentence.
 const NAME_WORDS: usize = 6;
@@ -16,20 +17,38 @@ struct Line<'a> {
 }
 
 /// Reads the file in each of the three styles. Rows or bullets win when they are what the headings merely group.
-pub fn items(content: &str) -> Vec<Read> {
+pub fn items(content: &str) -> Result<Vec<Read>, Syntax> {
     let lines = lines_of(content);
     let sections = sections(&lines);
     let described = sections.iter().filter(|section| section.has_prose).count();
-    let listed: Vec<Read> = rows(&lines).into_iter().chain(bullets(&lines)).collect();
-    let headings_are_skills =
-        described >= 2 && 2 * described > sections.len() && !sections.iter().all(Section::is_list);
-    if listed.is_empty() || headings_are_skills {
-        return sections.iter().map(Section::read).collect();
+    let are_described = described >= 2 && 2 * described > sections.len();
+    if sections.len() > limits::ENTRIES || !are_described && count_listed(&lines) > limits::ENTRIES {
+        return Err(Syntax::too_many_items());
+    }
+    let headings_are_skills = are_described && !sections.iter().all(Section::is_list);
+    let listed: Vec<Read> =
+        if headings_are_skills { Vec::new() } else { rows(&lines).into_iter().chain(bullets(&lines)).collect() };
+    if listed.is_empty() {
+        return Ok(sections.iter().map(Section::read).collect());
     }
     let problem = "this section has no bullet or row, where the others' entries are; write it as `- name: description`";
     let is_bare = |section: &&Section| rows(section.lines).is_empty() && bullets(section.lines).is_empty();
     let passed_over = sections.iter().filter(|section| section.has_prose && sections.len() > 1).filter(is_bare);
-    listed.into_iter().chain(passed_over.map(|section| (section.lines[0].number, Err(problem.to_owned())))).collect()
+    Ok(listed
+        .into_iter()
+        .chain(passed_over.map(|section| (section.lines[0].number, Err(problem.to_owned()))))
+        .collect())
+}
+
+/// The bullets and rows, counted before an entry is made of any.
+fn count_listed(lines: &[Line]) -> usize {
+    let bullets = lines.iter().filter(|line| bullet_text(line).is_some()).count();
+    bullets.max(tables(lines).map(|table| table.len().saturating_sub(2)).sum())
+}
+
+fn tables<'a>(lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a [Line<'a>]> {
+    let in_table = |line: &Line| !line.in_code && line.text.contains('|');
+    lines.chunk_by(move |a, b| in_table(a) && in_table(b))
 }
 
 fn lines_of(content: &str) -> Vec<Line<'_>> {
@@ -74,9 +93,8 @@ fn cells(row: &str) -> Vec<String> {
 }
 
 fn rows(lines: &[Line]) -> Vec<Read> {
-    let in_table = |line: &Line| !line.in_code && line.text.contains('|');
     let mut items = Vec::new();
-    for table in lines.chunk_by(|a, b| in_table(a) && in_table(b)) {
+    for table in tables(lines) {
         let [header, rule, body @ ..] = table else { continue };
         if !rule.text.chars().all(|c| "|-: \t".contains(c)) {
             continue;
@@ -176,7 +194,8 @@ fn sections<'a>(lines: &'a [Line<'a>]) -> Vec<Section<'a>> {
         let groups = lines.chunk_by(|_, next| heading(next).is_none_or(|(found, _)| found > level));
         groups.filter(|group| heading(&group[0]).is_some_and(|(found, _)| found == level)).map(Section::new).collect()
     };
-    let levels: Vec<Vec<Section>> = (1..=6).map(at_level).filter(|sections| !sections.is_empty()).collect();
+    let used = lines.iter().filter_map(heading).fold(0u8, |used, (level, _)| used | (1 << level));
+    let levels: Vec<Vec<Section>> = (1..=6).filter(|level| used & (1 << level) != 0).map(at_level).collect();
     let names_skills = |sections: &Vec<Section>| {
         sections.len() > 1 && 2 * sections.iter().filter(|section| section.has_prose).count() > sections.len()
     };

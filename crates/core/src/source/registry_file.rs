@@ -37,23 +37,23 @@ pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
     } else if matches!(extension.as_str(), "yaml" | "yml") {
         from_values(data::parse_yaml(content).map_err(invalid)?, usual)
     } else if is_json && data::is_json_lines(content) {
-        from_lines(content, usual)
+        from_lines(content, usual).map_err(invalid)?
     } else if is_json {
         match data::parse_json(content) {
             Ok(value) if value.get("mcpServers").is_some() => {
                 return Err(Error::invalid(path, None, "lists MCP servers; pass it to `skillroute serve --servers`"));
             }
             Ok(value) => from_values(vec![value], usual),
-            Err(_) if named_lines => from_lines(content, usual),
+            Err(_) if named_lines => from_lines(content, usual).map_err(invalid)?,
             Err(syntax) => return Err(invalid(syntax)),
         }
     } else if is_single_skill(content) {
         return skill::read(source, path);
     } else {
-        markdown::items(content)
+        markdown::items(content).map_err(invalid)?
     };
     if items.len() > limits::ENTRIES {
-        return Err(Error::invalid(path, None, format!("has over {} items; split it", limits::ENTRIES)));
+        return Err(invalid(Syntax::too_many_items()));
     }
 
     let mut parsed = Parsed::default();
@@ -85,13 +85,16 @@ fn is_single_skill(content: &str) -> bool {
     ["name", "description"].iter().all(|name| data::field(&fields, &[name]).is_some())
 }
 
-fn from_lines(content: &str, usual: Kind) -> Vec<Read> {
+fn from_lines(content: &str, usual: Kind) -> Result<Vec<Read>, Syntax> {
     let lines: Vec<(usize, &str)> = data::value_lines(content).take(limits::ENTRIES + 1).collect();
+    if lines.len() > limits::ENTRIES {
+        return Err(Syntax::too_many_items());
+    }
     let read = |&(line, text): &(usize, &str)| match data::parse_json(text) {
         Ok(value) => from_values(vec![value], usual).into_iter().map(|(_, item)| (line, item)).collect(),
         Err(syntax) => vec![(line, Err(syntax.problem))],
     };
-    lines.par_iter().flat_map_iter(read).collect()
+    Ok(lines.par_iter().flat_map_iter(read).collect())
 }
 
 fn from_values(values: Vec<Value>, usual: Kind) -> Vec<Read> {

@@ -10,10 +10,11 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::stored;
 use crate::entry::Kind;
-use crate::files::{Durability, Lock};
+use crate::files::{self, Durability, Lock};
 
 const VERSION: u32 = 1;
 const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 60 * 60);
+const FILES_KEPT: usize = 10_000;
 /// Conversations share this many locks, so that lock files do not pile up.
 const LOCKS: u128 = 32;
 /// After this long a stuck process is passed over, since an answer matters more than this cache.
@@ -45,7 +46,7 @@ impl<T: Default + PartialEq + Serialize + DeserializeOwned> Kept<T> {
         let (path, hash, _lock) = self.file.filter(|_| *state != self.state)?;
         // One new conversation in 32 pays for the clean-up.
         if hash.is_multiple_of(32) && !path.exists() {
-            path.parent().inspect(|folder| remove_old(folder));
+            path.parent().inspect(|folder| files::trim_cache(folder, FILES_KEPT, KEPT_FOR, &[]));
         }
         stored::write(&path, VERSION, state, Durability::Cache).err().map(|error| error.to_string())
     }
@@ -55,14 +56,5 @@ impl<T: Default + PartialEq + Serialize + DeserializeOwned> Kept<T> {
 pub fn forget(folder: &Path, id: &str) {
     for kind in Kind::ALL {
         let _ = fs::remove_file(path(folder, xxh3_128(id.as_bytes()), kind.singular()));
-    }
-}
-
-fn remove_old(folder: &Path) {
-    for file in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let age = || file.metadata().ok()?.modified().ok()?.elapsed().ok();
-        if age() > Some(KEPT_FOR) {
-            let _ = fs::remove_file(file.path());
-        }
     }
 }

@@ -1,6 +1,5 @@
 //! From sources to a saved index, reusing what the index before it knew.
 
-use std::fs;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -82,7 +81,7 @@ impl Store {
             notes.extend(before.sources.iter().filter(|source| !self.recipe.sources.contains(source)).map(|source| {
                 format!("{} is no longer indexed; to keep it, name it beside the new sources", source.path.display())
             }));
-            let _ = fs::remove_file(Store::new(&self.folder, self.kind, before.sources).index_path());
+            self.remove_index(&Store::new(&self.folder, self.kind, before.sources).index_path());
         }
         Ok(Built { index, notes })
     }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Store;
+use crate::files;
 use crate::index::Index;
 use crate::state::remembered;
 
@@ -15,18 +16,18 @@ impl Store {
         let remembered = remembered::recipes(&self.folder).unwrap_or_default().into_iter();
         let in_use = remembered.map(|(kind, recipe)| Store::new(&self.folder, kind, recipe.sources).index_path());
         let in_use: Vec<PathBuf> = in_use.chain([self.index_path()]).collect();
-        let files = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|file| file.path());
-        let mut others: Vec<PathBuf> = files.filter(|file| is_index(file) && !in_use.contains(file)).collect();
-        others.sort_by_cached_key(|file| std::cmp::Reverse(fs::metadata(file).and_then(|found| found.modified()).ok()));
-        for (age, file) in others.iter().enumerate() {
-            if age + 1 >= INDEXES_KEPT || is_orphan(file) {
-                let _ = fs::remove_file(file);
-                let lock = self.folder.join("locks").join(file.file_name().unwrap_or_default());
-                ["repair", "build", "job"]
-                    .iter()
-                    .for_each(|purpose| drop(fs::remove_file(lock.with_extension(purpose))));
+        let files = files::cached_files(&self.folder).into_iter().map(|(_, file)| file);
+        for (place, file) in files.filter(|file| is_index(file) && !in_use.contains(file)).enumerate() {
+            if place + 1 >= INDEXES_KEPT || is_orphan(&file) {
+                self.remove_index(&file);
             }
         }
+    }
+
+    pub(super) fn remove_index(&self, file: &Path) {
+        let _ = fs::remove_file(file);
+        let lock = self.folder.join("locks").join(file.file_name().unwrap_or_default());
+        ["repair", "build", "job"].iter().for_each(|purpose| drop(fs::remove_file(lock.with_extension(purpose))));
     }
 }
 

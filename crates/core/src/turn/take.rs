@@ -85,6 +85,8 @@ struct Steps<'a> {
 impl Steps<'_> {
     fn run(&self, mut conversation: Conversation) -> Result<Turn> {
         let Steps { store, snapshot, request, .. } = *self;
+        // An earlier release, or other settings, may have kept more.
+        conversation.previous = secrets::excerpt(&conversation.previous, store.settings.ledger.query_chars);
         let mut choice = self.choose(self.query)?;
         let is_vague = choice.outcome == Outcome::Miss || choice.reason == Some(Reason::Ambiguous);
         if is_vague && request.is_follow_up && !conversation.previous.is_empty() {

@@ -59,6 +59,10 @@ impl Layout {
         Layout { is_separated: true, blocks: lines.split(is_separator).filter_map(entry).collect() }
     }
 
+    pub fn items(&self) -> usize {
+        self.blocks.iter().filter(|block| !block.is_heading()).count()
+    }
+
     /// Whether there is a list or a table, or several sections, rather than the prose of one note.
     pub fn has_several(&self) -> bool {
         let opens_section = |pair: &&[Block]| pair[0].is_heading() && !pair[1].is_heading();

@@ -14,7 +14,7 @@ use std::path::Path;
 use super::dialect::Descent;
 use super::{Parsed, Source, frontmatter, item};
 use crate::entry::{Entry, Item, Kind, Origin};
-use crate::error::{Error, Note, Result};
+use crate::error::{Note, Result};
 use crate::files::data;
 use crate::{files, limits};
 pub(super) use facts::facts;
@@ -37,9 +37,6 @@ pub(super) fn is_memory_file(name: &str) -> bool {
 pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
     let text = files::read_text(path, limits::DOCUMENT_BYTES)?;
     let mut parsed = parse(&text.content, path, path == source.path);
-    if parsed.entries.len() > limits::ENTRIES {
-        return Err(Error::invalid(path, None, format!("has over {} memories; split it", limits::ENTRIES)));
-    }
     parsed.notes.extend(text.caveat.map(|caveat| Note::lenient(path, caveat)));
     Ok(parsed)
 }
@@ -67,6 +64,10 @@ pub fn parse(text: &str, path: &Path, named: bool) -> Parsed {
         (false, true) => layout.has_several(),
         (false, false) => document.fields.is_empty() && layout.is_only_statements(),
     };
+    if is_list && layout.items() > limits::ENTRIES {
+        let refusal = Note::skipped(path, format!("has over {} memories; split it", limits::ENTRIES));
+        return Parsed { notes: vec![refusal], ..Parsed::default() };
+    }
     let entries = if is_list {
         layout.entries(path, &shared, Some(stem.as_str()).filter(|_| !named && !is_collection))
     } else {

@@ -1,28 +1,24 @@
-//! The values from the servers file that must not be stored or shown, and their removal from text.
+//! The values from a settings file that must not be stored or shown, and their removal from text.
 //!
 //! A value is *certain* when its name or its shape marks a credential. Any other setting of some length is only
 //! *possible*: it is masked in messages, where that costs little, but not in schemas, where a region or a model's name
 //! may be an enum value.
 
-use std::cmp::Reverse;
 use std::ffi::OsString;
 use std::path::Path;
 
-use reqwest::Url;
 use serde_json::Value;
 
-/// What stands in a secret's place.
-pub(in crate::mcp) const MASK: &str = "[secret]";
+use super::names::{is_credential_word, names_a_credential};
+use super::shapes::looks_like_a_key;
+use super::{MASK, cover, mask};
 
 const SHORTEST_CERTAIN: usize = 5;
 const SHORTEST_POSSIBLE: usize = 8;
 const LONGEST_WORD: usize = 8;
-/// An unbroken run of letters and digits this long is a key, whatever it is called.
-const KEY_RUN: usize = 20;
 
 #[derive(Default)]
-pub(in crate::mcp) struct Secrets {
-    /// Longest first, so that a secret within another leaves no part of the longer one behind.
+pub struct Secrets {
     known: Vec<Secret>,
 }
 
@@ -31,34 +27,15 @@ struct Secret {
     certain: bool,
 }
 
-/// Judged by its last word: `AUTH_TOKEN` is one, and `AUTH_MODE` is not.
-pub(super) fn names_a_credential(name: &str) -> bool {
-    name.rsplit(|c: char| !c.is_ascii_alphabetic()).find(|word| !word.is_empty()).is_some_and(is_credential_word)
-}
-
-fn is_credential_word(word: &str) -> bool {
-    const ENDINGS: [&str; 9] =
-        ["token", "key", "secret", "password", "passwd", "passphrase", "authorization", "cookie", "credentials"];
-    const WORDS: [&str; 7] = ["auth", "pat", "pass", "bearer", "credential", "signature", "dsn"];
-    let word = word.to_ascii_lowercase();
-    WORDS.contains(&word.as_str()) || ENDINGS.iter().any(|ending| word.ends_with(ending))
-}
-
 fn is_credential(name: &str, value: &str) -> bool {
     let hinted = name.split(|c: char| !c.is_ascii_alphabetic()).any(is_credential_word);
     let unusual = value.len() >= SHORTEST_POSSIBLE && value.contains(|c: char| c.is_ascii_digit());
     names_a_credential(name) || hinted && unusual || looks_like_a_key(value)
 }
 
-fn looks_like_a_key(value: &str) -> bool {
-    value.split(|c: char| !c.is_ascii_alphanumeric()).any(|run| {
-        run.len() >= KEY_RUN && run.contains(|c: char| c.is_ascii_digit()) && run.contains(char::is_alphabetic)
-    })
-}
-
 impl Secrets {
     /// Notes the value of the variable or header called `name`.
-    pub(super) fn note(&mut self, name: &str, value: &str) {
+    pub fn note(&mut self, name: &str, value: &str) {
         let value = value.trim();
         if value.contains("://") {
             self.note_address(value);
@@ -81,15 +58,16 @@ impl Secrets {
         }
     }
 
-    /// Notes the arguments within a whole command line, such as `sh -c` takes.
-    pub(super) fn note_command_line(&mut self, line: &str) {
-        for pair in shlex::split(line).unwrap_or_default().windows(2) {
-            self.note_argument(if pair[0].starts_with('-') { &pair[0] } else { "" }, &pair[1]);
+    /// Notes the arguments among the words of a command line, the first of which is the program.
+    pub fn note_arguments(&mut self, words: &[impl AsRef<str>]) {
+        for pair in words.windows(2) {
+            let (before, argument) = (pair[0].as_ref(), pair[1].as_ref());
+            self.note_argument(if before.starts_with('-') { before } else { "" }, argument);
         }
     }
 
     /// Notes a command-line argument that follows `flag`. Most arguments are no secret, and help in a message.
-    pub(super) fn note_argument(&mut self, flag: &str, argument: &str) {
+    pub fn note_argument(&mut self, flag: &str, argument: &str) {
         let (name, value) = match argument.split_once(['=', ':']) {
             Some((name, value)) if names_a_credential(name) || name.starts_with('-') => (name, value),
             _ => (flag, argument),
@@ -100,22 +78,29 @@ impl Secrets {
     }
 
     /// Notes an address, and the credentials in its user part, path and query.
-    pub(super) fn note_address(&mut self, address: &str) {
+    pub fn note_address(&mut self, address: &str) {
         self.add(address, false);
-        let Ok(url) = Url::parse(address) else { return };
-        self.add(url.as_str(), false);
-        self.add(url.password().unwrap_or(""), true);
-        for part in url.path().split('/').chain([url.username()]).filter(|part| looks_like_a_key(part)) {
-            self.add(part, true);
-        }
-        let as_written = url.query().unwrap_or("").split('&').filter_map(|pair| pair.split_once('='));
-        for (name, value) in url.query_pairs().chain(as_written.map(|(name, value)| (name.into(), value.into()))) {
-            self.add(&value, is_credential(&name, &value));
+        let Some((_, rest)) = address.split_once("://") else { return };
+        let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let (login, path) = place.rsplit_once('@').unwrap_or(("", place));
+        let (user, password) = login.split_once(':').unwrap_or((login, ""));
+        let keys = path.split('/').skip(1).chain(user.split('/')).filter(|part| looks_like_a_key(part));
+        let pairs = query.split(['&', '#']).filter_map(|pair| pair.split_once('='));
+        let settings = pairs.map(|(name, value)| (value, is_credential(name, value)));
+        for (value, certain) in keys.chain([password]).map(|key| (key, true)).chain(settings) {
+            for spelling in [value, &percent_decoded(value), &percent_decoded(&value.replace('+', " "))] {
+                self.add(spelling, certain);
+            }
         }
     }
 
+    /// Whether nothing was noted.
+    pub fn is_empty(&self) -> bool {
+        self.known.is_empty()
+    }
+
     fn add(&mut self, value: &str, certain: bool) {
-        if value.len() < if certain { SHORTEST_CERTAIN } else { SHORTEST_POSSIBLE } {
+        if value.len() < if certain { SHORTEST_CERTAIN } else { SHORTEST_POSSIBLE } || MASK.contains(value) {
             return;
         }
         // A password such as `postgres` is also a word, which descriptions and queries need.
@@ -127,17 +112,21 @@ impl Secrets {
                 None => self.known.push(Secret { text: text.to_owned(), certain }),
             }
         }
-        self.known.sort_by_key(|secret| Reverse(secret.text.len()));
     }
 
-    /// A message with every certain or possible secret masked.
+    /// A message with every certain or possible secret masked, and whatever else looks like one.
     pub fn scrub(&self, message: &str) -> String {
-        mask(message, self.known.iter())
+        mask(&self.scrub_known(message)).into_owned()
+    }
+
+    /// Text with every certain or possible secret masked.
+    pub fn scrub_known(&self, text: &str) -> String {
+        without(text, self.known.iter())
     }
 
     /// Text that must keep its meaning, such as a description or a query, with the certain secrets masked.
     pub fn scrub_certain(&self, text: &str) -> String {
-        mask(text, self.known.iter().filter(|secret| secret.certain))
+        without(text, self.known.iter().filter(|secret| secret.certain))
     }
 
     /// Applies [`Self::scrub`] or [`Self::scrub_certain`] to every string in `value`.
@@ -151,11 +140,21 @@ impl Secrets {
     }
 }
 
-fn mask<'a>(text: &str, secrets: impl Iterator<Item = &'a Secret>) -> String {
-    secrets.fold(text.to_owned(), |text, secret| match text.contains(&secret.text) {
-        true => text.replace(&secret.text, MASK),
-        false => text,
-    })
+fn without<'a>(text: &str, secrets: impl Iterator<Item = &'a Secret>) -> String {
+    let found = secrets.flat_map(|secret| text.match_indices(&secret.text));
+    cover(text, found.map(|(at, secret)| at..at + secret.len()).collect())
+}
+
+fn percent_decoded(text: &str) -> String {
+    let mut pieces = text.split('%');
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let escape = piece.split_at_checked(2).and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)));
+        let (byte, rest) = escape.unwrap_or((b'%', piece));
+        bytes.push(byte);
+        bytes.extend(rest.bytes());
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 #[cfg(test)]
