@@ -21,6 +21,8 @@ const TOPICS: [&str; 6] = [
     "canoe paddle gunwale portage",
 ];
 const FILES: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
+const POOLING: &str = "1_Pooling/config.json";
+const FIRST_TOKEN: &str = r#"{"pooling_mode_cls_token": true, "pooling_mode_mean_tokens": false}"#;
 
 /// A BERT with no layers: a text's vector is the mean of its words' topics.
 fn write_model(sandbox: &Sandbox, folder: &str) {
@@ -97,8 +99,9 @@ fn hub(folder: PathBuf) -> (String, Arc<Mutex<Vec<String>>>) {
                 BufReader::new(&stream).lines().map_while(Result::ok).take_while(|l| !l.is_empty()).collect();
             let path = head[0].split(' ').nth(1).unwrap().to_owned();
             let (model, file) = path.split_once("/resolve/main/").unwrap();
-            let body = fs::read(folder.join(file)).unwrap();
-            let status = if ["/acme/tiny", "/acme/torn"].contains(&model) { "200 OK" } else { "404 Not Found" };
+            let body = fs::read(folder.join(file)).ok().filter(|_| ["/acme/tiny", "/acme/torn"].contains(&model));
+            let status = if body.is_some() { "200 OK" } else { "404 Not Found" };
+            let body = body.unwrap_or_default();
             let sent = if model == "/acme/torn" && file == FILES[2] { body.len() / 2 } else { body.len() };
             log.lock().unwrap().push(path);
             let head = format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
@@ -163,8 +166,77 @@ fn a_model_is_downloaded_once() {
     for _ in 0..2 {
         build_with(&sandbox, "acme/tiny", &[("HF_ENDPOINT", &address)]).ok();
     }
-    assert_eq!(*asked.lock().unwrap(), FILES.map(|file| format!("/acme/tiny/resolve/main/{file}")));
+    let files = [FILES[0], POOLING, FILES[1], FILES[2]];
+    assert_eq!(*asked.lock().unwrap(), files.map(|file| format!("/acme/tiny/resolve/main/{file}")));
     assert_eq!(first(&sandbox, "heddle weft").as_deref(), Some("loom"));
+}
+
+/// Only the first token of `canoe` speaks of canoes, so the mean leaves it among the bread.
+fn with_canoe() -> Sandbox {
+    let sandbox = with_model();
+    sandbox.skill("canoe", "bread yeast bread yeast bread yeast");
+    sandbox
+}
+
+fn reads_first_token(sandbox: &Sandbox) -> bool {
+    first(sandbox, "gunwale portage").as_deref() == Some("canoe")
+}
+
+#[test]
+fn a_models_pooling_is_followed_and_has_its_own_cache() {
+    let sandbox = with_canoe();
+    build_with(&sandbox, "model", &[]).ok();
+    assert!(!reads_first_token(&sandbox));
+    sandbox.write(format!("model/{POOLING}"), r#"{"pooling_mode_mean_tokens": true}"#);
+    build_with(&sandbox, "model", &[]).ok();
+    assert_eq!((reads_first_token(&sandbox), vector_files(&sandbox).len()), (false, 2));
+    sandbox.write(format!("model/{POOLING}"), FIRST_TOKEN);
+    build_with(&sandbox, "model", &[]).ok();
+    assert_eq!((reads_first_token(&sandbox), vector_files(&sandbox).len()), (true, 4));
+    sandbox.write(format!("model/{POOLING}"), r#"{"pooling_mode": "median"}"#);
+    build_with(&sandbox, "model", &[]).fails(2, &[POOLING, "median"]);
+}
+
+#[test]
+fn pooling_is_downloaded_with_a_model_and_for_one_cached_without_it() {
+    for cache in [None, Some("home/.cache/skillroute/models/acme--tiny"), Some("hf/hub/models--acme--tiny/snapshots/a")]
+    {
+        let sandbox = with_canoe();
+        sandbox.write(format!("model/{POOLING}"), FIRST_TOKEN);
+        sandbox.write("hf/hub/models--acme--tiny/refs/main", "a");
+        let (address, asked) = hub(sandbox.path("model"));
+        let variables = [("HF_HOME", "hf"), ("HF_ENDPOINT", &address)];
+        if let Some(cache) = cache {
+            write_model(&sandbox, cache);
+            build_with(&sandbox, "acme/tiny", &[variables[0], variables[1], ("HF_HUB_OFFLINE", "1")]).ok();
+            assert!(asked.lock().unwrap().is_empty());
+        }
+        for _ in 0..2 {
+            build_with(&sandbox, "acme/tiny", &variables).ok();
+            assert!(reads_first_token(&sandbox));
+        }
+        assert_eq!(asked.lock().unwrap().len(), if cache.is_some() { 1 } else { 4 });
+    }
+}
+
+#[test]
+fn a_config_that_does_not_fit_the_weights_is_refused() {
+    let sandbox = with_model();
+    let sound: Value = serde_json::from_slice(&fs::read(sandbox.path("model/config.json")).unwrap()).unwrap();
+    for (key, value, said) in [
+        ("model_type", json!("mpnet"), "mpnet"),
+        ("position_embedding_type", json!("relative_key"), "relative_key"),
+        ("hidden_act", json!("swish"), "swish"),
+        ("num_attention_heads", json!(0), "impossible sizes"),
+        ("num_attention_heads", json!(3), "impossible sizes"),
+        ("vocab_size", json!(u64::MAX), "shape"),
+        ("num_hidden_layers", json!(u64::MAX), "lacks encoder.layer.0"),
+    ] {
+        let mut config = sound.clone();
+        config[key] = value;
+        sandbox.write("model/config.json", config.to_string());
+        build_with(&sandbox, "model", &[]).fails(2, &["cannot use the model", said]);
+    }
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! The part of skillroute that builds, routes and loads, without the command and its crates. The `skillroute` crate
 //! re-exports every item documented here; start at [`Router`].
 //!
+//! No feature is on by default. `tokens` counts tokens exactly in a build, where they are otherwise estimated, and
+//! `model` lets [`Router::with_model`] run a sentence encoder.
+//!
 //! The hidden modules serve that command. They are no part of the API, and may change in any release.
 
 // Each module uses only those above it.

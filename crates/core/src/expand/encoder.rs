@@ -1,18 +1,19 @@
-//! Runs a BERT sentence encoder: the mean of a text's token vectors.
+//! Runs a BERT sentence encoder: from texts to vectors.
 
 use std::fmt::Display;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use candle_core::{DType, Device, Tensor};
-use candle_transformers::models::bert::{BertModel, Config};
 use rayon::prelude::*;
 use tokenizers::{Tokenizer, TruncationParams};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::ExpandError;
-use super::hub::{FILES, LARGEST_FILE};
+use super::bert::{Bert, Config};
+use super::hub::{FILES, LARGEST_FILE, Located, POOLING};
+use super::pooling::Pooling;
+use super::weights::Weights;
 use crate::files::{open_regular, read_bytes};
 
 /// What the supported models were trained on; time grows with it.
@@ -23,33 +24,33 @@ const BATCH_TOKENS: usize = 512;
 pub(super) struct Encoder {
     folder: PathBuf,
     config: Config,
+    pooling: Vec<Pooling>,
     tokenizer: Tokenizer,
     /// Loaded at first need: a build whose vectors are all cached never runs the model.
-    model: Option<BertModel>,
+    model: Option<Bert>,
 }
 
 impl Encoder {
-    pub fn open(folder: &Path) -> Result<Encoder, ExpandError> {
+    pub fn open(Located { folder, pooling }: &Located) -> Result<Encoder, ExpandError> {
         let [config, tokenizer, _] = FILES;
-        let config: Config = serde_json::from_slice(&read(folder, config)?).map_err(|e| unusable(folder, e))?;
-        if let Some(other) = config.model_type.as_ref().filter(|&name| name != "bert") {
-            return Err(unusable(folder, format!("its type is {other}")));
-        }
-        if config.num_attention_heads == 0 || config.hidden_size == 0 || config.max_position_embeddings < 4 {
-            return Err(unusable(folder, "its config.json gives impossible sizes"));
-        }
-        let mut tokenizer = Tokenizer::from_bytes(read(folder, tokenizer)?).map_err(|e| unusable(folder, e))?;
+        let config = parse(folder, config, |json| Config::parse(&json))?;
+        let pooling = match pooling {
+            Some(folder) => parse(folder, POOLING, |json| Pooling::parse(&json))?,
+            None => vec![Pooling::Mean],
+        };
+        // `from_bytes` is generic, and would compile the whole parser again in this crate.
+        let mut tokenizer: Tokenizer = parse(folder, tokenizer, |json| String::from_utf8(json)?.parse())?;
         let max_length = MOST_TOKENS.min(config.max_position_embeddings);
         let truncation = TruncationParams { max_length, ..Default::default() };
         tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(|e| unusable(folder, e))?;
-        Ok(Encoder { folder: folder.to_owned(), config, tokenizer, model: None })
+        Ok(Encoder { folder: folder.to_owned(), config, pooling, tokenizer, model: None })
     }
 
     pub fn width(&self) -> usize {
-        self.config.hidden_size
+        self.config.hidden_size * self.pooling.len()
     }
 
-    /// A hash of the model's files, under which its vectors are cached.
+    /// A hash of the model's files and pooling, under which its vectors are cached.
     pub fn fingerprint(&self) -> Result<u64, ExpandError> {
         let (mut hash, mut chunk) = (Xxh3::new(), vec![0; 1 << 18]);
         for name in FILES {
@@ -58,6 +59,10 @@ impl Encoder {
             while let length @ 1.. = file.read(&mut chunk).map_err(|e| failed(&e))? {
                 hash.update(&chunk[..length]);
             }
+        }
+        // Adding nothing for the mean keeps valid what was cached before pooling was read.
+        if self.pooling != [Pooling::Mean] {
+            self.pooling.iter().for_each(|mode| hash.update(mode.name().as_bytes()));
         }
         Ok(hash.digest())
     }
@@ -85,15 +90,17 @@ impl Encoder {
         tokenized.sort_by_key(|(_, ids)| ids.len());
         let batches: Vec<_> = tokenized
             .chunk_by(|a, b| a.1.len() == b.1.len())
-            .flat_map(|alike| alike.chunks(BATCH_TOKENS / alike[0].1.len().max(1)))
+            .flat_map(|alike| alike.chunks((BATCH_TOKENS / alike[0].1.len().max(1)).max(1)))
             .collect();
         let done = AtomicUsize::new(0);
-        let encoded: candle_core::Result<Vec<_>> = batches
+        let encoded: Result<Vec<_>, String> = batches
             .par_iter()
             .map(|batch| {
                 let ids: Vec<u32> = batch.iter().flat_map(|(_, ids)| ids).copied().collect();
-                let ids = Tensor::from_vec(ids, (batch.len(), batch[0].1.len()), &Device::Cpu)?;
-                let vectors = model.forward(&ids, &ids.zeros_like()?, None)?.mean(1)?.to_vec2::<f32>()?;
+                let vectors = match batch[0].1.len() {
+                    0 => vec![vec![0.0; self.width()]; batch.len()],
+                    length => self.pooled(&model.forward(&ids, length)?, length),
+                };
                 progress(done.fetch_add(batch.len(), Ordering::Relaxed) + batch.len());
                 Ok(vectors)
             })
@@ -106,23 +113,28 @@ impl Encoder {
         Ok(vectors)
     }
 
-    fn load(&self) -> Result<BertModel, ExpandError> {
+    /// One vector for each `length` token vectors.
+    fn pooled(&self, tokens: &[f32], length: usize) -> Vec<Vec<f32>> {
+        let width = self.config.hidden_size;
+        let pool = |text| self.pooling.iter().flat_map(|mode| mode.pool(text, width)).collect();
+        tokens.chunks(length * width).map(pool).collect()
+    }
+
+    fn load(&self) -> Result<Bert, ExpandError> {
         let [.., weights] = FILES;
-        candle_nn::VarBuilder::from_buffered_safetensors(read(&self.folder, weights)?, DType::F32, &Device::Cpu)
-            .and_then(|weights| BertModel::load(weights, &self.config))
-            .map_err(|e| unusable(&self.folder, e))
+        parse(&self.folder, weights, |file| Bert::load(self.config, &Weights::parse(&file)?))
     }
 }
 
-fn read(folder: &Path, file: &str) -> Result<Vec<u8>, ExpandError> {
+fn parse<T, E: Display>(folder: &Path, file: &str, parser: impl Fn(Vec<u8>) -> Result<T, E>) -> Result<T, ExpandError> {
     let path = folder.join(file);
     if !path.exists() {
         return Err(unusable(folder, format!("it has no {file}")));
     }
-    Ok(read_bytes(&path, LARGEST_FILE)?)
+    parser(read_bytes(&path, LARGEST_FILE)?).map_err(|cause| unusable(folder, format!("{file}: {cause}")))
 }
 
-pub(super) fn unusable(folder: &Path, cause: impl Display) -> ExpandError {
+fn unusable(folder: &Path, cause: impl Display) -> ExpandError {
     ExpandError::Unusable { folder: folder.to_owned(), cause: cause.to_string() }
 }
 
@@ -144,8 +156,8 @@ mod tests {
     #[test]
     #[ignore = "downloads a model of 90 MB"]
     fn the_real_model_matches_reference_embeddings() {
-        let folder = hub::locate("sentence-transformers/all-MiniLM-L6-v2", &|_| {}).unwrap();
-        let vectors = Encoder::open(&folder).unwrap().encode(&REFERENCE.map(|(text, _)| text), &|_| {}).unwrap();
+        let located = hub::locate("sentence-transformers/all-MiniLM-L6-v2", &|_| {}).unwrap();
+        let vectors = Encoder::open(&located).unwrap().encode(&REFERENCE.map(|(text, _)| text), &|_| {}).unwrap();
         for ((text, expected), vector) in REFERENCE.iter().zip(vectors.into_iter().map(unit)) {
             assert_eq!(vector.len(), 384);
             for (found, expected) in vector.iter().step_by(48).zip(expected) {

@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use super::ExpandError;
 use crate::error::Error;
-use crate::files::{create_private_folder, remove_abandoned};
+use crate::files::{Durability, create_private_folder, remove_abandoned, write_atomically};
 use crate::progress::{OnProgress, Progress};
 
 pub(super) const FILES: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
+/// Only some models have it.
+pub(super) const POOLING: &str = "1_Pooling/config.json";
 /// Several times the largest encoder that is bearable on a CPU.
 pub(super) const LARGEST_FILE: u64 = 2 << 30;
 /// For connecting, and for each read.
@@ -31,10 +33,24 @@ fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// The folder that holds `model`, downloading it if need be.
-pub(super) fn locate(model: &str, progress: OnProgress) -> Result<PathBuf, ExpandError> {
+pub(super) struct Located {
+    /// The folder with the [`FILES`].
+    pub folder: PathBuf,
+    /// The folder with the file [`POOLING`], if there is one.
+    pub pooling: Option<PathBuf>,
+}
+
+impl Located {
+    fn new(folder: PathBuf, ours: Option<PathBuf>) -> Located {
+        let pooling = [folder.clone()].into_iter().chain(ours).find(|folder| folder.join(POOLING).exists());
+        Located { folder, pooling }
+    }
+}
+
+/// Where the files of `model` are, downloading them if need be.
+pub(super) fn locate(model: &str, progress: OnProgress) -> Result<Located, ExpandError> {
     if Path::new(model).is_dir() {
-        return Ok(model.into());
+        return Ok(Located::new(model.into(), None));
     }
     let name = if model.contains('/') { model.to_owned() } else { format!("sentence-transformers/{model}") };
     let is_plain = |part: &str| {
@@ -47,19 +63,29 @@ pub(super) fn locate(model: &str, progress: OnProgress) -> Result<PathBuf, Expan
     let flat = name.replace('/', "--");
     let ours = cache_folder().map(|cache| cache.join("models").join(&flat));
     let is_complete = |folder: &PathBuf| FILES.iter().all(|file| folder.join(file).is_file());
+    let is_offline =
+        variable("HF_HUB_OFFLINE").is_some_and(|value| ["1", "true", "yes", "on"].contains(&&*value.to_lowercase()));
+    let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".to_owned());
+    let address = format!("{}/{name}/resolve/main", endpoint.trim_end_matches('/'));
     if let Some(folder) = [ours.clone(), hub_snapshot(&flat)].into_iter().flatten().find(is_complete) {
-        return Ok(folder);
+        let lacks_pooling = |folder: &PathBuf| !folder.join(POOLING).exists();
+        if let Some(ours) = ours.as_ref().filter(|ours| !is_offline && lacks_pooling(ours) && lacks_pooling(&folder)) {
+            // A cached model must work without a network. The next build asks again.
+            let _ = download(&address, ours, POOLING, progress);
+        }
+        return Ok(Located::new(folder, ours));
     }
-    if variable("HF_HUB_OFFLINE").is_some_and(|value| ["1", "true", "yes", "on"].contains(&&*value.to_lowercase())) {
+    if is_offline {
         return Err(ExpandError::Offline(name));
     }
     let folder = ours.ok_or(ExpandError::NoCache)?;
-    let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".to_owned());
     remove_abandoned(&folder);
-    for file in FILES.iter().filter(|file| !folder.join(file).is_file()) {
-        download(&format!("{}/{name}/resolve/main/{file}", endpoint.trim_end_matches('/')), &folder, file, progress)?;
+    // The weights come last, so that a folder that has them has everything.
+    let [config, tokenizer, weights] = FILES;
+    for file in [config, POOLING, tokenizer, weights].into_iter().filter(|file| !folder.join(file).is_file()) {
+        download(&address, &folder, file, progress)?;
     }
-    Ok(folder)
+    Ok(Located::new(folder, None))
 }
 
 /// The main branch's snapshot in the cache that Python's `huggingface_hub` keeps.
@@ -72,8 +98,9 @@ fn hub_snapshot(flat_name: &str) -> Option<PathBuf> {
 }
 
 /// The file appears whole or not at all.
-fn download(url: &str, folder: &Path, file: &str, progress: OnProgress) -> Result<(), ExpandError> {
-    let failed = |cause: String| ExpandError::Download { url: url.to_owned(), cause };
+fn download(address: &str, folder: &Path, file: &str, progress: OnProgress) -> Result<(), ExpandError> {
+    let (url, path) = (format!("{address}/{file}"), folder.join(file));
+    let failed = |cause: String| ExpandError::Download { url: url.clone(), cause };
     // Refused only when a provider is there already.
     #[allow(deprecated, reason = "the other provider is a large C build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -81,15 +108,18 @@ fn download(url: &str, folder: &Path, file: &str, progress: OnProgress) -> Resul
         .user_agent(concat!("skillroute/", env!("CARGO_PKG_VERSION")))
         .timeout(PATIENCE)
         .build()
-        .and_then(|client| client.get(url).send())
+        .and_then(|client| client.get(&url).send())
         .map_err(|error| failed(root_cause(&error)))?;
+    if file == POOLING && response.status() == reqwest::StatusCode::NOT_FOUND {
+        // This sets nothing, and spares later builds the question.
+        return Ok(write_atomically(&path, b"{}", Durability::Cache)?);
+    }
     if !response.status().is_success() {
         return Err(failed(format!("the server answered {}", response.status())));
     }
     let total = response.content_length().unwrap_or(0);
-    let path = folder.join(file);
     let unwritable = |cause| Error::write(&path, cause);
-    create_private_folder(folder)?;
+    create_private_folder(path.parent().unwrap_or(folder))?;
     let mut partial = tempfile::Builder::new().prefix(".partial-").tempfile_in(folder).map_err(unwritable)?;
     let (mut chunk, mut done) = (vec![0; 1 << 16], 0);
     while let length @ 1.. = response.read(&mut chunk).map_err(|error| failed(root_cause(&error)))? {

@@ -4,6 +4,8 @@
 //! nearest words as further postings, so that a route stays a look-up.
 
 #[cfg(feature = "model")]
+mod bert;
+#[cfg(feature = "model")]
 mod cache;
 #[cfg(feature = "model")]
 mod encoder;
@@ -11,9 +13,15 @@ mod error;
 #[cfg(feature = "model")]
 mod hub;
 #[cfg(feature = "model")]
+mod matrix;
+#[cfg(feature = "model")]
 mod nearest;
 #[cfg(feature = "model")]
+mod pooling;
+#[cfg(feature = "model")]
 mod vocabulary;
+#[cfg(feature = "model")]
+mod weights;
 
 use std::sync::Arc;
 

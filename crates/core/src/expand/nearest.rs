@@ -1,10 +1,10 @@
 //! Encodes entries and words, and gives each entry the terms nearest to it.
 
-use candle_core::{Device, Tensor};
 use rayon::prelude::*;
 
 use super::cache::VectorCache;
-use super::encoder::{Encoder, unusable};
+use super::encoder::Encoder;
+use super::matrix::Matrix;
 use super::vocabulary::{self, Terms};
 use super::{ExpandError, Expansion, hub};
 use crate::entry::{Entry, Kind};
@@ -20,12 +20,11 @@ const LEAST_SHARE: f32 = 0.005;
 const FULL_MARGIN: f32 = 0.45;
 /// After a longer description, the body doubles the time to encode and finds nothing more.
 const TERSE_BYTES: usize = 40;
-const ENTRIES_AT_ONCE: usize = 256;
+const ENTRIES_AT_ONCE: usize = 128;
 
 /// One expansion for each entry. `model` is a folder, or a name on Hugging Face.
 pub fn expand(model: &str, entries: &[Entry], progress: OnProgress) -> Result<Vec<Expansion>, ExpandError> {
-    let folder = hub::locate(model, progress)?;
-    let mut encoder = Encoder::open(&folder)?;
+    let mut encoder = Encoder::open(&hub::locate(model, progress)?)?;
     let (fingerprint, width) = (encoder.fingerprint()?, encoder.width());
     let cache = |what| VectorCache::open(fingerprint, what, width);
     let words = vocabulary::words(&encoder);
@@ -42,7 +41,7 @@ pub fn expand(model: &str, entries: &[Entry], progress: OnProgress) -> Result<Ve
     let mut expansions = vec![Expansion::default(); entries.len()];
     for (done, script) in scripts.iter().enumerate() {
         progress(Progress { stage: "choosing nearest words", done, total: scripts.len() });
-        add_nearest(script, share, &vectors, &mut expansions).map_err(|cause| unusable(&folder, cause))?;
+        add_nearest(script, share, &vectors, &mut expansions);
     }
     Ok(expansions)
 }
@@ -68,19 +67,18 @@ fn gist(entry: &Entry) -> String {
     if name.is_empty() { rest.to_owned() } else { format!("{name}: {rest}") }
 }
 
-fn add_nearest(script: &Terms, share: f32, entries: &[Vec<f32>], into: &mut [Expansion]) -> candle_core::Result<()> {
-    let matrix = |rows: &[Vec<f32>]| Tensor::from_vec(rows.concat(), (rows.len(), rows[0].len()), &Device::Cpu);
-    let terms = matrix(&script.vectors)?.t()?;
+fn add_nearest(script: &Terms, share: f32, entries: &[Vec<f32>], into: &mut [Expansion]) {
+    let (terms, width) = (script.vectors.concat(), script.vectors[0].len());
+    let terms = Matrix::new(&terms, width).transposed();
     let kept = ((script.terms.len() as f32 * share) as usize).max(4).min(script.terms.len() - 1);
-    for (entries, into) in entries.chunks(ENTRIES_AT_ONCE).zip(into.chunks_mut(ENTRIES_AT_ONCE)) {
-        let cosines = matrix(entries)?.matmul(&terms)?.to_vec2::<f32>()?;
-        cosines.par_iter().zip(into).for_each(|(cosines, expansion)| {
-            let floor = *cosines.clone().select_nth_unstable_by(kept, |a, b| b.total_cmp(a)).1;
+    entries.par_chunks(ENTRIES_AT_ONCE).zip(into.par_chunks_mut(ENTRIES_AT_ONCE)).for_each(|(entries, into)| {
+        let cosines = Matrix::new(&entries.concat(), width).times(terms);
+        for (cosines, expansion) in cosines.chunks(script.terms.len()).zip(into) {
+            let floor = *cosines.to_vec().select_nth_unstable_by(kept, |a, b| b.total_cmp(a)).1;
             let near = script.terms.iter().zip(cosines).filter(|&(_, &cosine)| cosine > floor);
             expansion
                 .words
                 .extend(near.map(|(term, cosine)| (term.clone(), ((cosine - floor) / FULL_MARGIN).min(1.0))));
-        });
-    }
-    Ok(())
+        }
+    });
 }

@@ -120,7 +120,7 @@ impl Store {
     }
 
     fn counting(&self, effort: Effort) -> Counting {
-        let exact = matches!(effort, Effort::Full(_)) && self.settings.index.exact_tokens;
+        let exact = cfg!(feature = "tokens") && matches!(effort, Effort::Full(_)) && self.settings.index.exact_tokens;
         if exact { Counting::Exact } else { Counting::Estimate }
     }
 

@@ -13,6 +13,7 @@ mod table;
 mod terms;
 mod tokens;
 mod unspaced;
+#[cfg(feature = "tokens")]
 mod vocabulary;
 
 pub use cues::Cues;
@@ -28,4 +29,5 @@ pub use tokens::Size;
 pub use unspaced::{after_korean_grammar, is_korean_ending, is_korean_filler, loanword_runs, without_korean_ending};
 #[cfg(feature = "model")]
 pub use vocabulary::cl100k_tokens;
+#[cfg(feature = "tokens")]
 pub use vocabulary::load_tokenizers_early;

@@ -5,11 +5,6 @@ use std::ops::{Add, AddAssign};
 
 use serde::{Deserialize, Serialize};
 
-use super::vocabulary;
-
-/// The tokenizers' patterns overflow on an unbroken run much longer than this.
-const LONGEST_RUN: usize = 16 << 10;
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Size {
     pub bytes: u64,
@@ -20,14 +15,13 @@ pub struct Size {
 }
 
 impl Size {
-    /// Counts with both tokenizers.
+    /// Counts with both tokenizers, or estimates where they cannot.
     pub fn exact(text: &str) -> Size {
-        let mut runs = text.as_bytes().chunk_by(|a, b| a.is_ascii_whitespace() == b.is_ascii_whitespace());
-        if text.len() > LONGEST_RUN && runs.any(|run| run.len() > LONGEST_RUN) {
-            return Size::estimate(text);
+        #[cfg(feature = "tokens")]
+        if let Some([cl100k, o200k]) = super::vocabulary::count(text) {
+            return Size { bytes: text.len() as u64, cl100k, o200k, estimated: false };
         }
-        let Some([cl100k, o200k]) = vocabulary::count(text) else { return Size::estimate(text) };
-        Size { bytes: text.len() as u64, cl100k, o200k, estimated: false }
+        Size::estimate(text)
     }
 
     /// Guesses from the mix of scripts, in hundredths of a token for each character.

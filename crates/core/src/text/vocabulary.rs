@@ -11,6 +11,8 @@ const CL100K_PATTERN: &str = concat!(
     r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+",
     r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
 );
+/// The patterns overflow on an unbroken run much longer than this.
+const LONGEST_RUN: usize = 16 << 10;
 
 static TOKENIZERS: [LazyLock<Option<CoreBPE>>; 2] =
     [LazyLock::new(|| load(CL100K, CL100K_PATTERN)), LazyLock::new(|| load(O200K, tiktoken_rs::O200K_BASE_PAT_STR))];
@@ -42,6 +44,10 @@ pub fn cl100k_tokens() -> impl Iterator<Item = &'static [u8]> {
 
 /// The number of cl100k tokens in a text, and of o200k tokens.
 pub(super) fn count(text: &str) -> Option<[u64; 2]> {
+    let mut runs = text.as_bytes().chunk_by(|a, b| a.is_ascii_whitespace() == b.is_ascii_whitespace());
+    if text.len() > LONGEST_RUN && runs.any(|run| run.len() > LONGEST_RUN) {
+        return None;
+    }
     let [cl100k, o200k] = TOKENIZERS.each_ref().map(|it| Some(it.as_ref()?.count_ordinary(text) as u64));
     Some([cl100k?, o200k?])
 }
