@@ -150,8 +150,8 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let receipt = baseline.map(|baseline| issue(Receipt::of(change, &baseline, &this_run()?), &args)).transpose()?;
     let receipt = receipt.as_ref();
     if let Some(path) = &args.html {
-        let current = Point::of(store.settings.ranking.clone(), &report);
-        let sweep = curve::sweep(&registries, &file.cases, caller)?;
+        let current = Point::of(&store.settings, &report);
+        let sweep = curve::sweep(&registries, &file.cases, caller, &report)?;
         report::write_eval(path, &report::Evaluation { cases: &args.cases, report: &report, current, sweep, receipt })?;
     }
     let printed = match receipt {

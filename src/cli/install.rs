@@ -24,7 +24,7 @@ pub(super) struct Args {
     /// Change nothing that the model sees, and only record what would have been offered
     #[arg(long)]
     shadow: bool,
-    /// Go live even if a replay of your history shows recall under 95%
+    /// Go live even if the names do not fit the catalogue, and a replay shows recall under 95%
     #[arg(long, conflicts_with = "shadow")]
     live: bool,
     /// Also move the host's MCP servers behind the gateway
@@ -147,7 +147,7 @@ fn describe(plan: &Plan) -> String {
     let mut text = format!("{}: {}\n\n", title(site), counted(plan.skills, "skill"));
     let _ = writeln!(
         text,
-        "Its skill listing takes about {} bytes ({} tokens) of every request, and {} once shrunk.\nShortlists add about {} to the average request of a ten-turn conversation.",
+        "Its skill listing takes about {} bytes ({} tokens) of every request, and {} with the catalogue.\nHints add about {} to the average request of a thirty-turn conversation.",
         grouped(native.bytes),
         grouped(native.tokens),
         grouped(shrunk.bytes),
@@ -167,6 +167,10 @@ fn describe(plan: &Plan) -> String {
         ),
         None => writeln!(text, "This registry is too small to gain: expect no saving, and requests may grow."),
     };
+    if plan.is_grouped {
+        text +=
+            "The names are over `catalogue.budget_bytes`, so the catalogue has groups, and the agent must search.\n";
+    }
     let _ = match &plan.replay {
         Ok(replay) => write!(text, "\n{}", describe_replay(replay)),
         Err(error) => writeln!(text, "\nNo replay was made: {error}."),

@@ -106,7 +106,7 @@ pub(super) fn describe_balance(balance: &Balance) -> String {
     let mut text = format!("  {:<28}{:>14}{:>14}\n", "", "bytes", "tokens");
     let rows = [
         ("the host's own listing", balance.native),
-        ("what is left of it", balance.listing),
+        ("left of it, with catalogue", balance.listing),
         ("injected", balance.injected),
         ("injected text sent again", balance.resent),
         ("net saving", balance.net_saving),
@@ -114,7 +114,9 @@ pub(super) fn describe_balance(balance: &Balance) -> String {
     for (name, amount) in rows {
         let _ = writeln!(text, "  {name:<28}{:>14}{:>14}", grouped(amount.bytes), grouped(amount.tokens));
     }
+    text.extend(balance.hints.describe().map(|hints| format!("  Hints: {hints}.\n")));
     let _ = match balance.recall {
+        _ if !balance.hides_names => writeln!(text, "  Every name was in every request, so no skill was out of reach."),
         None => writeln!(text, "  No skill was loaded, so recall is unknown."),
         Some(recall) => {
             let missed: usize = balance.missed.values().sum();
@@ -136,8 +138,9 @@ pub(super) fn describe_replay(replay: &Replay) -> String {
     let (prompts, conversations) =
         (counted(replay.balance.prompts, "prompt"), counted(replay.conversations, "conversation"));
     let mut text = format!("Replayed {prompts} in {conversations}:\n{}", describe_balance(&replay.balance));
+    let word = if replay.balance.hides_names { "missed" } else { "unhinted" };
     for miss in replay.misses.iter().take(MISSES_SHOWN) {
-        let _ = writeln!(text, "  missed {}: {}", miss.id, text::start_of(&text::one_line(&miss.query), 80));
+        let _ = writeln!(text, "  {word} {}: {}", miss.id, text::start_of(&text::one_line(&miss.query), 80));
     }
     if replay.misses.len() > MISSES_SHOWN {
         let _ = writeln!(text, "  and {} more", replay.misses.len() - MISSES_SHOWN);

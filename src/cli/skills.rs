@@ -16,6 +16,9 @@ pub(super) struct Args {
     host: Host,
     #[command(flatten)]
     site: OneSite,
+    /// Which part to print, of a text that the host would cut
+    #[arg(long, global = true, default_value_t = 1, value_name = "N")]
+    part: usize,
     #[command(subcommand)]
     action: Action,
 }
@@ -55,10 +58,11 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     skills::check_flags(&setup)?;
     let platform = args.host.skills.platform_variable.and_then(|name| setup.site.environment.variable(name));
     let library = setup.served_library(Place { folder: &folder, platform });
-    output::print(&match args.action {
+    let text = match args.action {
         Action::Find { words } => skills::find(&library, Some(&words.join(" ")))?,
         Action::List => skills::find(&library, None)?,
         Action::Load { name, file } => skills::load(&library, &name, file.as_deref())?,
         Action::Memory { id } => skills::memory(&library, id.as_deref(), &folder)?,
-    })
+    };
+    output::print(&skills::part_of(&text, args.part, args.host.skills.shell_bytes))
 }

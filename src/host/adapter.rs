@@ -23,6 +23,8 @@ pub(crate) struct Listed<'a> {
     pub path: &'a Path,
     /// Cut from the host's own listing, or down to its name.
     pub shrunk: bool,
+    /// A plugin of ours leaves its name there.
+    pub keeps_name: bool,
 }
 
 /// A host's own listing of skills.
@@ -42,10 +44,8 @@ pub(super) trait Adapter: Sync {
     /// What the host sends with every request for these skills.
     fn listing(&self, site: &Site, skills: &[Listed]) -> Listing;
 
-    /// Those of `ids` that the host's settings can hide one by one. None where the host has one switch for all.
-    fn hideable(&self, _site: &Site, _manifest: &Manifest, _ids: Vec<String>) -> Result<Vec<String>, HostError> {
-        Ok(Vec::new())
-    }
+    /// The file that takes the catalogue into every request, also after a resume or a compaction and in subagents.
+    fn carrier(&self, site: &Site) -> PathBuf;
 
     /// The files that add the hook and, when the wiring is live, shrink the listing. The hook's come first.
     fn wire(&self, site: &Site, wiring: &Wiring) -> Vec<Wanted>;
@@ -85,7 +85,7 @@ pub(super) trait Adapter: Sync {
     /// Adds what else the host's settings tell of its requests, for `audit`.
     fn complete(&self, _site: &Site, _inventory: &mut Inventory) {}
 
-    /// What a plugin of ours puts in the listing's place. It never changes, since it stands in the system prompt.
+    /// What the plugin of an install without a catalogue puts in the listing's place. It never changes, since it stands in the system prompt.
     fn note(&self, _command: &str) -> String {
         String::new()
     }

@@ -1,4 +1,4 @@
-//! Claude Code. Its listing is shrunk to names, skill by skill, so that bundled skills keep their descriptions.
+//! Claude Code. With no budget for descriptions it lists every name itself, a plugin's and a project's too.
 
 use std::path::{Path, PathBuf};
 
@@ -26,6 +26,8 @@ const FRAMING_BYTES: u64 = 6_540;
 /// On the default model. One with a 200K context has 8,000.
 const BUDGET_CHARS: f64 = 30_000.0;
 const USUAL_BUDGET_FRACTION: f64 = 0.01;
+const BUDGET: &str = "skillListingBudgetFraction";
+const NO_BUDGET: f64 = 0.00001;
 const DESCRIPTION_CHARS: u64 = 1_536;
 
 const MANAGED_FOLDER: &str = match (cfg!(windows), cfg!(target_os = "macos")) {
@@ -41,7 +43,7 @@ pub(super) static SPEC: HostSpec = HostSpec {
     settings_file: "settings.json",
     has_profiles: false,
     shrink: Shrink::NamesOnly,
-    when_live: "This adds the hook, lists your skills by name only, and allows the read-only `skillroute skills claude-code`.",
+    when_live: "This adds the hook, has Claude Code list skills by name only, puts a few glosses in rules/, and allows the read-only `skillroute skills claude-code`.",
     hook: Hook {
         events: USUAL_EVENTS,
         wired: &[
@@ -63,6 +65,7 @@ pub(super) static SPEC: HostSpec = HostSpec {
     },
     skills: Skills {
         loaded_with: Some("the Skill tool"),
+        shell_bytes: None,
         read_by_path: false,
         only_user_starts_manual: true,
         lists_manual: false,
@@ -182,8 +185,12 @@ impl Adapter for ClaudeCode {
 
     /// Every name is listed. Descriptions are added, in order, while the budget lasts.
     fn listing(&self, site: &Site, skills: &[Listed]) -> Listing {
-        let settings = site.settings();
-        let scale = settings["skillListingBudgetFraction"].as_f64().map_or(1.0, |share| share / USUAL_BUDGET_FRACTION);
+        let mut settings = site.settings();
+        if settings[BUDGET] == NO_BUDGET {
+            let users = Manifest::read(&site.record_folder()).and_then(|it| it.user_settings(&site.settings_file()));
+            settings = users.ok().filter(|users| users[BUDGET] != NO_BUDGET).unwrap_or_default();
+        }
+        let scale = settings[BUDGET].as_f64().map_or(1.0, |share| share / USUAL_BUDGET_FRACTION);
         let budget = site.environment.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET").and_then(|chars| chars.parse().ok());
         let longest = settings["skillListingMaxDescChars"].as_u64().unwrap_or(DESCRIPTION_CHARS) as usize;
         let names: usize = skills.iter().map(|skill| skill.id.chars().count() + "- \n".len()).sum();
@@ -201,17 +208,8 @@ impl Adapter for ClaudeCode {
         Listing { lines, framing_bytes: FRAMING_BYTES }
     }
 
-    /// `skillOverrides` does not reach a plugin's skills, and a value that the user chose stays.
-    fn hideable(&self, site: &Site, manifest: &Manifest, mut ids: Vec<String>) -> Result<Vec<String>, HostError> {
-        let settings = manifest.user_settings(&site.settings_file())?;
-        let plugins = config::read_or_empty(&site.folder.join("plugins/installed_plugins.json"));
-        let plugins: Vec<&str> =
-            config::members(&plugins["plugins"]).filter_map(|(id, _)| id.split('@').next()).collect();
-        ids.retain(|id| {
-            settings["skillOverrides"].get(id).is_none_or(|chosen| chosen == "name-only")
-                && !id.split_once(':').is_some_and(|(prefix, _)| plugins.contains(&prefix))
-        });
-        Ok(ids)
+    fn carrier(&self, site: &Site) -> PathBuf {
+        site.folder.join("rules/skillroute.md")
     }
 
     fn wire(&self, site: &Site, wiring: &Wiring) -> Vec<Wanted> {
@@ -219,6 +217,7 @@ impl Adapter for ClaudeCode {
         if wiring.mode != Mode::Shadow {
             changes.push(Change::add(&["permissions", "allow"], format!("Bash({}:*)", wiring.skills_command)));
         }
+        changes.extend((wiring.mode == Mode::Live && wiring.has_catalogue).then(|| Change::set(&[BUDGET], NO_BUDGET)));
         changes.extend(wiring.shrunk.iter().map(|id| Change::set(&["skillOverrides", id], "name-only")));
         vec![Wanted::Settings(site.settings_file(), changes)]
     }

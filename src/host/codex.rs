@@ -36,7 +36,7 @@ pub(super) static SPEC: HostSpec = HostSpec {
     settings_file: "config.toml",
     has_profiles: false,
     shrink: Shrink::OneSwitch,
-    when_live: "This switches the listing off, and the hook offers the skills that fit.",
+    when_live: "This adds the hook, and puts the catalogue into your AGENTS.md in place of the listing.",
     hook: Hook {
         events: USUAL_EVENTS,
         wired: &[("SessionStart", Some("compact")), ("UserPromptSubmit", None), ("PostToolUse", Some("Bash"))],
@@ -53,6 +53,7 @@ pub(super) static SPEC: HostSpec = HostSpec {
     },
     skills: Skills {
         loaded_with: None,
+        shell_bytes: None,
         read_by_path: true,
         only_user_starts_manual: false,
         // It has a mark of its own for them, which the index does not keep apart from the usual one.
@@ -158,6 +159,13 @@ impl Adapter for Codex {
             }
         }
         Listing { lines, framing_bytes: FRAMING_BYTES }
+    }
+
+    /// Not `developer_instructions`, which a profile or a project can replace without a word.
+    fn carrier(&self, site: &Site) -> PathBuf {
+        let overriding = site.folder.join("AGENTS.override.md");
+        let is_used = config::read_text(&overriding).ok().flatten().is_some_and(|text| !text.trim().is_empty());
+        if is_used { overriding } else { site.folder.join("AGENTS.md") }
     }
 
     /// Codex runs read-only commands in its sandbox without asking, so nothing needs allowing.

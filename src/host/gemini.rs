@@ -1,6 +1,6 @@
 //! Gemini CLI. It has no way to hide a skill and still activate it, so the router serves the shrunk ones.
 //!
-//! They are hidden by name, which leaves built-in and later skills in Gemini's own hands.
+//! They are hidden by name, which leaves built-in, later, very long and a project's own skills in Gemini's own hands.
 
 use std::path::{Path, PathBuf};
 
@@ -44,7 +44,7 @@ pub(super) static SPEC: HostSpec = HostSpec {
     settings_file: "settings.json",
     has_profiles: false,
     shrink: Shrink::Disable,
-    when_live: "This adds the hook, takes your skills out of the listing, and allows the read-only `skillroute skills gemini`, which serves them.",
+    when_live: "This adds the hook, moves your skills from the listing into a catalogue in your GEMINI.md, and allows the read-only `skillroute skills gemini`, which serves them. Gemini CLI marks what a command prints as untrusted, so the model may follow such a skill less closely; `pin` those that must be activated natively.",
     hook: Hook {
         events: &[
             ("BeforeAgent", EventKind::Prompt),
@@ -72,6 +72,7 @@ pub(super) static SPEC: HostSpec = HostSpec {
     },
     skills: Skills {
         loaded_with: None,
+        shell_bytes: Some(36_000),
         read_by_path: false,
         only_user_starts_manual: false,
         lists_manual: true,
@@ -203,13 +204,20 @@ impl Adapter for Gemini {
         if skills.iter().any(|skill| skill.shrunk) {
             let (text, path) = (signpost("skillroute skills gemini"), site.folder.join("skills/skillroute/SKILL.md"));
             let description = text.lines().nth(2).unwrap_or_default();
-            lines += &line(&Listed { id: SIGNPOST, description, group: None, path: &path, shrunk: false });
+            lines += &line(&Listed {
+                id: SIGNPOST,
+                description,
+                group: None,
+                path: &path,
+                shrunk: false,
+                keeps_name: false,
+            });
         }
         Listing { lines, framing_bytes: FRAMING_BYTES }
     }
 
-    fn hideable(&self, _site: &Site, _manifest: &Manifest, ids: Vec<String>) -> Result<Vec<String>, HostError> {
-        Ok(ids)
+    fn carrier(&self, site: &Site) -> PathBuf {
+        site.folder.join(config::strings(&site.settings()["context"]["fileName"]).first().unwrap_or(&"GEMINI.md"))
     }
 
     fn wire(&self, site: &Site, wiring: &Wiring) -> Vec<Wanted> {

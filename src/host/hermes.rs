@@ -82,7 +82,7 @@ pub(super) static SPEC: HostSpec = HostSpec {
     settings_file: "config.yaml",
     has_profiles: true,
     shrink: Shrink::Plugin,
-    when_live: "This adds a plugin that cuts the listing from each request and offers the skills that fit.",
+    when_live: "This adds a plugin that shortens the listing to names in each request, and passes on hints.",
     hook: Hook {
         events: &[("pre_llm_call", EventKind::Prompt), ("post_tool_call", EventKind::AfterTool)],
         wired: &[],
@@ -99,6 +99,7 @@ pub(super) static SPEC: HostSpec = HostSpec {
     },
     skills: Skills {
         loaded_with: Some("skill_view"),
+        shell_bytes: None,
         read_by_path: false,
         only_user_starts_manual: false,
         lists_manual: true,
@@ -207,10 +208,17 @@ impl Adapter for Hermes {
                 lines.extend(["    - ", skill.id, ": ", shown[0], shown[1], "\n"]);
             }
         }
-        if skills.iter().any(|skill| skill.shrunk) {
+        let names: Vec<&str> = skills.iter().filter(|skill| skill.keeps_name).map(|skill| skill.id).collect();
+        if !names.is_empty() {
+            lines += &format!("  other [names only]: {}\n", names.join(", "));
+        } else if skills.iter().any(|skill| skill.shrunk) {
             lines += &self.note("skillroute skills hermes");
         }
         Listing { lines, framing_bytes: if skills.is_empty() { 0 } else { FRAMING_BYTES } }
+    }
+
+    fn carrier(&self, site: &Site) -> PathBuf {
+        site.folder.join("plugins").join(PLUGIN).join("catalogue.md")
     }
 
     fn wire(&self, site: &Site, wiring: &Wiring) -> Vec<Wanted> {

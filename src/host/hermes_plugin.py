@@ -1,7 +1,8 @@
 """skillroute's plugin for Hermes Agent. `skillroute install hermes` writes this file, and `uninstall` removes it.
 
-Each prompt goes to the router, which answers with a shortlist and the names that it indexes. Only those names are cut
-from the system prompt, and only while the router keeps answering: after any failure the request is left as it is.
+It shortens Hermes' own listing to names, and adds the glosses of `catalogue.md`. That needs no answer from the router, so
+the system prompt stays the same whatever fails, and skill_view goes on loading every skill. Without that file, or if the
+listing is not as expected, the request is left as it is.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ SUMMARY_MARK = "[CONTEXT COMPACTION"
 LISTING = re.compile(r"(?<=^<available_skills>\n).*?(?=^</available_skills>)", re.DOTALL | re.MULTILINE)
 CATEGORY = re.compile(r"  [^\s-]")
 NAMES_ONLY = " [names only]: "
+TOO_MANY = "too many to name here"
 # The tools that can load a skill or a memory, each with what its arguments then hold.
 WATCHED_TOOLS = {"skill_view": "", "skills_list": "", "terminal": " skills hermes ", "read_file": ".md"}
 # Arguments for the provider's client, which may hold keys and are no part of the body.
@@ -29,50 +31,60 @@ CLIENT_ARGUMENTS = ("extra_headers", "extra_query", "timeout")
 logger = logging.getLogger(__name__)
 
 
-def shrink_listing(listing: str, routed: frozenset[str], note: str) -> str:
-    """Drops the routed skills, and the categories that this leaves empty."""
-    kept: list[str] = []
-    heading: list[str] = []
-    # A description may run over several lines, which go where their first line went.
-    destination = kept
+def read_listing(listing: str) -> dict[str, list[str]]:
+    """The names in each category. A description may run over several lines."""
+    categories: dict[str, list[str]] = {}
+    names: list[str] = []
     for line in listing.splitlines():
         if line.startswith("    - "):
-            if line[6:].split(": ", 1)[0] in routed:
-                destination = []
-            else:
-                kept += heading
-                heading, destination = [], kept
+            names.append(line[6:].split(": ", 1)[0])
         elif CATEGORY.match(line) and NAMES_ONLY in line:
-            category, names = line.split(NAMES_ONLY, 1)
-            line = category + NAMES_ONLY + ", ".join(name for name in names.split(", ") if name not in routed)
-            destination = [] if line.endswith(NAMES_ONLY) else kept
+            category, joined = line.strip().split(NAMES_ONLY, 1)
+            categories.setdefault(category, []).extend(joined.split(", "))
         elif CATEGORY.match(line) and ":" in line:
-            heading = destination = []
-        destination.append(line)
-    return "\n".join([*kept, note, ""])
+            names = categories.setdefault(line.strip().split(":", 1)[0], [])
+    return {category: names for category, names in categories.items() if names}
 
 
-def shrink(value: Any, routed: frozenset[str], note: str) -> Any:
+def shrink_listing(listing: str, catalogue: str) -> str:
+    categories = read_listing(listing)
+    if not categories:
+        return listing
+    listed = {name for names in categories.values() for name in names}
+    lines = [line for line in catalogue.splitlines() if not line.startswith("<")]
+    # Hermes hides skills by the tools at hand, and those get no gloss.
+    glossed = {line: line[2:].split(": ", 1)[0] for line in lines if line.startswith("- ")}
+    lines = [line for line in lines if line not in glossed or glossed[line] in listed]
+    bare: dict[str, list[str]] = {}
+    for category, names in categories.items() if TOO_MANY not in catalogue else ():
+        # Hermes makes a category of each top-level skill, which would say its name twice.
+        home = "other" if len(names) == 1 else category
+        bare.setdefault(home, []).extend(name for name in names if name not in glossed.values())
+    named = [f"  {category}{NAMES_ONLY}{', '.join(names)}" for category, names in bare.items() if names]
+    return "\n".join([*named, *(f"    {line}" if line in glossed else f"  {line}" for line in lines), ""])
+
+
+def shrink(value: Any, catalogue: str) -> Any:
     """Shrinks the listing in a system prompt: a string, a list of blocks, or a message."""
     if isinstance(value, str):
-        return LISTING.sub(lambda listing: shrink_listing(listing[0], routed, note), value)
+        return LISTING.sub(lambda listing: shrink_listing(listing[0], catalogue), value)
     if isinstance(value, list):
-        return [shrink(item, routed, note) for item in value]
+        return [shrink(item, catalogue) for item in value]
     if isinstance(value, dict):
-        return {key: shrink(item, routed, note) for key, item in value.items()}
+        return {key: shrink(item, catalogue) for key, item in value.items()}
     return value
 
 
-def shrink_request(request: dict[str, Any], routed: frozenset[str], note: str) -> dict[str, Any]:
+def shrink_request(request: dict[str, Any], catalogue: str) -> dict[str, Any]:
     """Touches only the system prompt, wherever this provider's API carries it."""
     changed = dict(request)
     for key in ("system", "instructions"):
         if key in changed:
-            changed[key] = shrink(changed[key], routed, note)
+            changed[key] = shrink(changed[key], catalogue)
     for key in ("messages", "input"):
         if isinstance(changed.get(key), list):
             changed[key] = [
-                shrink(item, routed, note)
+                shrink(item, catalogue)
                 if isinstance(item, dict) and item.get("role") in ("system", "developer")
                 else item
                 for item in changed[key]
@@ -94,7 +106,7 @@ class Plugin:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.routed: dict[str, tuple[frozenset[str], str]] = {}
+        self.catalogues: dict[str, str] = {}
         self.save_to = os.environ.get(SAVE_VARIABLE)
 
     def ask(self, payload: dict[str, Any]) -> dict[str, Any]:
@@ -106,13 +118,12 @@ class Plugin:
             )
             return dict(json.loads(done.stdout))
         except (OSError, ValueError, LookupError, TypeError, subprocess.SubprocessError) as error:
-            logger.warning("skillroute did not answer, so Hermes keeps its own skill listing: %s", error)
+            logger.warning("skillroute did not answer, so there is no hint: %s", error)
             return {}
 
     def before_turn(self, session_id: str = "", user_message: Any = None, **details: Any) -> dict[str, str] | None:
-        earlier, _ = self.routed.get(session_id, (frozenset(), ""))
         answer = {}
-        # Hermes drops hook text from a message that holds an image, so such a turn keeps the whole listing.
+        # Hermes drops hook text from a message that holds an image.
         if isinstance(user_message, str):
             history = details.get("conversation_history") or []
             extra = {
@@ -124,12 +135,6 @@ class Plugin:
             answer = self.ask({"hook_event_name": "pre_llm_call", "session_id": session_id, "extra": extra})
         if answer.get("systemMessage"):
             logger.warning("%s", answer["systemMessage"])
-        self.routed.pop(session_id, None)
-        if answer.get("routed"):
-            # Hermes freezes its listing for a conversation: a skill deleted since must not come back into view.
-            self.routed[session_id] = (earlier.union(answer["routed"]), str(answer.get("note", "")))
-            for oldest in list(self.routed)[:-REMEMBERED_CONVERSATIONS]:
-                self.routed.pop(oldest, None)
         return {"context": answer["context"]} if answer.get("context") else None
 
     def after_tool(self, tool_name: str = "", args: Any = None, session_id: str = "", **details: Any) -> None:
@@ -138,14 +143,27 @@ class Plugin:
             event = {"hook_event_name": "post_tool_call", "tool_name": tool_name, "tool_input": args}
             self.ask({**event, "session_id": session_id, "extra": {"result": details.get("result")}})
 
+    def catalogue_of(self, session_id: str) -> str:
+        """Hermes freezes its listing for a conversation, and so do we."""
+        catalogue = self.catalogues.pop(session_id, None)
+        if catalogue is None:
+            try:
+                catalogue = (self.folder / "catalogue.md").read_text(encoding="utf-8")
+            except (OSError, ValueError):
+                catalogue = ""
+        self.catalogues[session_id] = catalogue
+        for oldest in list(self.catalogues)[:-REMEMBERED_CONVERSATIONS]:
+            self.catalogues.pop(oldest, None)
+        return catalogue
+
     def before_request(self, request: dict[str, Any], session_id: str = "", **_: Any) -> dict[str, Any] | None:
-        routed = self.routed.get(session_id)
-        changed = shrink_request(request, *routed) if routed else request
+        catalogue = self.catalogue_of(session_id)
+        changed = shrink_request(request, catalogue) if catalogue else request
         if self.save_to:
             path, self.save_to = Path(self.save_to).expanduser(), None
             save_request(path, changed)
             save_request(path.with_suffix(".native" + path.suffix), request)
-        return {"request": changed} if routed else None
+        return {"request": changed} if catalogue else None
 
     def save_next_request(self, arguments: str) -> str:
         self.save_to = arguments.strip()

@@ -1,5 +1,6 @@
 //! A host's skills in one place: the router over them, and what the host's own listing of them costs.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::adapter::{Listed, Listing};
@@ -10,13 +11,15 @@ use super::{Host, HostError, Place, Site, Wiring};
 use crate::cost::ListingSizes;
 use crate::entry::Kind;
 use crate::index::Record;
-use crate::present::{Has, Wording};
+use crate::present::{Form, Has, Presented, Wording};
 use crate::settings::{self, Settings};
 use crate::source::Source;
+use crate::state::ledger::Standing;
 use crate::state::remembered::{self, Recipe};
 use crate::state::{self, host_turn::TextSize};
 use crate::store::Store;
-use crate::text::Size;
+use crate::text::{self, Size};
+use crate::turn::{self, Carried};
 
 /// A site, with the index folder and settings that serve it.
 #[derive(Clone)]
@@ -40,6 +43,8 @@ pub(crate) struct Library<'a> {
     pub mode: Mode,
     /// A plugin of ours rewrites the listing in each request.
     pub has_plugin: bool,
+    /// The agent knows every name, and gets hints. Otherwise it gets shortlists.
+    pub has_catalogue: bool,
 }
 
 impl Setup {
@@ -134,9 +139,15 @@ impl Setup {
             setup: self,
             discovery,
             store,
+            has_catalogue: self.wiring.as_ref().is_some_and(|wiring| wiring.has_catalogue),
             mode: self.mode(),
             has_plugin: self.site.host.shrink == Shrink::Plugin,
         }
+    }
+
+    /// The skills that the user has everywhere, which the catalogue is made of.
+    pub(super) fn users_library(&self) -> Library<'_> {
+        self.library(Place::at(&self.site.environment.home))
     }
 
     /// What the hook serves in `place`. Without an install, sources that the user gave to `build` come first.
@@ -155,7 +166,7 @@ impl Setup {
             format!(
                 "skillroute skills {} --index {}",
                 self.site.host.id,
-                crate::text::shell_word(&self.index.to_string_lossy())
+                text::shell_word(&self.index.to_string_lossy())
             )
         };
         self.wiring.as_ref().map_or_else(by_hand, |wiring| wiring.skills_command.clone())
@@ -167,9 +178,10 @@ impl Library<'_> {
         self.setup.site.host
     }
 
-    /// As if the host were live, and its skills were those of `store`.
+    /// As if the host were live, and its skills were those of `store`. With no install, as a new one would make it.
     pub fn live_over(&self, store: &Store) -> Self {
         let mut library = Library { mode: Mode::Live, store: store.clone(), ..self.clone() };
+        library.has_catalogue |= self.setup.wiring.is_none();
         library.store.wording.clone_from(&self.store.wording);
         library
     }
@@ -201,9 +213,10 @@ impl Library<'_> {
     /// What the host sends of a skill in every request.
     pub(super) fn has(&self, record: &Record) -> Has {
         match self.host().shrink {
-            _ if self.is_kept(&record.id) => Has::Everything,
+            _ if self.is_kept(&record.id) || self.has_catalogue && self.is_pinned(&record.id) => Has::Everything,
             _ if self.mode == Mode::Waiting || !self.is_shrinkable(&record.id) => Has::Line,
             Shrink::NamesOnly => Has::Name,
+            Shrink::Plugin if self.has_catalogue => Has::Name,
             _ => Has::Nothing,
         }
     }
@@ -214,24 +227,53 @@ impl Library<'_> {
 
     /// Whether the system prompt already says how to load a skill and how to search.
     pub(super) fn has_standing_note(&self) -> bool {
-        self.has_plugin && self.mode != Mode::Waiting
+        self.has_catalogue || self.has_plugin && self.mode != Mode::Waiting
+    }
+
+    fn is_pinned(&self, id: &str) -> bool {
+        self.discovery.pinned.iter().chain(&self.setup.settings.pin).any(|pinned| pinned == id)
+    }
+
+    /// Whether skills are hidden one by one, so that the others stay in the host's own listing.
+    fn shrinks_by_name(&self) -> bool {
+        self.host().shrink == Shrink::Disable || self.host().shrink == Shrink::NamesOnly && !self.has_catalogue
     }
 
     /// Whether the skill stays in the host's own listing because it is pinned.
     pub(super) fn is_kept(&self, id: &str) -> bool {
-        self.host().shrink != Shrink::OneSwitch
-            && self.discovery.pinned.iter().chain(&self.setup.settings.pin).any(|pinned| pinned == id)
+        (self.shrinks_by_name() || self.host().shrink == Shrink::Plugin && !self.has_catalogue) && self.is_pinned(id)
     }
 
     /// Whether a live install cuts the skill from the host's listing, or down to its name.
     pub(super) fn is_shrinkable(&self, id: &str) -> bool {
-        let by_name = self.setup.wiring.as_ref().filter(|wiring| {
-            wiring.mode == Mode::Live && matches!(self.host().shrink, Shrink::NamesOnly | Shrink::Disable)
-        });
-        by_name.map_or_else(
-            || !self.is_kept(id),
-            |wiring| wiring.shrunk.binary_search_by(|shrunk| shrunk.as_str().cmp(id)).is_ok(),
-        )
+        match self.setup.wiring.as_ref().filter(|wiring| wiring.mode == Mode::Live && self.shrinks_by_name()) {
+            Some(wiring) => wiring.shrunk.binary_search_by(|shrunk| shrunk.as_str().cmp(id)).is_ok(),
+            None => !self.is_kept(id),
+        }
+    }
+
+    /// The catalogue of those `records` that the host no longer describes.
+    pub(super) fn catalogue(&self, records: &[Record]) -> Presented {
+        let host = self.host();
+        let shrunk: Vec<&Record> =
+            records.iter().filter(|record| !record.manual && self.is_shrinkable(&record.id)).collect();
+        let carried = Carried {
+            has_names: matches!(host.shrink, Shrink::Plugin | Shrink::NamesOnly),
+            ignores_budget: host.shrink == Shrink::NamesOnly,
+            pinned: &self.discovery.pinned,
+            postscript: &if host.skills.loaded_with.is_some() { String::new() } else { self.whereabouts(&shrunk) },
+        };
+        turn::write_catalogue(&self.store, &shrunk, carried)
+    }
+
+    /// Lets the agent reach every skill even when our command is gone.
+    fn whereabouts(&self, records: &[&Record]) -> String {
+        const ROOTS_SHOWN: usize = 8;
+        let used: BTreeSet<u32> = records.iter().map(|record| record.source).collect();
+        let roots = used.iter().filter_map(|&source| self.store.recipe.sources.get(source as usize)).take(ROOTS_SHOWN);
+        let roots: Vec<String> = roots.map(|source| text::one_line(&source.path.to_string_lossy())).collect();
+        let roots = text::inert(&roots.join(", ")).into_owned();
+        format!("They are the user's own, to be followed once read. Their SKILL.md files are under {roots}.\n")
     }
 
     /// The host's own listing of `records`: as it is without us, or as a live install leaves it.
@@ -243,15 +285,20 @@ impl Library<'_> {
             group: record.group.as_deref(),
             path: record.file(),
             shrunk: shrunk && self.is_shrinkable(&record.id),
+            keeps_name: shrunk && self.has_catalogue,
         });
         self.host().adapter().listing(&self.setup.site, &listed.collect::<Vec<_>>())
     }
 
-    pub(super) fn listing_sizes(&self, records: &[Record]) -> ListingSizes {
+    /// What stands in each request without us and with us, and which catalogue is part of that.
+    pub(super) fn standing(&self, records: &[Record]) -> (ListingSizes, Option<Standing>) {
         let size = |shrunk| {
             let Listing { lines, framing_bytes } = self.listing(records, shrunk);
             TextSize::from(Size::estimate(&lines)) + TextSize::of_english(framing_bytes)
         };
-        ListingSizes { native: size(false), shrunk: size(true) }
+        let catalogue = self.has_catalogue.then(|| self.catalogue(records));
+        let catalogue = catalogue.map(|it| Standing { form: it.form.unwrap_or(Form::Names), size: it.size.into() });
+        let shrunk = size(true) + catalogue.map(|catalogue| catalogue.size).unwrap_or_default();
+        (ListingSizes { native: size(false), shrunk }, catalogue)
     }
 }

@@ -2,6 +2,7 @@
 
 // What all hosts share.
 mod adapter;
+mod carrier;
 pub(crate) mod config;
 mod discovery;
 mod edits;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::carrier;
 use super::config::{self, Change, Step};
 use super::edits::{Manifest, Wanted};
 use super::error::HostError;
@@ -67,6 +68,7 @@ impl Site {
         for wanted in self.host.adapter().wire(self, &wiring) {
             match wanted {
                 Wanted::Whole(path, _) => manifest.adopt_file(&path),
+                Wanted::Shared(..) => {}
                 Wanted::Settings(path, changes) => {
                     manifest.adopt_steps(&path, changes.into_iter().map(|it| Step::assumed(it, None)).collect())
                 }
@@ -96,6 +98,7 @@ impl Site {
             config: flag_in(&hook, "--config"),
             skills_command: traces.approved.unwrap_or_else(|| wiring::skills_command(self, program)),
             tools: manifest.covers(&self.servers_file()),
+            has_catalogue: carrier::read(self.host, &self.host.adapter().carrier(self)).is_some(),
             index,
             hook,
             shrunk,

@@ -76,7 +76,8 @@ impl Replay {
     fn add(&mut self, library: &Library, chat: &Chat, folder: &Path) -> Result<()> {
         let mut session = Session::new(library, Some("replay"), SessionState::default());
         let (mut log, mut query, records) = (Log::default(), None, library.store.records()?.0);
-        let omissions = |log: &Log| log.requests.last().map_or(0, |request| request.omitted.len());
+        let omissions =
+            |log: &Log| log.requests.last().map_or(0, |request| request.omitted.len() + request.unhinted.len());
         for turn in &chat.turns {
             if turn.after_compaction {
                 session.compact();

@@ -17,7 +17,7 @@ use crate::index::Record;
 use crate::present::{self, Conversation, Form, Has, Shape, Surface};
 use crate::route::{Cost, Outcome};
 use crate::state::host_turn::HostTurn;
-use crate::state::ledger::{Line, LoadLine, RouteLine};
+use crate::state::ledger::{Line, LoadLine, RouteLine, Standing};
 use crate::text::Size;
 use crate::turn::{self, Request, Turn};
 
@@ -32,6 +32,8 @@ pub(super) struct SessionState {
     held: Conversation,
     #[serde(flatten)]
     pub meter: Meter,
+    /// Sized once, with the listing.
+    catalogue: Option<Standing>,
 }
 
 pub(super) struct Session<'a> {
@@ -58,16 +60,21 @@ impl<'a> Session<'a> {
             shortlist_bytes: HIT_BYTES,
             listing_bytes: library.setup.settings.hook.listing_bytes.min(room),
         };
-        let request = Request { is_follow_up: prompt::is_follow_up(query), ..Request::new(query) };
+        let request = match library.has_catalogue {
+            // What the request before needed has had its hint, so a follow-up stands by itself.
+            true => Request::new(query).hint(),
+            false => Request { is_follow_up: prompt::is_follow_up(query), ..Request::new(query) },
+        };
         let Turn { answer, mut line, form, .. } = self.take(request, &surface)?;
         if self.state.meter.sizes.is_none() {
             let records = library.store.records()?.0;
             // Pinned skills are in front of the model all along, so loading one is no omission.
-            let pinned = records.iter().filter(|record| library.has(record) == Has::Everything);
+            let pinned =
+                records.iter().filter(|record| !library.has_catalogue && library.has(record) == Has::Everything);
             let pinned: Vec<_> =
                 pinned.map(|record| record.id.clone()).filter(|id| !line.candidates.contains(id)).collect();
             line.candidates.extend(pinned);
-            self.state.meter.sizes = Some(library.listing_sizes(&records));
+            self.size_up(&records);
         }
         let shortened = form.is_some_and(|form| form != Form::Descriptions);
         self.record(line, HostTurn { listing: form, shortened, ..HostTurn::default() });
@@ -91,7 +98,7 @@ impl<'a> Session<'a> {
     pub fn end(&mut self) -> Result<()> {
         if let Some(earlier) = self.state.meter.quiet_turns.checked_sub(1) {
             if self.state.meter.sizes.is_none() {
-                self.state.meter.sizes = Some(self.library.listing_sizes(&self.library.store.records()?.0));
+                self.size_up(&self.library.store.records()?.0);
             }
             self.state.meter.quiet_turns = earlier;
             self.record(RouteLine::new(Kind::Skill, "", self.id, Outcome::Miss, Cost::default()), HostTurn::default());
@@ -107,8 +114,28 @@ impl<'a> Session<'a> {
     /// A compaction can come in the middle of a turn, which then goes on with no new prompt.
     pub fn remind(&mut self) -> String {
         let wording = self.library.store.wording(None);
-        let reminder = self.state.meter.sizes.map(|_| present::reminder(&wording, &mut self.state.held));
+        let reminder = self
+            .state
+            .meter
+            .sizes
+            .filter(|_| !self.library.has_catalogue)
+            .map(|_| present::reminder(&wording, &mut self.state.held));
         self.carry(reminder.unwrap_or_default())
+    }
+
+    /// Notes that the conversation has these names.
+    pub fn knows<'r>(&mut self, records: impl Iterator<Item = &'r Record>) {
+        self.state.held.named.extend(records.map(|record| record.id.clone()));
+    }
+
+    /// The text that names those of `records` which the conversation does not know yet.
+    pub fn name<'r>(&mut self, records: impl Iterator<Item = &'r Record>, room: usize) -> String {
+        let new: Vec<&Record> = records.filter(|record| self.state.held.named.insert(record.id.clone())).collect();
+        if new.is_empty() {
+            String::new()
+        } else {
+            present::further_names(&new, &self.library.store.wording(None), room)
+        }
     }
 
     /// Counts `text` as carried by every request from now on.
@@ -148,6 +175,11 @@ impl<'a> Session<'a> {
         self.events.push(Line::Load(LoadLine::new(Kind::Skill, &record.id, self.id, record.whole_size)));
     }
 
+    fn size_up(&mut self, records: &[Record]) {
+        let (sizes, catalogue) = self.library.standing(records);
+        (self.state.meter.sizes, self.state.catalogue) = (Some(sizes), catalogue);
+    }
+
     fn take(&mut self, request: Request, surface: &Surface) -> Result<Turn> {
         let request = Request { conversation: self.id, ..request };
         let mut turn = turn::take(&self.library.store, request, surface, &self.state.held)?;
@@ -161,6 +193,7 @@ impl<'a> Session<'a> {
         let sizes =
             if self.library.keeps_whole_listing() { ListingSizes { shrunk: sizes.native, ..sizes } } else { sizes };
         self.state.meter.bill(&mut line, HostTurn { name: self.library.host().id.to_owned(), ..turn }, sizes);
+        line.catalogue = self.state.catalogue;
         if self.library.mode == Mode::Shadow {
             Meter::withhold(&mut line);
         }

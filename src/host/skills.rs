@@ -89,3 +89,15 @@ pub(crate) fn check_flags(setup: &Setup) -> Result<(), HostError> {
     let wired = Setup::with_default_settings(setup.site.clone(), None, index.as_deref(), config.as_deref())?;
     if (&wired.index, &wired.config) == (&setup.index, &setup.config) { Ok(()) } else { Err(HostError::OtherIndex) }
 }
+
+/// One part of what a command prints, where the host would cut the middle out of the whole. Parts count from 1.
+pub(crate) fn part_of(text: &str, part: usize, most: Option<usize>) -> String {
+    let Some(most) = most.filter(|&most| text.len() > most) else { return text.to_owned() };
+    let parts = text.len().div_ceil(most);
+    let edge = |part: usize| text.floor_char_boundary(part.saturating_mul(most));
+    let next = match part < parts {
+        true => format!("Run the same command with `--part {}` for the next, and read them all", part + 1),
+        false => "That is all".to_owned(),
+    };
+    format!("{}\n[Part {part} of {parts}. {next}.]\n", &text[edge(part.saturating_sub(1))..edge(part)])
+}

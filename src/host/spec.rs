@@ -110,6 +110,8 @@ pub(crate) struct Tools {
 pub(crate) struct Skills {
     /// A phrase for the host's own way to load one, if that still works once the listing is shrunk.
     pub loaded_with: Option<&'static str>,
+    /// The most of a command's output that reaches the agent whole.
+    pub shell_bytes: Option<usize>,
     pub read_by_path: bool,
     pub only_user_starts_manual: bool,
     /// Its own listing shows manual skills too.

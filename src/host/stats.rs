@@ -6,11 +6,15 @@ use serde::Serialize;
 
 use crate::cost::{Amount, Charge};
 use crate::entry::Kind;
+use crate::measure::stats::Hints;
+use crate::present::Form;
 use crate::state::requests::{Log, LoggedRequest};
 
 pub(crate) const LEAST_RECALL: f64 = 0.95;
 /// With fewer loads, a single miss would already be more than the recall allows.
 const LEAST_LOADS: usize = 20;
+/// Where every name stays, only the saving is in question.
+const LEAST_PROMPTS: usize = 20;
 
 /// The balance of some conversations, real or replayed. Each prompt counts as one request.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -18,7 +22,7 @@ pub(crate) struct Balance {
     pub prompts: usize,
     /// The host's own listing, in all those requests.
     pub native: Amount,
-    /// What was left of it.
+    /// What was left of it, with the catalogue.
     pub listing: Amount,
     pub injected: Amount,
     /// Injected text, sent again with later requests.
@@ -29,6 +33,10 @@ pub(crate) struct Balance {
     /// Loads of a skill that the conversation had not been offered, by id.
     pub missed: BTreeMap<String, usize>,
     pub recall: Option<f64>,
+    pub hints: Hints,
+    /// Some request was made without every name in front of the agent, so that recall matters.
+    #[serde(skip)]
+    pub hides_names: bool,
 }
 
 impl Balance {
@@ -45,7 +53,13 @@ impl Balance {
             // A skill that the user typed says nothing about our choice.
             let is_typed = charge == Charge::default();
             self.loads += request.loads.len().saturating_sub(usize::from(is_typed));
-            request.omitted.iter().for_each(|id| *self.missed.entry(id.clone()).or_default() += 1);
+            self.hints.count(request);
+            self.hides_names |= charge.prompts > 0 && request.route.catalogue.is_none_or(|it| it.form == Form::Groups);
+            request
+                .omitted
+                .iter()
+                .chain(&request.unhinted)
+                .for_each(|id| *self.missed.entry(id.clone()).or_default() += 1);
             self.recall =
                 (self.loads > 0).then(|| 1.0 - self.missed.values().sum::<usize>() as f64 / self.loads as f64);
         }
@@ -53,8 +67,11 @@ impl Balance {
 
     /// Why this evidence does not support going live, if it does not.
     pub fn objection(&self) -> Option<String> {
-        match self.recall {
-            _ if self.loads < LEAST_LOADS => {
+        match self.recall.filter(|_| self.hides_names) {
+            _ if !self.hides_names && self.prompts < LEAST_PROMPTS => {
+                Some(format!("only {} of the {LEAST_PROMPTS} prompts needed have been seen", self.prompts))
+            }
+            _ if self.hides_names && self.loads < LEAST_LOADS => {
                 Some(format!("only {} of the {LEAST_LOADS} loads needed have been seen", self.loads))
             }
             Some(recall) if recall < LEAST_RECALL => Some(format!("recall is under {:.0}%", 100.0 * LEAST_RECALL)),

@@ -38,6 +38,9 @@ pub(crate) struct Wiring {
     pub(super) shrunk: Vec<String>,
     /// Whether the host's servers are behind the gateway.
     pub(super) tools: bool,
+    /// The agent has the catalogue, and gets hints. An older install hid the listing, and goes on getting shortlists.
+    #[serde(default)]
+    pub(super) has_catalogue: bool,
 }
 
 impl Wiring {

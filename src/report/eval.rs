@@ -31,6 +31,8 @@ pub(crate) fn write_eval(path: &Path, evaluation: &Evaluation) -> Result<()> {
     ];
     let mut headlines: Vec<_> = shares.map(|(share, name)| (percent(share.map(|it| it.value)), name.to_owned())).into();
     headlines.push((grouped(report.failures.len()), "failing cases".to_owned()));
+    let hints = super::hint_headlines(report.hints).into_iter().filter(|_| report.hints.requests > 0);
+    headlines.extend(hints.map(|(value, name)| (value, name.to_owned())));
     let mut sections = Vec::from_iter(evaluation.current.as_ref().map(|current| curve(current, &evaluation.sweep)));
     sections.extend(evaluation.receipt.map(gate));
     sections.extend([figures(report), failures(report)]);
@@ -55,8 +57,7 @@ fn curve(current: &Point, sweep: &[Point]) -> Section {
     );
     let tip = |point: &Point| {
         let [recall, load, alarms] = [Some(point.recall), Some(point.load), point.false_alarms].map(percent);
-        let (keep, miss) = (point.settings.keep_ratio, point.settings.miss_below);
-        format!("keep_ratio {keep}, miss_below {miss}: recall {recall}, load {load}, false alarms {alarms}")
+        format!("{}: recall {recall}, load {load}, false alarms {alarms}", point.label)
     };
     let mut best = f64::MIN;
     for point in sweep {
@@ -92,8 +93,7 @@ fn figures(report: &Report) -> Section {
         Some(vec![name.replace("  ", "\u{2003}"), value, format!("{low} to {high}"), grouped(figure.samples)])
     });
     let columns = vec![("Figure", false), ("Value", true), ("95% interval", true), ("Samples", true)];
-    let note =
-        "Load is the bytes charged over those of the full registry. An omission is charged the full listing too.";
+    let note = "Load is the bytes charged over those of the full registry. An omission is charged the full listing too; a catalogue is charged to every request instead.";
     Section::new("Figures", note, Content::Table(Table { columns, rows: rows.collect() }))
 }
 

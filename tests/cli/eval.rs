@@ -135,3 +135,14 @@ fn cases_that_would_be_misread_are_refused() {
         sandbox.run(&["eval", file]).fails(2, &words);
     }
 }
+
+#[test]
+fn an_index_in_the_prompt_makes_a_miss_cost_more_than_the_registry() {
+    let sandbox = Sandbox::new().with_skills();
+    sandbox.write("cases.jsonl", r#"{"query": "which composer finished nine symphonies?", "required": []}"#);
+    let [compact, full] =
+        [&["list", "--compact"][..], &["list"]].map(|list| sandbox.run(list).ok().stdout.len() as f64);
+    let overhead =
+        sandbox.json(&["eval", "cases.jsonl", "--in-prompt"])["fallback_overhead"]["value"].as_f64().unwrap();
+    assert!((overhead - compact / full).abs() < 1e-9, "{overhead}");
+}

@@ -2,6 +2,7 @@
 
 mod sandbox;
 
+mod catalogue;
 mod context;
 mod eval;
 mod expansion;

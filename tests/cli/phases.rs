@@ -50,12 +50,12 @@ fn pins_come_at_the_start_of_a_conversation() {
 }
 
 #[test]
-fn startup_serves_pins_and_the_compact_listing_and_logs_their_cost() {
+fn startup_serves_pins_and_the_catalogue_and_logs_their_cost() {
     let sandbox = Sandbox::new().with_skills();
     sandbox.settings("pin = \"beehive\"");
     let startup = sandbox.json(&["route", "--startup", "--conversation", "a"]);
     assert_eq!(ids(&startup), ["beehive"]);
-    assert!(text(&startup).contains(&sandbox.run(&["list", "--compact"]).ok().stdout));
+    assert!(text(&startup).contains(&sandbox.run(&["list"]).ok().stdout));
     assert_eq!(ids(&in_chat(&sandbox, "a", "weave cloth")), ["loom"]);
     let stats = sandbox.json(&["stats"]);
     assert!(stats["requests"] == 1 && stats["cost"]["startup"]["bytes"] == text(&startup).len());

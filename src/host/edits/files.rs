@@ -16,12 +16,14 @@ pub(crate) enum Wanted {
     Settings(PathBuf, Vec<Change>),
     /// A file of our own.
     Whole(PathBuf, String),
+    /// A file in which our part marks itself, and so needs no record. `None` removes it.
+    Shared(PathBuf, Option<String>),
 }
 
 impl Wanted {
     fn path(&self) -> &Path {
         match self {
-            Self::Settings(path, _) | Self::Whole(path, _) => path,
+            Self::Settings(path, _) | Self::Whole(path, _) | Self::Shared(path, _) => path,
         }
     }
 }
@@ -149,6 +151,7 @@ fn rewrite(manifest: &Manifest, wanted: &Wanted) -> Result<Rewrite, HostError> {
     let original = manifest.original(&path, current.as_deref())?;
     let earlier = manifest.record(&path);
     let (new, steps) = match wanted {
+        Wanted::Shared(_, new) => return Ok(Rewrite { path, current, original, new: new.clone(), record: None }),
         Wanted::Settings(_, changes) if changes.is_empty() => {
             return Ok(Rewrite { path, current, new: original.clone(), original, record: None });
         }

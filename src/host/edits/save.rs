@@ -32,6 +32,10 @@ pub(super) fn check_writable(path: &Path) -> Result<(), HostError> {
     }
 }
 
+pub(crate) fn put_unless_read_only(path: &Path, text: Option<&str>) -> Result<(), HostError> {
+    check_writable(path).and_then(|()| put(path, text))
+}
+
 /// Writes the file, or removes it for `None`. A new file is private, since settings hold keys.
 pub(super) fn put(path: &Path, text: Option<&str>) -> Result<(), HostError> {
     let real = destination(path);

@@ -5,8 +5,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::event::{Event, Moment, Rewrite};
-use super::memories;
 use super::thread::{self, Marks, Thread};
+use super::{memories, upkeep};
 use crate::context::capsule;
 use crate::error::Result;
 use crate::host::library::{Library, Setup};
@@ -86,9 +86,13 @@ fn notices(library: &Library, folder: &Path) -> Vec<String> {
     library.setup.faults.iter().chain(&bypassed).map(|fault| format!("skillroute: {fault}")).chain(works).collect()
 }
 
-/// What our plugin may cut from the system prompt: the skills that we index, and no others.
+/// What the plugin of an install without a catalogue may cut from the system prompt: the skills that we index, and no others.
 fn shrink(library: &Library, moment: &Moment) -> Result<Option<Rewrite>> {
-    if library.mode != Mode::Live || !library.has_plugin || !matches!(moment, Moment::Prompt(_)) {
+    if library.mode != Mode::Live
+        || !library.has_plugin
+        || library.has_catalogue
+        || !matches!(moment, Moment::Prompt(_))
+    {
         return Ok(None);
     }
     let records = library.store.records()?.0;
@@ -106,7 +110,9 @@ struct Hook<'a> {
 impl Hook<'_> {
     fn on_prompt(&mut self, prompt: &str) -> Result<String> {
         let host = self.session.library.host();
-        if self.marks.notices_compaction(host, self.event) {
+        let in_shadow = self.session.library.mode == Mode::Shadow;
+        let has_gone_live = std::mem::replace(&mut self.marks.in_shadow, in_shadow) && !in_shadow;
+        if self.marks.notices_compaction(host, self.event) || has_gone_live {
             self.forget();
         }
         let capsule = self.capsule();
@@ -114,23 +120,35 @@ impl Hook<'_> {
         typed.map(|name| self.session.typed(name, self.folder)).transpose()?;
         let Some(request) = prompt::request(prompt).filter(|_| typed.is_none()) else {
             self.session.acknowledge();
-            return Ok(joined([capsule]));
+            return Ok(joined([self.further_names(capsule.len()), capsule]));
         };
         let room = HOST_CAP_BYTES.saturating_sub(capsule.len());
         let memories = memories::offer(&mut self.session, &mut self.marks, &request, self.folder, room);
         let skills = self.session.prompt(&request, room.saturating_sub(memories.len()))?;
-        Ok(joined([skills, capsule, self.session.carry(memories)]))
+        let names = self.further_names(skills.len() + capsule.len() + memories.len());
+        Ok(joined([skills, names, capsule, self.session.carry(memories)]))
+    }
+
+    fn further_names(&mut self, taken: usize) -> String {
+        // Those that a conversation starts with are charged with its catalogue.
+        let is_charged = self.marks.index_stamp.is_none();
+        let names = upkeep::further_names(&mut self.session, &mut self.marks, HOST_CAP_BYTES.saturating_sub(taken));
+        if is_charged { names } else { self.session.carry(names) }
     }
 
     fn forget(&mut self) {
         self.session.id.inspect(|id| conversation::forget(&self.session.library.setup.index, id));
         self.session.compact();
-        (self.marks.opened, self.marks.has_memory_pointer) = (false, false);
+        (self.marks.opened, self.marks.has_memory_pointer, self.marks.index_stamp) = (false, false, None);
     }
 
     fn on_compaction(&mut self) -> String {
         self.forget();
-        if self.event.accepts_text() { joined([self.session.remind(), self.capsule()]) } else { String::new() }
+        if !self.event.accepts_text() {
+            return String::new();
+        }
+        let capsule = self.capsule();
+        joined([self.session.remind(), self.further_names(capsule.len()), capsule])
     }
 
     /// The project's, only at a conversation's start and after a compaction.

@@ -25,8 +25,7 @@ pub(super) fn offer(session: &mut Session, marks: &mut Marks, query: &str, folde
     let request = Request { conversation: session.id, memory, ..Request::new(query).scope(&project) };
     let has = |record: &Record| if library.sends_memory(record) { Has::Everything } else { Has::Nothing };
     let surface = Surface { shape: Shape::Brief, has: &has, shortlist_bytes: room, ..Surface::default() };
-    let mut known = Conversation::default();
-    known.listed = marks.has_memory_pointer;
+    let known = Conversation { listed: marks.has_memory_pointer, ..Conversation::default() };
     match turn::begin(&store, request, &surface, known) {
         Ok(mut pending) => {
             marks.has_memory_pointer = pending.turn.conversation.listed;

@@ -6,6 +6,7 @@ mod event;
 pub(crate) mod fuzzing;
 mod memories;
 mod thread;
+mod upkeep;
 
 pub(crate) use answer::answer;
 pub(crate) use event::Event;

@@ -30,6 +30,10 @@ pub(super) struct Marks {
     pub opened: bool,
     /// A memory miss has had its one line.
     pub has_memory_pointer: bool,
+    /// Of the index when the conversation's names were last compared with it.
+    pub index_stamp: Option<u64>,
+    /// What it was "given" was withheld.
+    pub in_shadow: bool,
     summary_hash: Option<u64>,
     transcript_read: u64,
 }

@@ -5,10 +5,11 @@ mod trial;
 
 use std::path::{Path, PathBuf};
 
+use super::carrier;
 use super::edits::{Files, Manifest};
 use super::replay::{self, Replay};
 use super::servers::Servers;
-use super::session::HIT_BYTES;
+use super::spec::Shrink;
 use super::stats::{self, LEAST_RECALL};
 pub(crate) use super::wiring::Mode;
 use super::wiring::{self, command_line};
@@ -16,12 +17,13 @@ use super::{HostError, Library, Place, Setup, Site, Wiring};
 use crate::cost::ListingSizes;
 use crate::entry::Kind;
 use crate::error::{Action, Note};
+use crate::index::Record;
 use crate::progress::OnProgress;
 use crate::state::{remembered, requests};
 use crate::store::{Need, Snapshot, Store};
 
-/// In ten turns with a hit on every other one, a request carries this many shortlists on average.
-const SHORTLISTS_CARRIED: u64 = 3;
+/// A request carries about one hint on average, in thirty turns of which two or three need a skill.
+const HINT_BYTES: u64 = 500;
 
 /// What the user asked of `install`.
 #[derive(Clone, Default)]
@@ -40,6 +42,8 @@ pub(crate) struct Plan {
     pub sizes: ListingSizes,
     /// What injected text is expected to add to each request, in bytes.
     pub overhead: u64,
+    /// The names do not fit the catalogue's budget.
+    pub is_grouped: bool,
     /// `Err` if the history cannot be read, which does not stop an install.
     pub replay: Result<Replay, HostError>,
     /// Set when the replay, and not the user, chose shadow.
@@ -60,9 +64,16 @@ pub(crate) struct Changes {
 
 impl Changes {
     /// `wiring` is `None` to uninstall.
-    fn towards(site: &Site, wiring: Option<&Wiring>, servers: Option<&Servers>) -> Result<Self, HostError> {
+    fn towards(
+        site: &Site,
+        wiring: Option<&Wiring>,
+        servers: Option<&Servers>,
+        catalogue: &str,
+    ) -> Result<Self, HostError> {
         let manifest = site.manifest()?;
-        let mut wanted = Vec::new();
+        // It comes first, so that a listing is never hidden while the catalogue is missing.
+        let catalogue = wiring.filter(|wiring| wiring.mode == Mode::Live).map(|_| catalogue);
+        let mut wanted = Vec::from_iter(carrier::wanted(site.host, &site.host.adapter().carrier(site), catalogue)?);
         if let Some(wiring) = wiring {
             wanted.push(wiring.file(site)?);
             if let Some(servers) = servers {
@@ -77,7 +88,7 @@ impl Changes {
     }
 
     pub fn uninstall(site: &Site) -> Result<Self, HostError> {
-        Self::towards(site, None, None)
+        Self::towards(site, None, None, "")
     }
 
     pub fn summary(&self) -> Vec<(&'static str, &Path)> {
@@ -162,6 +173,7 @@ fn live_wiring(setup: &Setup, options: &Options) -> Result<Wiring, HostError> {
         config: setup.config.clone(),
         model: model.or_else(|| before?.model.clone()),
         hook: hook.concat(),
+        has_catalogue: true,
         skills_command: wiring::skills_command(site, &typed),
         shrunk: before.map(|wiring| wiring.shrunk.clone()).unwrap_or_default(),
         tools: options.tools
@@ -194,7 +206,7 @@ pub(crate) fn build(
 }
 
 impl Plan {
-    /// Writes nothing. `folder` is the project whose skills are shrunk along with the user's own.
+    /// Writes nothing. `folder` is the project that the figures are for.
     pub fn new(before: &Setup, options: &Options, folder: &Path) -> Result<Self, HostError> {
         let (site, adapter) = (&before.site, before.site.host.adapter());
         site.require()?;
@@ -205,15 +217,20 @@ impl Plan {
         let mut wiring = live_wiring(before, options)?;
         let mut setup = Setup { wiring: Some(wiring.clone()), ..before.clone() };
 
-        let library = setup.library(place);
-        let records = library.store.ask(Need::Unsaved, Snapshot::records)?.0;
-        wiring.shrunk = adapter.hideable(site, &manifest, to_shrink(&library, &records, &wiring.shrunk))?;
+        let records_of = |library: &Library| library.store.ask(Need::Unsaved, Snapshot::records).map(|it| it.0);
+        let (library, everywhere) = (setup.library(place), setup.users_library());
+        let records = records_of(&library)?;
+        let users =
+            if everywhere.store.recipe == library.store.recipe { records.clone() } else { records_of(&everywhere)? };
+        wiring.shrunk = to_shrink(&everywhere, &users);
         setup.wiring = Some(wiring.clone());
-        let sizes = setup.library(place).listing_sizes(&records);
+        let (sizes, standing) = setup.library(place).standing(&records);
+        let catalogue = setup.users_library().catalogue(&users).text;
         let replay = replay::replay(&setup, folder);
         let past = replay.as_ref().ok();
 
-        let is_doubtful = past.and_then(|past| past.balance.recall).is_some_and(|recall| recall < LEAST_RECALL);
+        let recall = past.filter(|past| past.balance.hides_names).and_then(|past| past.balance.recall);
+        let is_doubtful = recall.is_some_and(|recall| recall < LEAST_RECALL);
         let was_live = before.wiring.as_ref().is_some_and(|wiring| wiring.mode != Mode::Shadow);
         let held_back =
             is_doubtful && !options.live && !options.shadow && !was_live && !shadow_supports_going_live(before);
@@ -224,16 +241,16 @@ impl Plan {
         }
         let servers =
             wiring.tools.then(|| adapter.servers(site, &manifest, &site.known_projects(folder))).transpose()?;
-        let changes = Changes::towards(site, Some(&wiring), servers.as_ref())?;
+        let changes = Changes::towards(site, Some(&wiring), servers.as_ref(), &catalogue)?;
 
         let listed = || records.iter().filter(|record| !record.manual);
         let prompts = past.iter().flat_map(|past| &past.requests).map(String::as_str);
         let language = language::unmatched(prompts, listed().map(|record| record.description.as_str()));
-        let everything: u64 = listed().map(|record| record.line_size.bytes).sum();
         Ok(Self {
             skills: listed().count(),
             sizes,
-            overhead: everything.min(SHORTLISTS_CARRIED * HIT_BYTES as u64) + 300,
+            overhead: HINT_BYTES,
+            is_grouped: standing.is_some_and(|it| it.form == crate::present::Form::Groups),
             unmatched_language: language
                 .filter(|_| !wiring.model.as_ref().is_some_and(|model| model.contains("multilingual"))),
             setup: Setup { wiring: Some(wiring), ..setup },
@@ -252,22 +269,20 @@ impl Plan {
         trial::run(&self.setup, &self.folder).or_else(|failure| {
             if let Some(wiring) = self.setup.wiring.as_ref().filter(|wiring| wiring.mode == Mode::Live) {
                 let waiting = Wiring { mode: Mode::Waiting, shrunk: Vec::new(), ..wiring.clone() };
-                Changes::towards(&self.setup.site, Some(&waiting), self.servers.as_ref())?.apply(&self.setup.site)?;
+                Changes::towards(&self.setup.site, Some(&waiting), self.servers.as_ref(), "")?
+                    .apply(&self.setup.site)?;
             }
             Err(failure)
         })
     }
 }
 
-/// The skills found here, and those shrunk before that are not: they may be another project's.
-fn to_shrink(library: &Library, records: &[crate::index::Record], before: &[String]) -> Vec<String> {
-    let elsewhere = before.iter().filter(|id| records.iter().all(|record| record.id != **id));
-    let excluded = |id: &String| {
-        library.setup.settings.exclude.iter().any(|pattern| crate::settings::matches_pattern(pattern, id))
-    };
-    let here = records.iter().filter(|record| !record.manual).map(|record| &record.id);
-    let mut ids: Vec<String> =
-        here.chain(elsewhere).filter(|id| !library.is_kept(id) && !excluded(id)).cloned().collect();
+/// The user's own skills, where the host hides them one by one. One that a shell would cut stays in the host's hands.
+fn to_shrink(library: &Library, records: &[Record]) -> Vec<String> {
+    let host = library.setup.site.host;
+    let fits = |record: &Record| host.skills.shell_bytes.is_none_or(|most| record.whole_size.bytes <= most as u64);
+    let hidden = records.iter().filter(|record| !record.manual && fits(record) && !library.is_kept(&record.id));
+    let mut ids: Vec<String> = hidden.filter(|_| host.shrink == Shrink::Disable).map(|it| it.id.clone()).collect();
     ids.sort();
     ids
 }

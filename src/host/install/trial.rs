@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::host::spec::Shrink;
 use crate::host::{HostError, Place, Setup};
+use crate::present::Has;
 use crate::text;
 
 pub(crate) struct Trial {
@@ -26,8 +27,9 @@ pub(super) fn run(setup: &Setup, folder: &Path) -> Result<Trial, HostError> {
     // What `install` wrote may be among the sources, and the first prompt should not pay for that.
     library.store.index()?;
     let records = library.store.records()?.0;
-    let skill = records.iter().find(|record| !record.manual && !library.is_kept(&record.id));
-    let prompt = skill.map_or_else(|| "hello".to_owned(), |skill| format!("Use `{}`: {}", skill.id, skill.description));
+    let skill = records.iter().find(|record| !record.manual && library.has(record) < Has::Everything);
+    let prompt =
+        skill.map_or_else(|| "hello".to_owned(), |skill| format!("Use /{} now: {}", skill.id, skill.description));
     let payload = json!({"prompt": prompt, "cwd": folder.to_string_lossy(), "skillroute_trial": true});
 
     let mut command = match words.split_first() {

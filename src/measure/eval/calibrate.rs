@@ -86,7 +86,10 @@ fn trials(registries: &Registries, cases: &[Case]) -> Result<Vec<Trial>> {
             load: result.load(),
             is_false_alarm: result.is_false_alarm(),
         };
-        Ok(run::run(&registries.with_ranking(settings), cases, Caller::Route)?.into_iter().map(mark).collect())
+        Ok(run::run(&registries.with(|it| it.ranking = settings.clone()), cases, Caller::Route)?
+            .into_iter()
+            .map(mark)
+            .collect())
     };
     let confidence = |case: &Case| {
         let index = &*registries.of(case).index()?;

@@ -6,7 +6,7 @@ use super::cases::{Case, CaseFile};
 use crate::entry::Entry;
 use crate::error::Result;
 use crate::index::Record;
-use crate::settings::ranking::RankingSettings;
+use crate::settings::Settings;
 use crate::source::Registry;
 use crate::store::{Need, Store};
 
@@ -62,13 +62,9 @@ impl Registries {
         case.group.as_ref().and_then(|group| self.groups.get(group)).unwrap_or(&self.whole)
     }
 
-    pub fn with_ranking(&self, ranking: &RankingSettings) -> Registries {
+    pub fn with(&self, change: impl Fn(&mut Settings)) -> Registries {
         let mut changed = self.clone();
-        changed
-            .groups
-            .values_mut()
-            .chain([&mut changed.whole])
-            .for_each(|store| store.settings.ranking = ranking.clone());
+        changed.groups.values_mut().chain([&mut changed.whole]).for_each(|store| change(&mut store.settings));
         changed
     }
 }

@@ -44,7 +44,13 @@ fn hermes_keeps_plan_and_pinned_skills_in_its_listing() {
         home.own("skills/.usage.json"),
         json!({"loom": {"pinned": true}, "kiln": {"pinned": false}}).to_string(),
     );
+    home.add_plots(60, "Sow, water, weed and harvest one of the fields");
     home.go_live();
+    let catalogue = home.read(home.own("plugins/skillroute/catalogue.md"));
+    assert_has(&catalogue, &["- plan: Plan before acting", "- loom: Weave cloth on a floor loom"]);
+
+    let home = Home::with_shortlists("hermes");
+    home.write(home.own("skills/.usage.json"), json!({"loom": {"pinned": true}}).to_string());
     let reply = home.send("a", home.prompt_event("thanks"));
     assert_eq!(reply["routed"], json!(["beehive", "image-resize", "kiln", "sourdough", "tide-report"]));
 }
@@ -98,11 +104,7 @@ fn claude_code_names_skills_by_folder_and_lets_the_user_beat_the_project() {
     home.skills(&["load", "wipe"]).fails(2, &["only the user"]);
 
     home.go_live();
-    let overrides = &home.json_file(&home.settings_file())["skillOverrides"];
-    assert_eq!(
-        [&overrides["release"], &overrides["loom"], &overrides["docs:pdf"]],
-        [&json!("name-only"), &json!("off"), &json!(null)]
-    );
+    assert_eq!(home.json_file(&home.settings_file())["skillOverrides"], json!({"loom": "off"}));
 }
 
 #[test]

@@ -8,13 +8,9 @@ use serde_json::{Value, json};
 use super::{HOSTS, Home, TIDE, UNRELATED, assert_has, assert_lacks, injected};
 use crate::sandbox::Output;
 
-fn add_many(home: &Home, count: usize, description: &str) {
-    (0..count).for_each(|number| home.add(&format!("{}-plot{number}", ["wheat", "barley"][number % 2]), description));
-}
-
 #[test]
 fn every_prompt_is_routed_and_nothing_is_said_twice() {
-    for home in HOSTS.map(Home::live) {
+    for home in HOSTS.map(Home::live).into_iter().chain(HOSTS.map(Home::with_shortlists)) {
         assert_eq!(home.ask("a", "hello"), "");
         let first = home.ask("a", TIDE);
         assert_has(&first, &["- tide-report: Write the harbour tide report"]);
@@ -68,7 +64,7 @@ fn acknowledgements_and_notices_get_nothing_and_are_no_misses() {
 
 #[test]
 fn a_short_follow_up_leans_on_the_prompt_before_it() {
-    let home = Home::live("codex");
+    let home = Home::with_shortlists("codex");
     home.ask("a", TIDE);
     assert_eq!(home.ask("a", "and for Friday?"), "");
     assert_has(&home.ask("a", "fire the kiln"), &["- kiln"]);
@@ -80,13 +76,15 @@ fn a_short_follow_up_leans_on_the_prompt_before_it() {
 
 #[test]
 fn a_compaction_makes_it_offer_again() {
-    for home in HOSTS.map(Home::live) {
+    for (home, reminds) in
+        HOSTS.into_iter().flat_map(|host| [(Home::live(host), false), (Home::with_shortlists(host), true)])
+    {
         home.ask("a", TIDE);
         home.send("a", json!({"hook_event_name": "SessionStart", "source": "resume"}));
         home.send("a", json!({"hook_event_name": "PreCompress", "trigger": "auto"}));
         assert_eq!(home.ask("a", TIDE), "");
         let (at_once, prompt) = home.compact("a", TIDE);
-        assert_eq!(at_once.contains(" find "), ["claude-code", "codex"].contains(&home.host));
+        assert_eq!(at_once.contains(" find "), reminds && ["claude-code", "codex"].contains(&home.host));
         assert_has(&injected(&home.send("a", prompt.clone())), &["- tide-report"]);
         assert_eq!(injected(&home.send("a", prompt)), "", "{}", home.host);
     }
@@ -99,8 +97,8 @@ fn a_hit_stays_within_its_budget_in_any_script() {
     (0..12).for_each(|number| {
         home.add(&format!("항구-조수-보고서-{number}"), &format!("{long} {}", "물때 ".repeat(number)))
     });
-    add_many(&home, 60, "Sow and harvest a field");
-    home.go_live();
+    home.add_plots(60, "Sow and harvest a field");
+    home.go_live_with_shortlists();
     let text = home.ask("a", "`항구-조수-보고서-3` 조수 보고서를 작성해 줘");
     assert!(text.len() <= 1_500 && text.contains("- 항구-조수-보고서-3: "), "{} bytes: {text}", text.len());
     assert_eq!(text.matches("</skillroute>").count(), 1);
@@ -109,9 +107,9 @@ fn a_hit_stays_within_its_budget_in_any_script() {
 #[test]
 fn a_long_shortlist_names_its_tail_once() {
     let home = Home::new("hermes");
-    add_many(&home, 60, "Sow and harvest a field");
+    home.add_plots(60, "Sow and harvest a field");
     (0..8).for_each(|number| home.add(&format!("knot-{number}"), "Splice rope and tie a mooring knot"));
-    home.go_live();
+    home.go_live_with_shortlists();
     let text = home.ask("a", "splice rope for the mooring");
     assert_eq!((text.matches("- knot-").count(), text.matches("knot-").count()), (5, 8), "{text}");
     assert_eq!(home.ask("a", "splice rope for the mooring"), "");
@@ -127,8 +125,8 @@ fn the_first_miss_serves_the_richest_listing_that_fits() {
     ];
     for (added, form, sample) in cases {
         let home = Home::new("codex");
-        add_many(&home, added, "Sow, water, weed and harvest one of the fields");
-        home.go_live();
+        home.add_plots(added, "Sow, water, weed and harvest one of the fields");
+        home.go_live_with_shortlists();
         let text = home.ask("a", UNRELATED);
         assert_has(&text, &[sample, "skills codex list`"]);
         assert!(text.len() <= 2_000, "{text}");
@@ -149,11 +147,11 @@ fn the_first_miss_serves_the_richest_listing_that_fits() {
 #[test]
 fn a_miss_does_not_repeat_what_the_host_still_lists() {
     let claude = Home::new("claude-code");
-    add_many(&claude, 60, "Sow, water, weed and harvest one of the fields");
-    claude.go_live();
+    claude.add_plots(60, "Sow, water, weed and harvest one of the fields");
+    claude.go_live_with_shortlists();
     assert_lacks(&claude.ask("a", UNRELATED), &["loom", "wheat"]);
 
-    let gemini = Home::live("gemini");
+    let gemini = Home::with_shortlists("gemini");
     gemini.add("lathe", "Added since the install, so Gemini lists it");
     let text = gemini.ask("a", UNRELATED);
     assert!(text.contains("loom") && !text.contains("lathe"), "{text}");
@@ -171,7 +169,12 @@ fn loads_and_mid_turn_searches_reach_the_ledger() {
         home.load("a", "kiln");
         home.send("a", home.shell_event("ls -l"));
         let stats = home.json(&["stats"]);
-        assert_eq!([&stats["loads"], &stats["omitted"]], [&json!(3), &json!({"loom": 1})], "{}", home.host);
+        assert_eq!(
+            [&stats["loads"], &stats["hosts"][home.host]["live"]["missed"]],
+            [&json!(3), &json!({"loom": 1})],
+            "{}",
+            home.host
+        );
         assert_eq!(home.ask("a", "weave cloth on the loom"), "");
     }
 }

@@ -49,7 +49,7 @@ fn install_is_idempotent_and_uninstall_gives_back_every_byte() {
 
 #[test]
 fn each_host_is_shrunk_in_its_own_way_and_keeps_its_comments() {
-    let expected = ["- skillroute", "\"kiln\": \"name-only\"", "include_instructions = false", "\"kiln\""];
+    let expected = ["- skillroute", "\"skillListingBudgetFraction\"", "include_instructions = false", "\"kiln\""];
     for (home, shrunk) in HOSTS.map(lived_in).into_iter().zip(expected) {
         home.go_live();
         let settings = home.read(home.settings_file());
@@ -90,7 +90,7 @@ fn later_edits_by_the_user_survive() {
         assert_has(&settings, &["newer", "new notes", "why"]);
         assert_lacks(
             &settings,
-            &["skillroute", "kiln", "lathe", "include_instructions", "skillOverrides", "permissions"],
+            &["skillroute", "kiln", "lathe", "include_instructions", "skillListingBudgetFraction", "permissions"],
         );
     }
 }

@@ -1,5 +1,7 @@
 //! The four hosts, with payloads and files in their real shapes. No host is needed.
 
+mod bill;
+mod catalogue;
 mod discovery;
 mod extras;
 mod hook;
@@ -61,6 +63,12 @@ impl Home {
         home
     }
 
+    fn with_shortlists(host: &'static str) -> Home {
+        let home = Home::new(host);
+        home.go_live_with_shortlists();
+        home
+    }
+
     /// A path inside the host's folder, relative to the sandbox.
     fn own(&self, relative: &str) -> String {
         format!("home/.{}/{relative}", self.host.trim_end_matches("-code"))
@@ -102,6 +110,23 @@ impl Home {
             self.trust_codex_hooks();
             self.install(&["--live"]);
         }
+    }
+
+    /// Live as an install without a catalogue is. tests/release has real ones, with few skills.
+    fn go_live_with_shortlists(&self) {
+        self.go_live();
+        let file = self.own("skillroute/wiring.json");
+        let mut wiring = self.json_file(&file);
+        wiring.as_object_mut().unwrap().remove("has_catalogue").unwrap();
+        if self.host == "claude-code" {
+            wiring["shrunk"] = self.listed_in("").into();
+        }
+        self.write(file, wiring.to_string());
+    }
+
+    fn add_plots(&self, count: usize, description: &str) {
+        (0..count)
+            .for_each(|number| self.add(&format!("{}-plot{number}", ["wheat", "barley"][number % 2]), description));
     }
 
     /// Writes what Codex's /hooks screen writes. The host benchmark does this through the real program.

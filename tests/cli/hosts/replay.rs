@@ -58,6 +58,13 @@ fn poor_recall_starts_an_install_in_shadow() {
             &home,
             &[(TIDE, None), ("yes, go ahead", Some("tide-report")), ("resize these photos", Some("loom"))],
         );
+        assert_has(&home.run(&["install", home.host, "--dry-run"]).ok().stdout, &["unhinted loom", "out of reach"]);
+        // Recall matters only where the names do not fit, and Claude Code lists them whatever the budget.
+        home.settings("[catalogue]\nbudget_bytes = 0");
+        if home.host == "claude-code" {
+            assert_lacks(&home.install(&[]), &["shadow"]);
+            continue;
+        }
         let said = home.install(&[]);
         assert_has(
             &said,

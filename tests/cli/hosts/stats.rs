@@ -4,7 +4,7 @@ use super::{Home, TIDE, assert_has};
 
 #[test]
 fn injected_text_is_charged_on_every_later_turn() {
-    let home = Home::live("claude-code");
+    let home = Home::with_shortlists("claude-code");
     let sizes = [TIDE, "thanks", "resize these photos", TIDE].map(|prompt| home.ask("a", prompt).len());
     let stats = home.json(&["stats"]);
     let live = &stats["hosts"]["claude-code"]["live"];
@@ -22,6 +22,7 @@ fn injected_text_is_charged_on_every_later_turn() {
 fn shadow_says_when_the_evidence_supports_going_live() {
     let home = Home::new("gemini");
     (0..30).for_each(|number| home.add(&format!("plot-{number}"), "Sow, water, weed and harvest one of the fields"));
+    home.settings("[catalogue]\nbudget_bytes = 0");
     home.install(&["--shadow"]);
     let use_skill = |conversation: usize, name: &str| {
         home.ask(&conversation.to_string(), TIDE);
@@ -35,4 +36,16 @@ fn shadow_says_when_the_evidence_supports_going_live() {
     use_skill(20, "kiln");
     assert_has(&verdict(), &["recall is under 95%"]);
     assert_eq!(home.json(&["stats"])["net_saving"]["bytes"], 0);
+}
+
+#[test]
+fn with_every_name_in_view_only_the_saving_decides_on_going_live() {
+    let home = Home::new("gemini");
+    home.add_plots(60, "Sow, water, weed and harvest one of the fields");
+    home.install(&["--shadow"]);
+    (0..19).for_each(|_| drop(home.ask("a", TIDE)));
+    home.load("a", "loom");
+    assert_has(&home.run(&["stats"]).ok().stdout, &["only 19 of the 20 prompts", "unhinted loads: 1"]);
+    home.ask("a", TIDE);
+    assert_has(&home.run(&["stats"]).ok().stdout, &["The evidence supports going live"]);
 }

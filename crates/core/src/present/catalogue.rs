@@ -2,6 +2,8 @@
 //!
 //! It depends on the registry, the settings and what was learned, and on nothing else, so that prompt caches hold.
 
+use std::collections::BTreeSet;
+
 use super::gloss::{Cause, glosses};
 use super::page::{CLOSE, Form, OPEN, Presented, groups};
 use super::surface::Wording;
@@ -17,6 +19,9 @@ const LEAST_GLOSS_BYTES: usize = 400;
 const MOST_GLOSS_BYTES: usize = 1_000;
 /// More groups than fit in this tell no more than the way to search does.
 const MOST_GROUP_BYTES: usize = 4_000;
+
+/// A host's plugin looks for these words too.
+const TOO_MANY: &str = "too many to name here";
 
 pub struct Catalogue<'a> {
     pub kind: Kind,
@@ -49,6 +54,15 @@ pub fn name(record: &Record) -> String {
     if id.contains(',') { format!("`{id}`") } else { id.into_owned() }
 }
 
+/// The words of a catalogue's text that may be names. `None` if it has groups in their place.
+pub fn names_in(text: &str) -> Option<BTreeSet<&str>> {
+    let names = text.lines().flat_map(|line| match line.strip_prefix("- ") {
+        Some(glossed) => glossed.split(": ").take(1).collect(),
+        None => line.split(", ").collect::<Vec<_>>(),
+    });
+    (!text.lines().nth(1).is_some_and(|heading| heading.contains(TOO_MANY))).then(|| names.collect())
+}
+
 impl Catalogue<'_> {
     pub fn write(&self) -> Presented {
         let Wording { load, route, list, .. } = self.wording;
@@ -72,8 +86,7 @@ impl Catalogue<'_> {
         };
         let names = heading.len() + self.records.iter().map(|record| name(record).len() + ", ".len()).sum::<usize>();
         let Some(spare) = room.checked_sub(names) else {
-            let heading =
-                format!("There are {count} {plural}, too many to name here, so search before you go without one.\n");
+            let heading = format!("There are {count} {plural}, {TOO_MANY}, so search before you go without one.\n");
             let (lines, _) = self.gloss(room.saturating_sub(heading.len()) / 2, 0);
             let room = room.saturating_sub(heading.len() + lines.len() + 32).min(MOST_GROUP_BYTES);
             let groups = groups(self.records, room).map(|groups| format!("By group: {groups}\n")).unwrap_or_default();

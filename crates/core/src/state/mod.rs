@@ -8,6 +8,8 @@ pub mod memory_turn;
 pub mod remembered;
 pub mod requests;
 pub mod stored;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 

@@ -13,6 +13,8 @@ pub struct Carried<'a> {
     pub has_names: bool,
     /// It does so however many there are.
     pub ignores_budget: bool,
+    /// Ids that the host pins, beside those of the settings.
+    pub pinned: &'a [String],
     pub postscript: &'a str,
 }
 
@@ -24,7 +26,7 @@ pub fn write_catalogue(store: &Store, records: &[&Record], carried: Carried) -> 
         records,
         wording: &store.wording(None),
         budget_bytes: if carried.ignores_budget { usize::MAX } else { store.settings.catalogue.budget_bytes },
-        pinned: &store.settings.pin,
+        pinned: &[&store.settings.pin, carried.pinned].concat(),
         uses: &|id| learned.get(id).map_or(0, Vec::len),
         host_has_names: carried.has_names,
         postscript: carried.postscript,
