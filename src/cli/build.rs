@@ -96,6 +96,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
 fn unknown_ids(folder: &Path, settings: &Settings) -> Vec<String> {
     let lists = settings.phases.values().chain(settings.requires.values()).chain([&settings.pin]);
     let mut ids: BTreeSet<&String> = lists.flatten().chain(settings.requires.keys()).collect();
+    ids.extend(settings.aliases.keys().filter(|id| !id.contains('*')));
     let stores = Kind::ALL.into_iter().filter_map(|kind| Store::remembered(folder, kind).ok());
     for index in stores.filter_map(|store| Index::open(&store.index_path()).ok()) {
         ids.retain(|id| index.named(id).is_ok_and(|found| found.is_empty()));

@@ -1,9 +1,11 @@
 //! Tells a user's request from an acknowledgement and from the notices that hosts send in the user's name.
 
 /// Blocks that hosts put into a prompt.
-const NOTICE_TAGS: [&str; 21] = [
+const NOTICE_TAGS: [&str; 23] = [
     "system-reminder",
     "task-notification",
+    "agent-message",
+    "teammate-message",
     "local-command-caveat",
     "local-command-stdout",
     "local-command-stderr",
@@ -42,6 +44,17 @@ const NOTICE_OPENINGS: [&str; 13] = [
     "<state_snapshot>",
 ];
 
+/// Bracketed notes that a host puts before the user's words, after any label such as `IMPORTANT:`.
+const PREAMBLES: [&str; 3] =
+    ["System note:", "You are running as a scheduled cron job", "The following skill(s) were listed"];
+const WEEKDAYS: [&str; 7] = ["Mon 2", "Tue 2", "Wed 2", "Thu 2", "Fri 2", "Sat 2", "Sun 2"];
+
+/// In a message that holds invoked skills, what stands before the user's own words, and what may follow them.
+const OWN_WORDS: [(&str, &str); 2] = [
+    ("The user has provided the following instruction alongside the skill invocation:", "\n\n[Runtime note:"),
+    ("\nUser instruction:", "\n\n[Loaded as part of "),
+];
+
 /// Words of greeting, thanks and assent. A prompt made only of these asks for nothing new.
 const ACKNOWLEDGING: &str = "ok okay k kk y n yes yeah yep yup no nope sure fine good great nice cool perfect awesome \
     excellent right correct alright thanks thank thx ty cheers you so very much a lot lgtm sounds looks that that's \
@@ -64,12 +77,10 @@ const POINTING_BACK: &str = "it that this them those these same again too also i
 
 /// What the user asked for, without the host's additions. `None` if the prompt asks for nothing.
 pub(crate) fn request(prompt: &str) -> Option<String> {
-    let mut text = without_notices(prompt);
-    if let Some((_, rest)) = text.strip_prefix("[System note:").and_then(|note| note.split_once(']')) {
-        text = rest.trim().to_owned();
-    }
+    let text = without_metadata(&without_notices(prompt));
+    let text = after_preambles(beside_invoked_skills(&text).unwrap_or(&text));
     let is_notice = NOTICE_OPENINGS.iter().any(|opening| text.starts_with(opening));
-    (!is_notice && !is_acknowledgement(&text)).then_some(text)
+    (!is_notice && !is_acknowledgement(text)).then(|| text.to_owned())
 }
 
 /// A short request that points back, or says too little to stand alone.
@@ -88,16 +99,68 @@ pub(crate) fn is_follow_up(request: &str) -> bool {
     goes_on || POINTING_BACK.split(' ').any(has) || is_fragment()
 }
 
+fn beside_invoked_skills(message: &str) -> Option<&str> {
+    let [single, bundle] = OWN_WORDS;
+    let first_line = message.lines().next().filter(|line| line.starts_with('[') && line.contains("skill"))?;
+    // A skill's own text may quote either mark: one skill stands before the user's words, and a bundle after them.
+    let ((_, words), end) = match first_line.contains("skill bundle") {
+        true => (message.split_once(bundle.0)?, bundle.1),
+        false => (message.rsplit_once(single.0)?, single.1),
+    };
+    words.split(end).next()
+}
+
+fn after_preambles(text: &str) -> &str {
+    let mut text = text.trim();
+    while let Some(inside) = text.strip_prefix('[') {
+        let note = inside.trim_start_matches("IMPORTANT: ").trim_start_matches("SYSTEM: ");
+        // A preamble may quote words in brackets of their own.
+        let mut depth = 1;
+        let closes = |c: char| {
+            depth += i32::from(c == '[') - i32::from(c == ']');
+            depth == 0
+        };
+        let is_preamble = PREAMBLES.iter().chain(&WEEKDAYS).any(|opening| note.starts_with(opening));
+        let Some((_, rest)) = inside.split_once(closes).filter(|_| is_preamble) else { break };
+        text = rest.trim_start();
+    }
+    text
+}
+
+/// Takes out each fenced block with a label such as "Conversation info (untrusted metadata):".
+fn without_metadata(prompt: &str) -> String {
+    let (mut kept, mut rest) = (String::new(), prompt);
+    while let Some((before, label)) = rest.split_once(" (untrusted")
+        && let Some((remark, block)) = label.split_once("):")
+    {
+        let block = block.trim_start().strip_prefix("```").filter(|_| !remark.contains('\n'));
+        match block.and_then(|block| block.split_once("```")) {
+            Some((_, after)) => {
+                kept.push_str(&before[..before.rfind('\n').map_or(0, |end| end + 1)]);
+                rest = after;
+            }
+            None => {
+                let (passed, after) = rest.split_at(rest.len() - label.len() + remark.len());
+                kept.push_str(passed);
+                rest = after;
+            }
+        }
+    }
+    (kept + rest).trim().to_owned()
+}
+
 fn without_notices(prompt: &str) -> String {
     let mut text = prompt.to_owned();
     for tag in NOTICE_TAGS {
-        let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
+        let (open, close) = (format!("<{tag}"), format!("</{tag}>"));
         let (mut kept, mut rest) = (String::new(), text.as_str());
         while let Some((before, inside)) = rest.split_once(&open)
             && let Some((_, after)) = inside.split_once(&close)
         {
-            kept.push_str(before);
-            rest = after;
+            // A longer name is another tag.
+            let is_notice = inside.starts_with(['>', ' ']);
+            kept.extend([before, if is_notice { "" } else { &open }]);
+            rest = if is_notice { after } else { inside };
         }
         text = kept + rest;
     }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::sandbox::{Sandbox, fixture, ids};
 
 /// The sandbox's unrelated skills, and these.
-fn skills(more: &[(&str, &str)]) -> Sandbox {
+pub fn skills(more: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
     for (name, description) in more {
         sandbox.skill(name, description);
@@ -13,14 +13,14 @@ fn skills(more: &[(&str, &str)]) -> Sandbox {
     sandbox.with_skills()
 }
 
-fn entries(rows: impl IntoIterator<Item = Value>) -> Sandbox {
+pub fn entries(rows: impl IntoIterator<Item = Value>) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("entries.jsonl", rows.into_iter().map(|row| format!("{row}\n")).collect::<String>());
     sandbox.run(&["build", "entries.jsonl"]).ok();
     sandbox
 }
 
-fn tools<'a>(rows: impl IntoIterator<Item = (&'a str, &'a str)>) -> Sandbox {
+pub fn tools<'a>(rows: impl IntoIterator<Item = (&'a str, &'a str)>) -> Sandbox {
     entries(rows.into_iter().map(|(name, text)| json!({"id": name, "name": name, "kind": "tool", "description": text})))
 }
 
@@ -29,7 +29,7 @@ fn route_tool(sandbox: &Sandbox, query: &str) -> Value {
 }
 
 #[track_caller]
-fn assert_first(answer: &Value, id: &str) {
+pub fn assert_first(answer: &Value, id: &str) {
     assert_eq!(ids(answer).first(), Some(&id), "{answer}");
 }
 
@@ -172,9 +172,7 @@ fn a_request_is_found_around_pasted_logs() {
 #[test]
 fn a_language_that_the_index_cannot_read_is_a_miss() {
     let sandbox = skills(&[]);
-    assert_miss(&sandbox.route("kiln 사진의 크기를 작게 줄여서 보내 줘"));
-    let cases = fixture("cases/korean-to-english.jsonl");
-    sandbox.run(&["eval", &cases, "--from", &fixture("skills"), "--min-recall", "95"]).ok();
+    assert_miss(&sandbox.route("kiln уменьши размер этих фотографий и отправь мне"));
 }
 
 #[test]

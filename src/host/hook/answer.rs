@@ -118,7 +118,7 @@ impl Hook<'_> {
         let capsule = self.capsule();
         let typed = host.typed_skill(prompt);
         typed.map(|name| self.session.typed(name, self.folder)).transpose()?;
-        let Some(request) = prompt::request(prompt).filter(|_| typed.is_none()) else {
+        let Some(request) = prompt::request(prompt).filter(|request| host.typed_skill(request).is_none()) else {
             self.session.acknowledge();
             return Ok(joined([self.further_names(capsule.len()), capsule]));
         };

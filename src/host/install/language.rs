@@ -1,8 +1,9 @@
-//! Notices when a user writes in another language than the skills are described in, which keywords cannot bridge.
+//! Notices when a user writes in another language than the skills are described in, and the lexicon lacks one of the two.
 
 use std::collections::BTreeMap;
 
 pub(crate) const MULTILINGUAL_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
+const UNREAD: &str = "a language other than English";
 /// A language counts from this share of the texts.
 const NOTABLE_SHARE: f64 = 0.2;
 /// A Latin-script sentence this long, with none of [`ENGLISH`] in it, is not English.
@@ -19,9 +20,9 @@ fn language(text: &str) -> Option<&'static str> {
         () if has('\u{ac00}'..='\u{d7a3}') => Some("Korean"),
         () if has('\u{3041}'..='\u{30ff}') => Some("Japanese"),
         () if has('\u{4e00}'..='\u{9fff}') => Some("Chinese"),
-        () if has('\u{370}'..='\u{fff}') => Some("a language other than English"),
+        () if has('\u{370}'..='\u{fff}') => Some(UNREAD),
         () if words().any(|word| ENGLISH.iter().any(|known| known.eq_ignore_ascii_case(word))) => Some("English"),
-        () => words().nth(SENTENCE_WORDS - 1).map(|_| "a language other than English"),
+        () => words().nth(SENTENCE_WORDS - 1).map(|_| UNREAD),
     }
 }
 
@@ -38,5 +39,6 @@ pub(super) fn unmatched<'a>(
     descriptions: impl Iterator<Item = &'a str>,
 ) -> Option<&'static str> {
     let described = notable(descriptions);
-    notable(prompts).into_iter().find(|used| described.iter().any(|other| other != used) && !described.contains(used))
+    let is_unread = |used: &str| !described.is_empty() && (used == UNREAD || described.contains(&UNREAD));
+    notable(prompts).into_iter().find(|used| is_unread(used) && !described.contains(used))
 }

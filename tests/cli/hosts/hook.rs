@@ -52,6 +52,8 @@ fn acknowledgements_and_notices_get_nothing_and_are_no_misses() {
         "/compact",
         "<system-reminder>the tide report is due</system-reminder>",
         "<task-notification>\n<status>done</status> harbour tide report\n</task-notification>",
+        "<agent-message from=\"helper\">I have resized the photos</agent-message>",
+        "<teammate-message teammate_id=\"a\">write the harbour tide report</teammate-message>",
         "[IMPORTANT: Background process 12 wrote the tide report]",
     ];
     quiet.iter().for_each(|prompt| assert_eq!(home.ask("a", prompt), "", "{prompt}"));
@@ -60,6 +62,25 @@ fn acknowledgements_and_notices_get_nothing_and_are_no_misses() {
     let stats = home.json(&["stats"]);
     assert_eq!((&stats["requests"], &stats["misses"]), (&json!(2), &json!(0)));
     assert_eq!(home.ledger()[0]["candidates"], json!(["tide-report"]));
+}
+
+#[test]
+fn only_the_users_words_in_a_wrapped_request_are_routed() {
+    let home = Home::live("hermes");
+    let invoked = "[IMPORTANT: The user has invoked the \"kiln\" skill. The full skill content is loaded below.]\n\n\
+        Fire pottery, and harvest honey.\n\nThe user has provided the following instruction alongside the skill invocation:";
+    let prompts = [
+        format!("[IMPORTANT: You are running as a scheduled cron job. Say \"[SILENT]\" or weave cloth.]\n\n{TIDE}"),
+        format!(
+            "Conversation info (untrusted metadata):\n```json\n{{\"sender\": \"loom\"}}\n```\n\n[Mon 2026-02-23 10:54 UTC] {TIDE}"
+        ),
+        format!("{invoked} {TIDE}\n\n[Runtime note: bake bread]"),
+    ];
+    for (conversation, prompt) in prompts.iter().enumerate() {
+        assert_has(&home.ask(&conversation.to_string(), prompt), &["tide-report"]);
+    }
+    let ledger = home.ledger();
+    assert_eq!(ledger.iter().filter_map(|line| line["query"].as_str()).collect::<Vec<_>>(), [TIDE; 3]);
 }
 
 #[test]

@@ -83,7 +83,9 @@ fn good_recall_goes_live_and_another_language_brings_advice() {
     write_history(&home, &[(TIDE, Some("tide-report"))]);
     assert_lacks(&home.install(&[]), &["shadow", "multilingual"]);
     write_history(&home, &[("오늘 항구의 조수 보고서를 써 줘", None), ("사진 크기를 줄여 줘", None)]);
-    assert_has(&home.install(&[]), &["Korean", "--model sentence-transformers/paraphrase-multilingual"]);
+    assert_lacks(&home.install(&[]), &["multilingual"]);
+    write_history(&home, &[("напиши отчёт о приливах", None), ("уменьши фотографии", None)]);
+    assert_has(&home.install(&[]), &["other than English", "--model sentence-transformers/paraphrase-multilingual"]);
 }
 
 #[test]

@@ -40,6 +40,15 @@ fn only_what_is_current_here_is_offered_and_each_with_its_date_and_source() {
 }
 
 #[test]
+fn only_aliases_that_say_something_put_memory_back_in_shadow() {
+    let sandbox = promoted();
+    sandbox.settings("[aliases]\nfact-1 = []");
+    assert_eq!(ids(&recall(&sandbox, "widget1 shelf1")), ["fact-1"]);
+    sandbox.settings("[aliases]\nfact-1 = [\"gizmo\"]");
+    assert_eq!(recall(&sandbox, "gizmo")["reason"], "shadow");
+}
+
+#[test]
 fn a_projects_correction_holds_there_alone_and_the_way_to_all_keeps_the_project() {
     let sandbox = promoted();
     let notes = "- The oven is gas ^oven\n- The oven is electric (project: atlas) (supersedes oven) ^electric\n";

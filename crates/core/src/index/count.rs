@@ -60,8 +60,8 @@ impl Vocabulary {
         fields::for_each_text(draft.entries, at, learned, &mut |field, text| self.count_text(field, text, &mut counts));
         // An alias counts as the name does, and must not dilute it.
         let lengths = counts.lengths;
-        let is_its =
-            |key: &str| matches_pattern(key, &entry.id) || text::fold_name(key) == text::fold_name(&entry.name);
+        let names = || [&entry.id, &entry.name].map(|name| text::fold_name(name));
+        let is_its = |key: &str| matches_pattern(key, &entry.id) || names().contains(&text::fold_name(key));
         for alias in draft.aliases.iter().filter(|(key, _)| is_its(key)).flat_map(|(_, aliases)| aliases) {
             self.count_text(Field::Name, alias, &mut counts);
         }

@@ -90,10 +90,8 @@ fn judge(index: &Index, ranking: &Ranking, (entry, score): (usize, f32), counted
     let uncommon_part = UNCOMMON_PART + UNCOMMON_PART_OF_BODIES * summary.wordiness();
     let found = score.powf(1.0 - uncommon_part) * (uncommon + UNCOMMON_FLOOR).powf(uncommon_part);
     let of_expansion = CHANCE_OF_EXPANSION * (1.0 - EXPANSION_OF_BODIES * summary.wordiness()) * expanded / total;
-    let chance = CHANCE
-        + CHANCE_OF_BODIES * summary.wordiness()
-        + of_expansion
-        + (CHANCE_OF_TRANSLATION * translated + CHANCE_OF_LEXICON * looked_up) / total;
+    let chance =
+        CHANCE + CHANCE_OF_BODIES * summary.wordiness() + of_expansion + CHANCE_OF_TRANSLATION * translated / total;
     let expected =
         (reach + LENGTH_FLOOR).powf(LENGTH_POWER) * (index.entry_count() as f32 + SIZE_FLOOR).powf(SIZE_POWER);
     let coverage = covered / total;

@@ -9,6 +9,8 @@ use crate::text::{self, Script};
 
 /// The words of a longer request are enough as they are.
 const MOST_WORDS: usize = 48;
+/// A word that more descriptions hold as it is would gain too little from being split in every place.
+const FEW_HOLDERS: usize = 2;
 const SHORTEST_HALF: usize = 3;
 /// In letters: what two forms of a word share at least, and what each may add.
 const SHORTEST_ROOT: usize = 4;
@@ -31,14 +33,15 @@ pub(super) fn add_forms(index: &Index, words: &mut [Word], readings: &mut Vec<Re
             let joined = [words[before].text.as_str(), &typed].concat();
             // An identifier gives its parts and then the whole, which must not count again.
             let term = text::term(&joined).filter(|term| words.iter().all(|word| word.term != *term));
-            if let Some(term) = term.filter(|term| *term != words[before].term)
+            if let Some(term) = term
                 && is_described(&term)?
             {
                 [before, at].into_iter().for_each(|half| words[half].add_sense(&term, JOINED_HALF));
                 readings.push(Reading::new(&format!("{} {typed}", words[before].text), [&joined], ReadBy::Compound));
             }
         }
-        if typed.is_ascii() && words[at].commonness < TELLING_COMMONNESS {
+        let own = index.postings(&words[at].term)?;
+        if typed.is_ascii() && own.is_none_or(|own| own.count(Tier::Head) as usize <= FEW_HOLDERS) {
             for (first, second) in (SHORTEST_HALF..=typed.len() - SHORTEST_HALF).map(|middle| typed.split_at(middle)) {
                 let pair = text::term(first).zip(text::term(second)).and_then(|(a, b)| text::pair_term(&a, &b));
                 if let Some(pair) = pair.filter(|_| words.iter().all(|word| word.text != first))
@@ -51,7 +54,7 @@ pub(super) fn add_forms(index: &Index, words: &mut [Word], readings: &mut Vec<Re
         }
         // English has its stemmer, and its known words are taken as they are.
         let is_english = || words[at].commonness > 0.0 || text::related_terms(&words[at].term).next().is_some();
-        if !typed.is_ascii() || (!is_english() && index.postings(&words[at].term)?.is_none()) {
+        if !typed.is_ascii() || (own.is_none() && !is_english()) {
             let forms = with_other_endings(index, &typed)?;
             forms.iter().filter_map(|form| text::term(form)).for_each(|term| words[at].add_sense(&term, OTHER_ENDING));
             readings.extend((!forms.is_empty()).then(|| Reading::new(&typed, forms, ReadBy::Ending)));

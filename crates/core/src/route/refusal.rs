@@ -15,7 +15,7 @@ const ORDERS: Cues = Cues(
 const BEFORE_AN_ORDER: [&str; 8] = ["and", "but", "please", "just", "so", "also", "then", "now"];
 const ANYWHERE: Cues = Cues("without using|不要用|不要使用|别用|別用|别使用|不用|勿使用|不使用");
 /// These do so only before what is plainly an entry: "vitest instead of jest" is still about jest.
-const BEFORE_AN_ENTRY: Cues = Cues("without|instead of|rather than|not|no|skip|avoid|except");
+const BEFORE_AN_ENTRY: Cues = Cues("without|instead of|rather than|not the|skip|avoid|except");
 const ENTRY_WORDS: Cues = Cues("skill|skills|tool|tools|스킬|도구|スキル|ツール|技能|工具");
 /// Korean and Japanese put the verb last.
 const CLOSERS: Cues = Cues(
@@ -34,7 +34,10 @@ fn refusals(request: &str) -> Vec<(Range<usize>, Range<usize>)> {
     let lower = request.to_ascii_lowercase();
     let thing_after = |cue: &Range<usize>| {
         let rest = text::start_of(&lower[cue.end..], LONGEST_CHARS);
-        let ends = JOINTS.places(rest).map(|joint| joint.start).filter(|&at| !rest[..at].ends_with(['-', '_', '/']));
+        let is_in_a_name = |joint: &Range<usize>| {
+            rest[..joint.start].ends_with(['-', '_', '/']) || rest[joint.end..].starts_with(['-', '_'])
+        };
+        let ends = JOINTS.places(rest).filter(|joint| !is_in_a_name(joint)).map(|joint| joint.start);
         cue.end..cue.end + ends.chain(rest.find(MARKS)).chain(rest.find(". ")).min().unwrap_or(rest.len())
     };
     let is_order = |cue: &Range<usize>| {
@@ -45,10 +48,8 @@ fn refusals(request: &str) -> Vec<(Range<usize>, Range<usize>)> {
     let is_entry = |cue: &Range<usize>| {
         let thing = lower[thing_after(cue)].trim_end_matches([' ', '.']);
         let last_word = thing.rsplit(' ').next().unwrap_or_default();
-        // "not use the X skill" is an order or a question, which the other cues tell apart.
         thing.starts_with(' ')
-            && thing.split(' ').count() <= 5
-            && !lower[cue.end..].starts_with(" using")
+            && thing.split_whitespace().count() <= MOST_WORDS_OF_A_NAME
             && ENTRY_WORDS.open(last_word)
     };
     let opening = (ORDERS.places(&lower).filter(is_order).take(MOST_REFUSALS))

@@ -4,7 +4,7 @@ use fst::IntoStreamer;
 
 use super::tuning::*;
 use super::word::{ReadBy, Reading, Sense};
-use crate::index::{Damaged, Index};
+use crate::index::{Damaged, Index, Tier};
 use crate::text::{self, Loanword, Script, lexicon};
 
 /// Each takes a walk through the index's spellings.
@@ -82,6 +82,11 @@ impl<'a> Translator<'a> {
     /// The Latin words of names and descriptions that `word` may spell out.
     fn sound_alikes(&self, word: &str) -> Result<Vec<String>, Damaged> {
         let Some(loanword) = Loanword::new(word) else { return Ok(Vec::new()) };
+        // What the registry writes in this very way needs no guess.
+        let postings = text::terms(word).iter().map(|term| self.index.postings(term)).collect::<Result<Vec<_>, _>>()?;
+        if postings.iter().all(|postings| postings.is_some_and(|it| it.count(Tier::Head) > 0)) {
+            return Ok(Vec::new());
+        }
         let mut alike = self.index.spellings()?.search(loanword).into_stream().into_strs().map_err(|_| Damaged)?;
         // Katakana is kept for loanwords, but most Hangul words are native, and common English is in the lexicon.
         if Script::of(word) == Script::Hangul && word.chars().count() < SURE_LOAN_SYLLABLES {

@@ -114,7 +114,6 @@ pub const CHANCE: f32 = 0.53;
 pub const CHANCE_OF_BODIES: f32 = 0.4;
 pub const CHANCE_OF_EXPANSION: f32 = 0.25;
 pub const CHANCE_OF_TRANSLATION: f32 = 0.3;
-pub const CHANCE_OF_LEXICON: f32 = 0.0;
 /// How far confidence rests on uncommon words instead of the score. A long body holds every common word.
 pub const UNCOMMON_PART: f32 = 0.15;
 pub const UNCOMMON_PART_OF_BODIES: f32 = 0.35;

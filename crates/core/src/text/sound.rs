@@ -8,13 +8,14 @@ use fst::Automaton;
 /// With fewer sounds, some Latin word fits nearly any native one.
 const FEWEST_SOUNDS: usize = 5;
 const FEWEST_CONSONANTS: usize = 3;
+const FEWEST_CHARACTERS: usize = 3;
 
 /// `@` is the vowel of "bird", `_` one that may only be there to carry its consonant, and a capital closes a syllable.
 const VOWELS: &[u8] = b"aeiou@_";
 const HANGUL_ONSETS: &[u8; 19] = b"gkndtlmbpss jjcktph";
 const HANGUL_VOWELS: &[u8; 21] = b"aeae@e@eoaeeou@eiu_ii";
 /// A loanword ends a syllable in no `!`.
-const HANGUL_CODAS: &[u8; 28] = b" K!!n!!!l!!!!!!!mP!T!N!!!!!!";
+const HANGUL_CODAS: &[u8; 28] = b" K!!n!!!l!!!!!!!mP!T!G!!!!!!";
 /// From ァ to ヴ. A small kana starts with `<`, and takes the place of the vowel before it.
 const KATAKANA: &str = "<a a <i i <u u <e e <o o ka ga k_ gi k_ g_ ke ge ko go sa ja s_ j_ s_ j_ se je so jo ta da c_ j_ - \
     c_ j_ te de t_ d_ na ni n_ ne no ha ba pa hi bi pi p_ b_ p_ he be pe ho bo po ma mi m_ me mo <a a <u u <o o \
@@ -44,7 +45,8 @@ impl Loanword {
             }
         }
         let consonants = sounds.iter().filter(|sound| !VOWELS.contains(sound)).count();
-        ((FEWEST_SOUNDS..32).contains(&sounds.len()) && consonants >= FEWEST_CONSONANTS).then_some(Loanword(sounds))
+        let is_long = word.chars().count() >= FEWEST_CHARACTERS && consonants >= FEWEST_CONSONANTS;
+        (is_long && (FEWEST_SOUNDS..32).contains(&sounds.len())).then_some(Loanword(sounds))
     }
 
     /// The places after one more sound, if that is among `sounds`.
@@ -78,22 +80,24 @@ fn sounds_of(before: u8, letter: u8) -> (&'static str, bool) {
         b'i' => ("ia@", after("aeou")),
         b'o' => ("oa@u", after("aeiu")),
         b'u' => ("u@a", after("aeioqg")),
-        b'y' => ("ia", true),
+        b'y' => ("ia", before == 0 || after("aeoun")),
         b'w' => ("u", true),
         b'b' | b'v' => ("bP", false),
-        b'c' => ("kKsc", after("st")),
-        b'd' => ("dTj", false),
+        b'c' => ("kK", after("st")),
+        b'd' => ("dT", false),
         b'f' | b'p' => ("pP", false),
-        b'g' => ("gKj", after("niud")),
+        b'g' => ("gK", after("niud")),
         b'h' => ("h", before != 0),
         b'j' => ("j", false),
         b'k' | b'q' => ("kK", after("c")),
         b'l' => ("l", false),
         b'm' => ("mN", false),
         b'n' => ("nN", false),
-        b'r' => ("l@", after("aeiouy")),
-        b's' => ("sj", after("t")),
-        b't' => ("tTsc", false),
+        b'r' if after("aeiouy") => ("l@", true),
+        b'r' => ("l", false),
+        b's' if after("aeiouymn") => ("sj", false),
+        b's' => ("s", after("t")),
+        b't' => ("tT", false),
         b'x' => ("j", false),
         b'z' => ("jc", false),
         _ => return ("", false),
@@ -101,26 +105,41 @@ fn sounds_of(before: u8, letter: u8) -> (&'static str, bool) {
     (sounds, is_silent || letter == before)
 }
 
+/// The sounds that a letter has only before some others, and those others.
+fn soft_sounds_of(letter: u8) -> (&'static str, &'static str) {
+    match letter {
+        b'c' => ("sc", "eiyh"),
+        b'd' => ("j", "gu"),
+        b'g' => ("j", "eiy"),
+        b'n' => ("G", "gkcqx"),
+        b't' => ("scj", "hiusz"),
+        _ => ("", ""),
+    }
+}
+
 impl Automaton for Loanword {
-    /// One bit for each number of sounds that the letters so far can spell, and the last letter.
-    type State = (u32, u8);
+    /// One bit for each number of sounds that the letters so far can spell; the same if the last letter turns out to be
+    /// soft; and that letter.
+    type State = (u32, u32, u8);
 
     fn start(&self) -> Self::State {
-        (self.past_weak_vowels(1), 0)
+        (self.past_weak_vowels(1), 0, 0)
     }
 
-    fn is_match(&self, (places, _): &Self::State) -> bool {
+    fn is_match(&self, (places, ..): &Self::State) -> bool {
         places >> self.0.len() & 1 == 1
     }
 
-    fn can_match(&self, (places, _): &Self::State) -> bool {
-        *places != 0
+    fn can_match(&self, (places, if_soft, _): &Self::State) -> bool {
+        places | if_soft != 0
     }
 
-    fn accept(&self, &(places, before): &Self::State, letter: u8) -> Self::State {
+    fn accept(&self, &(places, if_soft, before): &Self::State, letter: u8) -> Self::State {
+        let places = places | if soft_sounds_of(before).1.as_bytes().contains(&letter) { if_soft } else { 0 };
         let (sounds, is_silent) = sounds_of(before, letter);
         let as_two = if letter == b'x' { self.after(self.after(places, "kK"), "s") } else { 0 };
-        (self.after(places, sounds) | as_two | if is_silent { places } else { 0 }, letter)
+        let hard = self.after(places, sounds) | as_two | if is_silent { places } else { 0 };
+        (hard, self.after(places, soft_sounds_of(letter).0), letter)
     }
 }
 

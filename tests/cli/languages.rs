@@ -1,0 +1,113 @@
+//! Requests in another language than the entries, and the user's own words for an entry.
+
+use serde_json::json;
+
+use crate::ranking::{assert_first, entries, skills, tools};
+use crate::sandbox::{Sandbox, eventually, fixture, ids};
+
+const ENGLISH: [(&str, &str); 4] = [
+    ("notion", "Save pages to Notion"),
+    ("github", "Create GitHub issues and pull requests"),
+    ("code-review", "Review code for bugs"),
+    ("markets", "Follow the odds on Polymarket"),
+];
+
+#[test]
+fn english_skills_are_found_by_the_lexicon_by_sound_and_by_a_latin_word() {
+    let sandbox = skills(&ENGLISH);
+    for (query, id) in [
+        ("노션에 저장해줘", "notion"),
+        ("Notion에 저장해줘", "notion"),
+        ("깃허브 이슈 만들어줘", "github"),
+        ("コードレビューをお願い", "code-review"),
+        ("帮我审查一下代码", "code-review"),
+        ("把照片壓縮一下", "image-resize"),
+        ("폴리마켓에서 찾아줘", "markets"),
+        ("ポリマーケットを見て", "markets"),
+    ] {
+        assert_first(&sandbox.route(query), id);
+    }
+    for chat in ["고마워, 잘 됐어", "今日はいい天気ですね", "你觉得怎么样"] {
+        assert_eq!(sandbox.route(chat)["outcome"], "miss", "{chat}");
+    }
+}
+
+#[test]
+fn the_korean_fixtures_get_shortlists() {
+    let cases = fixture("cases/korean-to-english.jsonl");
+    let eval = ["eval", &cases, "--from", &fixture("skills"), "--min-recall", "95"];
+    let report = Sandbox::new().json(&eval);
+    assert!(report["load"]["value"].as_f64().unwrap() < 0.3, "{}", report["load"]);
+}
+
+#[test]
+fn a_few_korean_skills_among_english_ones_are_found_in_either_language() {
+    let korean =
+        [("a", "지하철 도착 시간을 조회한다"), ("b", "따릉이 대여소를 알려준다"), ("c", "사진 속 영수증을 정리한다")];
+    let sandbox = skills(&[&ENGLISH[..], &korean].concat());
+    for (query, id) in [
+        ("지하철이 언제 도착해?", "a"),
+        ("따릉이 어디서 빌려?", "b"),
+        ("when does the subway arrive", "a"),
+        ("地下鉄の到着時間", "a"),
+        ("사진 압축해줘", "image-resize"),
+    ] {
+        assert_first(&sandbox.route(query), id);
+    }
+}
+
+#[test]
+fn traditional_and_simplified_characters_meet() {
+    let sandbox = entries(
+        [("a", "压缩图片并转换格式"), ("b", "查詢龍舟賽程")]
+            .map(|(id, text)| json!({"id": id, "kind": "skill", "description": text})),
+    );
+    assert_first(&sandbox.route("幫我壓縮圖片"), "a");
+    assert_first(&sandbox.route("龙舟赛程"), "b");
+}
+
+#[test]
+fn a_word_with_several_senses_counts_once() {
+    let sandbox = skills(&[("a", "Check, verify and confirm"), ("b", "Check an invoice")]);
+    assert_first(&sandbox.json(&["search", "청구서 확인"]), "b");
+}
+
+#[test]
+fn tools_and_memories_are_read_the_same_way() {
+    let sandbox = tools([("get_weather", "The forecast for a city"), ("send_mail", "Send an email")]);
+    assert_first(&sandbox.json(&["route", "明日の天気予報", "--kind", "tool"]), "get_weather");
+    let notes = [("nuts", "Mara has a peanut allergy"), ("seat", "비행기는 창가 좌석을 선호한다")];
+    let sandbox = entries(notes.map(|(id, body)| json!({"id": id, "kind": "memory", "body": body})));
+    assert_first(&sandbox.json(&["search", "누가 알레르기 있어?", "--kind", "memory"]), "nuts");
+    assert_first(&sandbox.json(&["search", "which seat", "--kind", "memory"]), "seat");
+}
+
+#[test]
+fn search_shows_which_word_was_read_as_what() {
+    let sandbox = skills(&ENGLISH);
+    sandbox.settings("[aliases]\nkiln = \"bessie\"");
+    let query = "노션 폴리마켓 suordough bessie";
+    let expected = json!([
+        {"word": "노션", "as": ["notion"], "by": "lexicon"},
+        {"word": "폴리마켓", "as": ["polymarket"], "by": "sound"},
+        {"word": "suordough", "as": ["sourdough"], "by": "typo"},
+        {"word": "bessie", "as": ["kiln"], "by": "alias"},
+    ]);
+    assert_eq!(sandbox.json(&["search", query])["readings"], expected);
+    assert!(sandbox.run(&["search", query]).ok().stdout.contains("노션 = notion (lexicon)\n"));
+}
+
+#[test]
+fn a_change_of_aliases_makes_the_index_stale_and_reaches_the_background_rebuild() {
+    let sandbox = skills(&[]);
+    sandbox.settings("[aliases]\nkiln = [\"bessie\", \"뚝딱이\"]\n[index]\nexact_tokens = false\nrepair_budget_ms = 0");
+    assert_eq!(sandbox.route("warm up bessie")["reason"], "stale");
+    eventually("the alias is indexed", || ids(&sandbox.json(&["route", "bessie", "--no-repair"])) == ["kiln"]);
+    assert_first(&sandbox.route("뚝딱이를 켜줘"), "kiln");
+
+    sandbox.settings("[aliases]\nkilm = \"bessie\"");
+    sandbox.run(&["build"]).ok().warns(&["\"kilm\"", "spelling"]);
+    assert_eq!(sandbox.route("bessie")["outcome"], "miss");
+    sandbox.settings("[aliases]\nkiln = 3");
+    sandbox.run(&["route", "kiln"]).fails(2, &["line 2", "a list of words"]);
+}

@@ -1,0 +1,77 @@
+//! Requests are read as they are meant: refusals, names, spellings and days.
+
+use serde_json::json;
+
+use crate::ranking::{assert_first, entries, skills};
+use crate::sandbox::ids;
+
+#[test]
+fn what_a_request_turns_down_is_not_offered() {
+    let sandbox = skills(&[("slide-deck", "Turn the tide report into slides")]);
+    assert!(ids(&sandbox.route("write the tide report")).contains(&"slide-deck"));
+    for query in [
+        "write the tide report, and don't use the slide-deck skill",
+        "Do not use /slide-deck. Write the tide report",
+        "write the tide report without the slide deck skill",
+        "slide-deck 스킬은 쓰지 말고 tide report 작성해줘",
+        "slide-deckは使わないで、tide reportを書いて",
+        "写 tide report，不要用 slide-deck",
+    ] {
+        assert_eq!(ids(&sandbox.route(query)), ["tide-report"], "{query}");
+    }
+    assert_first(&sandbox.route("find talks that don't use slides or a deck"), "slide-deck");
+}
+
+#[test]
+fn a_dollar_names_an_entry_as_a_slash_does_but_a_variable_does_not() {
+    let sandbox = skills(&[]);
+    let manual = "---\nname: wipe-db\ndescription: Drop every table\ndisable-model-invocation: true\n---\n";
+    sandbox.write("skills/wipe-db/SKILL.md", manual);
+    assert_eq!(ids(&sandbox.route("$wipe-db before lunch")), ["wipe-db"]);
+    assert_eq!(sandbox.route("$wipe-db before lunch")["text"], sandbox.route("/wipe-db before lunch")["text"]);
+    for query in ["echo $WIPE-DB", "why is $wipe-db = 1", "```\nrun $wipe-db\n```", "don't run $wipe-db"] {
+        assert!(!ids(&sandbox.route(query)).contains(&"wipe-db"), "{query}");
+    }
+}
+
+#[test]
+fn c_and_its_successors_are_told_apart() {
+    let languages = [("one", "Review C code"), ("two", "Review C++ code"), ("three", "Review C# code")];
+    let sandbox = skills(&languages);
+    for (id, description) in languages {
+        assert_first(&sandbox.route(&description.replace("Review", "review my")), id);
+    }
+    assert_first(&sandbox.route("C++로 짠 코드 리뷰해줘"), "two");
+}
+
+#[test]
+fn compounds_and_other_endings_meet_their_words() {
+    let sandbox = skills(&[
+        ("fetch", "Fetch web pages"),
+        ("tubs", "Clean the bathtub"),
+        ("ru", "Перевод документов на английский"),
+        ("de", "Prüft eine Rechnung"),
+    ]);
+    for (query, id) in
+        [("open this webpage", "fetch"), ("my bath tub", "tubs"), ("переведи документ", "ru"), ("Rechnungen", "de")]
+    {
+        assert_first(&sandbox.route(query), id);
+    }
+}
+
+#[test]
+fn a_memory_of_the_day_that_is_meant_comes_first() {
+    let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
+    let dinner = |(back, dish): (i64, &str)| {
+        let day = today.checked_sub(jiff::Span::new().days(back)).unwrap().to_string();
+        json!({"id": dish, "kind": "memory", "body": format!("We cooked {dish} for dinner"), "date": day})
+    };
+    let sandbox = entries([(5, "soup"), (3, "curry"), (1, "risotto"), (2, "tacos"), (40, "stew")].map(dinner));
+    for (query, id) in [
+        ("what did we cook for dinner yesterday?", "risotto"),
+        ("dinner three days ago", "curry"),
+        ("그저께 저녁에 뭐 요리했지?", "tacos"),
+    ] {
+        assert_first(&sandbox.json(&["search", query, "--kind", "memory"]), id);
+    }
+}
