@@ -9,7 +9,7 @@ const ENGLISH: [(&str, &str); 4] = [
     ("notion", "Save pages to Notion"),
     ("github", "Create GitHub issues and pull requests"),
     ("code-review", "Review code for bugs"),
-    ("markets", "Follow the odds on Polymarket"),
+    ("qubits", "Train with PennyLane"),
 ];
 
 #[test]
@@ -22,8 +22,8 @@ fn english_skills_are_found_by_the_lexicon_by_sound_and_by_a_latin_word() {
         ("コードレビューをお願い", "code-review"),
         ("帮我审查一下代码", "code-review"),
         ("把照片壓縮一下", "image-resize"),
-        ("폴리마켓에서 찾아줘", "markets"),
-        ("ポリマーケットを見て", "markets"),
+        ("페니레인으로 해줘", "qubits"),
+        ("ペニーレーンでお願い", "qubits"),
     ] {
         assert_first(&sandbox.route(query), id);
     }
@@ -86,10 +86,10 @@ fn tools_and_memories_are_read_the_same_way() {
 fn search_shows_which_word_was_read_as_what() {
     let sandbox = skills(&ENGLISH);
     sandbox.settings("[aliases]\nkiln = \"bessie\"");
-    let query = "노션 폴리마켓 suordough bessie";
+    let query = "노션 페니레인 suordough bessie";
     let expected = json!([
         {"word": "노션", "as": ["notion"], "by": "lexicon"},
-        {"word": "폴리마켓", "as": ["polymarket"], "by": "sound"},
+        {"word": "페니레인", "as": ["pennylane"], "by": "sound"},
         {"word": "suordough", "as": ["sourdough"], "by": "typo"},
         {"word": "bessie", "as": ["kiln"], "by": "alias"},
     ]);

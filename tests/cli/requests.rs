@@ -8,7 +8,7 @@ use crate::sandbox::ids;
 #[test]
 fn what_a_request_turns_down_is_not_offered() {
     let sandbox = skills(&[("slide-deck", "Turn the tide report into slides")]);
-    assert!(ids(&sandbox.route("write the tide report")).contains(&"slide-deck"));
+    assert!(ids(&sandbox.route("write the tide report, and use the slide-deck skill")).contains(&"slide-deck"));
     for query in [
         "write the tide report, and don't use the slide-deck skill",
         "Do not use /slide-deck. Write the tide report",

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::build::Draft;
 use super::fields::{self, FIELD_COUNT, Field};
+use crate::entry::Kind;
 use crate::settings::matches_pattern;
 use crate::text::{self, Script, lexicon};
 
@@ -57,13 +58,15 @@ impl Vocabulary {
     pub fn count(&mut self, draft: &Draft, at: usize) -> Counts {
         let (mut counts, entry) = (Counts::default(), &draft.entries[at]);
         let learned = draft.learned.get(&entry.id).map_or(&[][..], Vec::as_slice);
-        fields::for_each_text(draft.entries, at, learned, &mut |field, text| self.count_text(field, text, &mut counts));
+        fields::for_each_text(draft.entries, at, learned, &mut |field, text| {
+            self.count_text(entry.kind, field, text, &mut counts)
+        });
         // An alias counts as the name does, and must not dilute it.
         let lengths = counts.lengths;
         let names = || [&entry.id, &entry.name].map(|name| text::fold_name(name));
         let is_its = |key: &str| matches_pattern(key, &entry.id) || names().contains(&text::fold_name(key));
         for alias in draft.aliases.iter().filter(|(key, _)| is_its(key)).flat_map(|(_, aliases)| aliases) {
-            self.count_text(Field::Name, alias, &mut counts);
+            self.count_text(entry.kind, Field::Name, alias, &mut counts);
         }
         counts.lengths = lengths;
         if let Some(day) = entry.facts.date.as_deref().and_then(|date| date.get(..10)) {
@@ -78,7 +81,7 @@ impl Vocabulary {
         counts
     }
 
-    fn count_text(&mut self, field: Field, text: &str, counts: &mut Counts) {
+    fn count_text(&mut self, kind: Kind, field: Field, text: &str, counts: &mut Counts) {
         let (mut previous, mut scripts) = (NO_TERM, 0);
         text::words(text, &mut |word| {
             let word = self.word(word, field.is_head());
@@ -97,6 +100,8 @@ impl Vocabulary {
         });
         counts.written_scripts |= scripts;
         if scripts & !Script::Latin.bit() != 0 {
+            // A wrong memory costs more than a missed one, and a translation has senses that its author did not mean.
+            let field = if kind == Kind::Memory && field.is_head() { Field::Body } else { field };
             text.lines().filter(|line| !line.is_ascii()).for_each(|line| self.count_english(field, line, counts));
         }
     }

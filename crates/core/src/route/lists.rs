@@ -147,7 +147,8 @@ impl<'a> Finder<'a> {
         }
 
         let is_known = found.iter().any(|(.., postings)| Tier::ALL.iter().any(|&tier| postings.count(tier) > 0));
-        if !is_known && self.corrections < MOST_CORRECTIONS && typo::is_suspect(word) {
+        let could_be_meant = summary.share_in(Script::of(&word.text)) > 0.0;
+        if !is_known && could_be_meant && self.corrections < MOST_CORRECTIONS && typo::is_suspect(word) {
             self.corrections += 1;
             if let Some((meant, postings)) = typo::correction(index, &word.text)? {
                 add(postings, Tier::Head, Link::Corrected, 1.0, CORRECTION_WEIGHT * rarity(holders(&postings)));

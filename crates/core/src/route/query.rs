@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::forms;
-use super::translate::{Part, Translator};
+use super::translate::{self, Part, Translator};
 use super::tuning::*;
 use super::word::{Origin, Reading, Sense, Word};
 use crate::entry::Kind;
@@ -139,12 +139,21 @@ impl<'a> Reader<'a> {
         for part in self.translator.parts(clause)? {
             match part {
                 Part::Read(typed, places) if is_native => self.attach(typed, &places),
+                Part::Read(typed, places) if self.is_remembered(typed)? => {
+                    self.read_as_typed(typed, Origin::Typed);
+                    self.attach(typed, &places);
+                }
                 Part::Read(typed, places) => places.iter().for_each(|senses| self.add_translated(typed, senses)),
                 Part::Unread(_) if is_native => {}
                 Part::Unread(text) => self.read_as_typed(text, Origin::Leftover),
             }
         }
         Ok(())
+    }
+
+    /// A memory is asked for by its particulars, so one in the request's very words goes before any translation.
+    fn is_remembered(&self, typed: &str) -> Result<bool, Damaged> {
+        Ok(self.index.meta().kind == Kind::Memory && translate::is_described(self.index, typed)?)
     }
 
     /// Gives the senses of `typed` to the words that it was cut into.

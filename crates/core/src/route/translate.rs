@@ -17,6 +17,12 @@ pub(super) enum Part<'a> {
     Unread(&'a str),
 }
 
+/// Whether names or descriptions hold every term of a word, as it is typed.
+pub(super) fn is_described(index: &Index, word: &str) -> Result<bool, Damaged> {
+    let postings = text::terms(word).iter().map(|term| index.postings(term)).collect::<Result<Vec<_>, _>>()?;
+    Ok(!postings.is_empty() && postings.iter().all(|postings| postings.is_some_and(|it| it.count(Tier::Head) > 0)))
+}
+
 pub(super) struct Translator<'a> {
     index: &'a Index,
     loanwords: usize,
@@ -83,8 +89,7 @@ impl<'a> Translator<'a> {
     fn sound_alikes(&self, word: &str) -> Result<Vec<String>, Damaged> {
         let Some(loanword) = Loanword::new(word) else { return Ok(Vec::new()) };
         // What the registry writes in this very way needs no guess.
-        let postings = text::terms(word).iter().map(|term| self.index.postings(term)).collect::<Result<Vec<_>, _>>()?;
-        if postings.iter().all(|postings| postings.is_some_and(|it| it.count(Tier::Head) > 0)) {
+        if is_described(self.index, word)? {
             return Ok(Vec::new());
         }
         let mut alike = self.index.spellings()?.search(loanword).into_stream().into_strs().map_err(|_| Damaged)?;

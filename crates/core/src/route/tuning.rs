@@ -32,8 +32,8 @@ pub const LATER_SENSE: f32 = 0.85;
 pub const POOLED_RARITY: f32 = 0.5;
 /// One character may be part of a word that the lexicon lacks.
 pub const ONE_CHARACTER_SENSE: f32 = 0.6;
-/// A word that the lexicon lacks leaves several overlapping pairs, which should weigh about one word together.
-pub const LEFTOVER_WEIGHT: f32 = 0.6;
+/// A word that the lexicon lacks leaves several overlapping pairs, and a long one must not outweigh the rest.
+pub const LEFTOVER_WEIGHT: f32 = 0.8;
 /// Those that no entry holds are mostly grammar, and only cast some doubt.
 pub const UNREAD_WEIGHT: f32 = 0.3;
 /// A Hangul word of this many syllables does not sound like a common English one by chance.

@@ -23,11 +23,10 @@ pub(super) fn is_suspect(word: &Word) -> bool {
         _ => SHORTEST_WORD,
     };
     !word.pasted
-        && word.origin == Origin::Typed
         && word.text.chars().count() >= shortest
         && !word.text.contains(|c: char| c.is_ascii_digit())
-        && word.commonness == 0.0
-        && text::related_terms(&word.term).next().is_none()
+        && (word.origin == Origin::Translated
+            || (word.commonness == 0.0 && text::related_terms(&word.term).next().is_none()))
 }
 
 /// The most used word that is one slip away, with its postings: a letter added, lost, changed or swapped.
