@@ -106,6 +106,8 @@ pub fn readings(index: &Index, query: &str, settings: &Settings) -> Result<Vec<R
     }
     let mut seen = rustc_hash::FxHashSet::default();
     readings.retain(|reading| seen.insert(reading.to_string()));
+    let lower = query.to_lowercase();
+    readings.sort_by_cached_key(|reading| lower.find(&reading.word.to_lowercase()).unwrap_or(usize::MAX));
     Ok(readings)
 }
 

@@ -7,7 +7,7 @@ use super::translate::{self, Part, Translator};
 use super::tuning::*;
 use super::word::{Origin, Reading, Sense, Word};
 use crate::entry::Kind;
-use crate::index::{Damaged, Index};
+use crate::index::{Damaged, Index, Postings, Tier};
 use crate::text::{self, Script, lexicon};
 
 /// Past this many distinct words, the least telling are dropped.
@@ -34,6 +34,8 @@ impl QueryWords {
         lines.iter().filter(|(_, pasted)| *pasted).try_for_each(|(line, _)| reader.read(line))?;
         let Reader { mut words, clause, translator: Translator { mut readings, .. }, .. } = reader;
 
+        // A model has something near every scrap of grammar.
+        let is_held = |of: Postings| [Tier::Head, Tier::Body, Tier::Learned].iter().any(|&tier| of.count(tier) > 0);
         for word in &mut words {
             word.commonness = text::commonness(&word.term);
             word.weight = match word.term.chars().nth(1) {
@@ -43,7 +45,7 @@ impl QueryWords {
             };
             word.weight *= match word.origin {
                 Origin::Translated if word.text.chars().count() == 1 => ONE_CHARACTER_SENSE,
-                Origin::Leftover if index.postings(&word.term)?.is_some() => LEFTOVER_WEIGHT,
+                Origin::Leftover if index.postings(&word.term)?.is_some_and(is_held) => LEFTOVER_WEIGHT,
                 Origin::Leftover => UNREAD_WEIGHT,
                 _ => 1.0,
             };
