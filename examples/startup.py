@@ -1,4 +1,4 @@
-"""An agent that routes at start-up and before each request, in place of putting every skill in its prompt.
+"""An agent that has the catalogue and gets hints, in place of every description in its prompt.
 
 With `skillroute` on the PATH:
 
@@ -29,8 +29,8 @@ def main(skills: str, *requests: str) -> None:
         print(f"system prompt: {cost['served_tokens']} tokens in place of {cost['full_tokens']}")
 
         for request in requests:
-            answer = skillroute(index, "route", conversation, "-", request=request)
-            # answer["text"] goes to the model beside the request, whatever the outcome.
+            answer = skillroute(index, "route", "--hint", conversation, "-", request=request)
+            # answer["text"] goes to the model beside the request. It is empty unless the router is sure.
             print(f"{request!r}: {answer['outcome']}, {answer['cost']['served_tokens']} tokens")
             if answer["outcome"] == "hit":
                 # Here the model would choose. Loading through the router tells the ledger what was needed.

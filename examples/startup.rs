@@ -1,4 +1,4 @@
-//! An agent that routes at start-up and before each request, in place of putting every skill in its prompt.
+//! An agent that has the catalogue and gets hints, in place of every description in its prompt.
 //!
 //! ```sh
 //! cargo run --example startup -- fixtures/skills "resize these photos for the blog"
@@ -15,12 +15,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     router.build()?.notes.iter().for_each(|note| eprintln!("{note}"));
 
     let conversation = "chat-1";
-    let opening = router.startup(Some(conversation))?;
-    println!("system prompt: {} tokens in place of {}", opening.cost.served_tokens, opening.cost.full_tokens);
+    let catalogue = router.startup(Some(conversation))?;
+    println!("system prompt: {} tokens in place of {}", catalogue.cost.served_tokens, catalogue.cost.full_tokens);
 
     for request in arguments {
-        let answer = router.route(Request::new(&request).conversation(conversation))?;
-        // `answer.text` goes to the model beside the request, whatever the outcome.
+        let answer = router.route(Request::new(&request).hint().conversation(conversation))?;
+        // `answer.text` goes to the model beside the request. It is empty unless the router is sure.
         println!("{request:?}: {}, {} tokens", answer.outcome, answer.cost.served_tokens);
         if let (Outcome::Hit, Some(best)) = (answer.outcome, answer.candidates.first()) {
             // Here the model would choose. Loading through the router tells the ledger what was needed.

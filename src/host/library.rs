@@ -13,7 +13,7 @@ use crate::entry::Kind;
 use crate::index::Record;
 use crate::present::{Form, Has, Presented, Wording};
 use crate::settings::{self, Settings};
-use crate::source::Source;
+use crate::source::{Fence, Source};
 use crate::state::ledger::Standing;
 use crate::state::remembered::{self, Recipe};
 use crate::state::{self, host_turn::TextSize};
@@ -147,7 +147,10 @@ impl Setup {
 
     /// The skills that the user has everywhere, which the catalogue is made of.
     pub(super) fn users_library(&self) -> Library<'_> {
-        self.library(Place::at(&self.site.environment.home))
+        let mut library = self.library(Place::at(&self.site.environment.home));
+        // A repository may hold the home.
+        library.store.recipe.sources.retain(|source| source.fence == Fence::default());
+        library
     }
 
     /// What the hook serves in `place`. Without an install, sources that the user gave to `build` come first.

@@ -137,8 +137,9 @@ fn only_a_hosts_own_file_and_the_table_name_it() {
     let own = ["hermes", "claude_code", "codex", "gemini", "table"];
     let modules = modules_of("src").into_iter().chain(modules_of("crates/core/src"));
     for (module, code) in modules.filter(|(module, _)| !module.last().is_some_and(|name| own.contains(&&**name))) {
-        // Examples in the help name one, stored sources spell a layout by one, and `mod.rs` declares them.
-        let is_exempt = |line: &&str| ["skillroute ", "serde(rename", "mod "].iter().any(|it| line.contains(it));
+        // Examples in the help name one, stored sources and skill files have fields named after one, and `mod.rs` declares them.
+        let is_exempt =
+            |line: &&str| ["skillroute ", "serde(rename", "metadata[", "mod "].iter().any(|it| line.contains(it));
         for line in code.lines().filter(|line| !is_exempt(line)).map(str::to_lowercase) {
             let names = ["hermes", "claude code", "claude-code", "claudecode", "claude_code", "codex", "gemini"];
             assert!(!names.iter().any(|name| line.contains(name)), "{} names a host: {line}", module.join("::"));

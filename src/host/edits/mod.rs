@@ -8,4 +8,4 @@ mod save;
 pub(super) use files::Files;
 pub(crate) use files::Wanted;
 pub(crate) use manifest::{Manifest, sha256};
-pub(super) use save::put_unless_read_only as put;
+pub(super) use save::put;

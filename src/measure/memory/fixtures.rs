@@ -38,7 +38,7 @@ fn on_samples(user: &Store) -> Result<Tally> {
     // The length of the index folder's path must not move the load.
     store.wording = Some(Wording::commands(" --kind memory", None));
 
-    let entries = source::memory::from_texts(samples::NOTES, samples::JSON_LINES);
+    let entries = source::memories_from_texts(samples::NOTES, samples::JSON_LINES);
     let store =
         store.frozen_at(store.trial(&Registry { entries, ..Registry::default() }, Some(&Requests::new()), None)?);
     let rows = cases::rows(samples::CASES, "jsonl")
@@ -81,6 +81,6 @@ mod tests {
             all.sort_by(|a, b| a.0.cmp(&b.0));
             all
         };
-        assert_eq!(essence(source::memory::from_texts(samples::NOTES, samples::JSON_LINES)), essence(on_disk.entries));
+        assert_eq!(essence(source::memories_from_texts(samples::NOTES, samples::JSON_LINES)), essence(on_disk.entries));
     }
 }

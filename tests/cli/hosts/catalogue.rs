@@ -43,7 +43,7 @@ fn the_users_own_instructions_stay_and_come_back() {
     for home in ["codex", "gemini"].map(Home::new) {
         home.write(home.carrier(), "\u{feff}Be brief.\r\nNo final newline");
         let before = home.snapshot();
-        assert_lacks(&home.run(&["install", home.host, "--dry-run"]).ok().stdout, &["Be brief"]);
+        assert_lacks(&home.run(&["install", home.host, "--dry-run"]).ok().stdout, &["No final newline"]);
         home.go_live();
         home.add("lathe", "Turn wood on a lathe");
         home.ask("a", TIDE);

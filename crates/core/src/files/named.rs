@@ -1,10 +1,10 @@
 //! Files that the user named. A failed write or a kill leaves the old content or the new.
 
-use std::fs::{self, File};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use super::write::remove_drafts;
+use super::write::{private_file, remove_drafts};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -13,20 +13,47 @@ const MOST_LINKS: usize = 40;
 
 /// Writes a file that the user named, creating its folder. Its mode, and any link to it, stay as they are.
 pub fn write_named(path: &Path, text: &str) -> Result<()> {
+    put(path, text, File::options())
+}
+
+/// The same, but a new file is readable by its owner alone.
+pub fn write_private(path: &Path, text: &str) -> Result<()> {
+    put(path, text, private_file())
+}
+
+/// Removes the drafts beside a file, however young. The caller knows that nobody is writing there.
+pub fn remove_every_draft(path: &Path) {
+    let beside =
+        link_target(path).parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+    for draft in beside.filter(|file| file.file_name().to_string_lossy().starts_with(DRAFT_PREFIX)) {
+        let _ = fs::remove_file(draft.path());
+    }
+}
+
+pub fn has_other_names(file: &fs::Metadata) -> bool {
+    cfg_select! {
+        unix => { std::os::unix::fs::MetadataExt::nlink(file) > 1 }
+        _ => { let _ = file; false }
+    }
+}
+
+fn put(path: &Path, text: &str, new_file: OpenOptions) -> Result<()> {
     let write = || {
         fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
-        let Some(real) = destination(&std::path::absolute(path)?) else { return fs::write(path, text) };
+        let real = link_target(&std::path::absolute(path)?);
+        if is_stream(&real) || fs::metadata(&real).is_ok_and(|found| !found.is_file()) {
+            return fs::write(path, text);
+        }
         // Opening it also shows that its mode allows the change, which a rename would not ask.
         let mut old = match File::options().read(true).write(true).open(&real) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => return replace(&real, text, None),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return replace(&real, text, None, &new_file),
             other => other?,
         };
         let metadata = old.metadata()?;
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::nlink(&metadata) > 1 {
+        if has_other_names(&metadata) {
             return overwrite(&mut old, text);
         }
-        replace(&real, text, Some(&metadata)).or_else(|cause| match cause.kind() {
+        replace(&real, text, Some(&metadata), &new_file).or_else(|cause| match cause.kind() {
             // The folder is closed to us, or the file is mounted by itself.
             ErrorKind::PermissionDenied | ErrorKind::ResourceBusy | ErrorKind::ReadOnlyFilesystem => {
                 overwrite(&mut old, text)
@@ -50,25 +77,27 @@ pub fn write_report(path: &Path, text: &str, mark: &str) -> Result<()> {
     write_named(path, text)
 }
 
-/// Where links lead, even if nothing is there yet. `None` for a device, a pipe, or a stream such as `/dev/stdout`.
-fn destination(path: &Path) -> Option<PathBuf> {
+/// Such as `/dev/stdout`, whose link says nothing of where a write goes.
+fn is_stream(path: &Path) -> bool {
+    path.starts_with("/dev/fd") || path.starts_with("/proc")
+}
+
+/// Where links lead, even if nothing is there yet.
+pub fn link_target(path: &Path) -> PathBuf {
     let mut path = path.to_owned();
     for _ in 0..MOST_LINKS {
-        if path.starts_with("/dev/fd") || path.starts_with("/proc") {
-            return None;
-        }
-        let Ok(target) = fs::read_link(&path) else { break };
+        let Some(target) = fs::read_link(&path).ok().filter(|_| !is_stream(&path)) else { break };
         path.pop();
         path.push(target);
     }
-    fs::metadata(&path).ok().is_none_or(|found| found.is_file()).then_some(path)
+    path
 }
 
-fn replace(path: &Path, text: &str, old: Option<&fs::Metadata>) -> io::Result<()> {
+fn replace(path: &Path, text: &str, old: Option<&fs::Metadata>, new_file: &OpenOptions) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     remove_drafts(folder, DRAFT_PREFIX);
     // The draft takes the mode of any new file, or else the old one's before it holds anything.
-    let create = |draft: &Path| File::options().write(true).create_new(true).open(draft);
+    let create = |draft: &Path| new_file.clone().write(true).create_new(true).open(draft);
     let mut draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(folder, create)?;
     if let Some(old) = old {
         #[cfg(unix)]

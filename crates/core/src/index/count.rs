@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::build::Draft;
+use super::draft::Draft;
 use super::fields::{self, FIELD_COUNT, Field};
 use crate::entry::Kind;
 use crate::settings::matches_pattern;

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::build::{Draft, Stopped};
 use super::count::{Counts, Vocabulary};
+use super::draft::{Draft, Stopped};
 use super::postings::{self, Posting, Tier};
 use super::weigh::Summary;
 use super::{SHARDS, shard_of};

@@ -6,6 +6,7 @@ mod blocks;
 mod build;
 mod codec;
 mod count;
+mod draft;
 mod fields;
 #[cfg(fuzzing)]
 mod forge;
@@ -23,9 +24,10 @@ use serde::{Deserialize, Serialize};
 use crate::entry::Kind;
 use crate::error::Error;
 use crate::text::Size;
-pub use build::{Draft, Stopped, build, build_plain};
+pub use build::{build, build_plain};
+pub use draft::{Draft, Stopped};
 pub use postings::{Postings, Tier};
-pub use reader::{Index, Unusable};
+pub use reader::Index;
 pub use record::{Counting, Record, Totals, records_of};
 
 /// The terms that a model gave one entry, with their impacts.
@@ -39,6 +41,21 @@ pub struct Damaged;
 impl From<Damaged> for Error {
     fn from(_: Damaged) -> Error {
         Error::Damaged
+    }
+}
+
+/// Why an index file cannot answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unusable {
+    Missing,
+    Corrupt,
+    /// Sound, but made from other sources or settings, or by another version.
+    Stale,
+}
+
+impl From<Damaged> for Unusable {
+    fn from(_: Damaged) -> Self {
+        Unusable::Corrupt
     }
 }
 

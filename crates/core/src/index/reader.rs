@@ -10,25 +10,10 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::blocks::{Blocks, Bytes};
 use super::postings::{self, Postings, Tier};
 use super::weigh::WEIGHING_VERSION;
-use super::{Damaged, ExpansionTerms, Meta, Record, Shard, codec, name_hash, shard_of};
+use super::{Damaged, ExpansionTerms, Meta, Record, Shard, Unusable, codec, name_hash, shard_of};
 use crate::files;
 use crate::source::Watch;
 use crate::text::{self, CHAIN_VERSION, Size};
-
-/// Why an index file cannot answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unusable {
-    Missing,
-    Corrupt,
-    /// Sound, but made from other sources or settings, or by another version.
-    Stale,
-}
-
-impl From<Damaged> for Unusable {
-    fn from(_: Damaged) -> Self {
-        Unusable::Corrupt
-    }
-}
 
 pub struct Index {
     blocks: Blocks,

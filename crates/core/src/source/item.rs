@@ -1,15 +1,19 @@
 //! One item of a JSON, JSON Lines or YAML registry.
 
 use std::fmt::Write;
+use std::path::Path;
 
 use serde_json::Value;
 
 use super::{memory, skill, tool};
-use crate::entry::{Entry, Kind};
-use crate::files::data::{Object, as_text, field, same_key, text_field};
+use crate::entry::{Entry, Item, Kind, Origin};
+use crate::files::data::{self, Object, as_text, field, same_key, text_field};
 
 const BODY_FIELDS: [&str; 4] = ["body", "content", "instructions", "text"];
 pub(super) const POINTER_FIELDS: [&str; 3] = ["path", "file", "location"];
+
+/// An item's line, and its entry with the file that it points to, or else what is wrong with it.
+pub type Read = (usize, Result<(Entry, Option<String>), String>);
 
 /// The entry, and the file that it points to. `usual` is the kind of an item that does not show its own.
 pub(super) fn to_entry(item: &Object, usual: Kind) -> Result<(Entry, Option<String>), String> {
@@ -52,6 +56,19 @@ pub(super) fn to_entry(item: &Object, usual: Kind) -> Result<(Entry, Option<Stri
     }
     let pointer = text_field(item, &POINTER_FIELDS).filter(|_| kind == Kind::Skill && entry.body.is_empty());
     Ok((entry, pointer))
+}
+
+/// The memories of notes and of one JSON Lines file that are compiled in, each given by its name and text.
+pub fn memories_from_texts(notes: &[(&str, &str)], (name, lines): (&str, &str)) -> Vec<Entry> {
+    let item = |(line, text): (usize, &str)| {
+        let (entry, _) = to_entry(data::parse_json(text).ok()?.as_object()?, Kind::Memory).ok()?;
+        let item = Some(Item { number: line as u32 - 1, line: line as u32 });
+        Some(Entry { origin: Origin { source: 0, path: name.into(), item }, ..entry })
+    };
+    let notes = notes.iter().flat_map(|(name, text)| memory::parse(text, Path::new(name), false).entries);
+    let mut entries = data::value_lines(lines).filter_map(item).chain(notes).collect();
+    memory::link(&mut entries, &mut Vec::new());
+    entries
 }
 
 /// The whole item as an agent reads it best: its fields as frontmatter, then the body unescaped.

@@ -1,6 +1,6 @@
 //! A registry written in Markdown, with a skill to each table row, bullet or heading.
 
-use super::registry_file::Read;
+use super::item::Read;
 use super::{frontmatter, skill};
 use crate::entry::Entry;
 use crate::files::data::{Syntax, same_key};

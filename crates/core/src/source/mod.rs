@@ -28,6 +28,7 @@ use crate::{files, limits};
 use dialect::Dialect;
 pub use fence::Fence;
 pub use ids::{Registry, combine};
+pub use item::memories_from_texts;
 pub use watch::{Watch, stamp_of};
 
 /// A folder or file that holds entries. When two sources hold the same name, the earlier one keeps the plain id.

@@ -5,14 +5,12 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde_json::Value;
 
+use super::item::Read;
 use super::{Parsed, Source, frontmatter, item, markdown, skill};
-use crate::entry::{Entry, Item, Kind, Origin};
+use crate::entry::{Item, Kind, Origin};
 use crate::error::{Error, Note, Result};
 use crate::files::data::{self, Object, Syntax};
 use crate::{files, limits};
-
-/// An item's line, and its entry with the file that it points to, or else what is wrong with it.
-pub type Read = (usize, Result<(Entry, Option<String>), String>);
 
 fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()

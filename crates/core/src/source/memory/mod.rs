@@ -12,10 +12,8 @@ mod note;
 use std::path::Path;
 
 use super::dialect::Descent;
-use super::{Parsed, Source, frontmatter, item};
-use crate::entry::{Entry, Item, Kind, Origin};
+use super::{Parsed, Source, frontmatter};
 use crate::error::{Note, Result};
-use crate::files::data;
 use crate::{files, limits};
 pub(super) use facts::facts;
 pub(super) use link::link;
@@ -75,19 +73,6 @@ pub fn parse(text: &str, path: &Path, named: bool) -> Parsed {
     };
     let notes = document.caveats.into_iter().map(|caveat| Note::lenient(path, caveat)).collect();
     Parsed { entries, notes, ..Parsed::default() }
-}
-
-/// The memories of notes and of one JSON Lines file that are compiled in, each given by its name and text.
-pub fn from_texts(notes: &[(&str, &str)], (name, lines): (&str, &str)) -> Vec<Entry> {
-    let item = |(line, text): (usize, &str)| {
-        let (entry, _) = item::to_entry(data::parse_json(text).ok()?.as_object()?, Kind::Memory).ok()?;
-        let item = Some(Item { number: line as u32 - 1, line: line as u32 });
-        Some(Entry { origin: Origin { source: 0, path: name.into(), item }, ..entry })
-    };
-    let notes = notes.iter().flat_map(|(name, text)| parse(text, Path::new(name), false).entries);
-    let mut entries = data::value_lines(lines).filter_map(item).chain(notes).collect();
-    link(&mut entries, &mut Vec::new());
-    entries
 }
 
 /// Notepad adds `.txt` to whatever it saves.
