@@ -50,16 +50,21 @@ fn a_capsule_comes_at_the_start_and_after_a_compaction_only() {
 
 #[test]
 fn a_capsule_is_charged_and_leaves_the_listing_within_the_host_s_cap() {
-    let home = with_capsule("codex");
-    (0..150).for_each(|number| home.add(&format!("plot-{number}"), "Sow, water, weed and harvest one field"));
-    home.write("CAPSULE.md", home.read("CAPSULE.md") + &"Sound the channel again. ".repeat(150));
-    home.run(&["capsule", "on"]).ok();
-    home.settings("[hook]\nlisting_bytes = 1000000");
-    let text = home.ask("a", UNRELATED);
-    assert!(text.len() <= 10_000 && text.contains("loom") && text.contains("Sound the channel"), "{text}");
-    let live = &home.json(&["stats"])["hosts"]["codex"]["live"];
-    let charged = live["injected"]["bytes"].as_u64().unwrap() + live["resent"]["bytes"].as_u64().unwrap();
-    assert!(charged.abs_diff(text.len() as u64) <= 1, "{live}");
+    // One is sent the names that its catalogue lacks, the other the registry.
+    for (home, listed) in [(Home::live("codex"), "plot-0-"), (Home::with_shortlists("codex"), "loom")] {
+        home.run(&["capsule", "new", "--goal", GOAL]).ok();
+        for number in 0..150 {
+            home.add(&format!("plot-{number}-of-the-meadow-by-the-river"), "Sow, water, weed and harvest one field");
+        }
+        home.write("CAPSULE.md", home.read("CAPSULE.md") + &"Sound the channel again. ".repeat(150));
+        home.run(&["capsule", "on"]).ok();
+        home.settings("[hook]\nlisting_bytes = 1000000");
+        let text = home.ask("a", UNRELATED);
+        assert!(text.len() <= 10_000 && text.contains(listed) && text.contains("Sound the channel"), "{text}");
+        let live = &home.json(&["stats"])["hosts"]["codex"]["live"];
+        let charged = live["injected"]["bytes"].as_u64().unwrap() + live["resent"]["bytes"].as_u64().unwrap();
+        assert!(charged.abs_diff(text.len() as u64) <= 1, "{live}");
+    }
 }
 
 #[test]

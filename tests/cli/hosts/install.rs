@@ -30,8 +30,8 @@ fn install_is_idempotent_and_uninstall_gives_back_every_byte() {
         let before = home.snapshot();
         let said = home.install(&[]);
         assert_has(&said, &["6 skills", "the hook answered"]);
-        // Codex's instructions and Gemini CLI's markup outweigh even six skills' shortlists.
-        assert_eq!(said.contains("too small to gain"), ["hermes", "claude-code"].contains(&home.host), "{said}");
+        // Codex's own instructions outweigh even six skills' catalogue and hints.
+        assert_eq!(said.contains("too small to gain"), home.host != "codex", "{said}");
         let installed = home.snapshot();
         assert_ne!(installed, before);
         assert_has(&home.install(&[]), &["no file needs a change"]);
