@@ -1,8 +1,8 @@
 """skillroute's plugin for Hermes Agent. `skillroute install hermes` writes this file, and `uninstall` removes it.
 
-It shortens Hermes' own listing to names, and adds the glosses of `catalogue.md`. That needs no answer from the router, so
-the system prompt stays the same whatever fails, and skill_view goes on loading every skill. Without that file, or if the
-listing is not as expected, the request is left as it is.
+It shortens Hermes' own listing to names, and adds the glosses of `catalogue.md`. That needs no answer from the
+router, so the system prompt stays the same whatever fails, and skill_view goes on loading every skill. Without that
+file, or if the listing is not as expected, the request is left as it is.
 """
 
 from __future__ import annotations
