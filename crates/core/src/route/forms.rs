@@ -41,7 +41,7 @@ pub(super) fn add_forms(index: &Index, words: &mut [Word], readings: &mut Vec<Re
             }
         }
         let own = index.postings(&words[at].term)?;
-        if typed.is_ascii() && own.is_none_or(|own| own.count(Tier::Head) as usize <= FEW_HOLDERS) {
+        if typed.is_ascii() && own.is_none_or(|own| own.count(Tier::Head) <= FEW_HOLDERS) {
             for (first, second) in (SHORTEST_HALF..=typed.len() - SHORTEST_HALF).map(|middle| typed.split_at(middle)) {
                 let pair = text::term(first).zip(text::term(second)).and_then(|(a, b)| text::pair_term(&a, &b));
                 if let Some(pair) = pair.filter(|_| words.iter().all(|word| word.text != first))
