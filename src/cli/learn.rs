@@ -15,13 +15,13 @@ use crate::entry::Kind;
 use crate::host::replay::{self, Replay};
 use crate::host::{Host, Place, Setup};
 use crate::measure::eval::cases::CaseFile;
-use crate::measure::learn::{self, Change, Pair, Report, Verdict, pairs};
+use crate::measure::learn::{self, Change, HintTrial, Pair, Past, Report, Verdict, history, pairs};
 use crate::state::requests::{self, Log};
 use crate::state::{learned, remembered};
 use crate::store::{Need, Store};
 use crate::text;
 
-/// Pick up your own words from past requests, if that does not lower recall
+/// Pick up your own words, and the hints that you have no use for, from past requests
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute learn\n  skillroute learn --host claude-code --dry-run\n  \
     skillroute learn --export > real-cases.jsonl")]
@@ -56,13 +56,23 @@ struct Lesson {
     label: String,
     store: Store,
     pairs: Vec<Pair>,
+    history: Vec<Past>,
     profile: Option<String>,
     replay: Option<Replay>,
 }
 
 impl Lesson {
     fn new(store: Store) -> Lesson {
-        Lesson { label: store.kind.plural().to_owned(), store, pairs: Vec::new(), profile: None, replay: None }
+        let label = store.kind.plural().to_owned();
+        Lesson { label, store, pairs: Vec::new(), history: Vec::new(), profile: None, replay: None }
+    }
+
+    /// Requests that were logged before `ledger.query_chars` became 0 are not stored a second time.
+    fn take_from(&mut self, log: &Log) {
+        if self.store.settings.ledger.query_chars > 0 {
+            (self.pairs, self.history) =
+                (pairs::from_log(log, self.store.kind), history::from_log(log, self.store.kind));
+        }
     }
 }
 
@@ -91,16 +101,18 @@ fn from_host(setup: &Setup, here: &Path) -> Result<Lesson> {
     let allowed = store.settings.ledger.query_chars;
     output::warn((allowed == 0).then_some("`ledger.query_chars` is 0, so no prompt is kept and nothing is learned"));
     let pair = |past: &Pair| Pair { query: text::start_of(&past.query, allowed).to_owned(), ..past.clone() };
-    let mut pairs: Vec<Pair> = replay.pairs.iter().map(pair).collect();
+    let (pairs, history) =
+        (replay.pairs.iter().map(pair).collect(), history::from_host(&replay.requests, &replay.pairs));
+    let mut lesson = Lesson { pairs, history, ..Lesson::new(store) };
     // Never both: the ledger cuts a request short, so the same one could be learned from and held back.
-    if pairs.is_empty() {
-        pairs = pairs::from_log(&read_ledger(&store.folder)?, store.kind);
+    if lesson.pairs.is_empty() {
+        lesson.take_from(&read_ledger(&lesson.store.folder)?);
     }
-    let has_learned = learned::path(&store.folder, store.kind).exists() && replay.conversations > 0;
+    let has_learned = learned::path(&lesson.store.folder, lesson.store.kind).exists() && replay.conversations > 0;
     output::warn(has_learned.then_some("the replay flatters any of these requests that were learned before"));
     let profile = setup.site.profile().map(str::to_owned);
     let label = profile.as_ref().map_or("skills".to_owned(), |name| format!("skills of profile {name}"));
-    Ok(Lesson { label, store, pairs, profile, replay: Some(replay) })
+    Ok(Lesson { label, profile, replay: Some(replay), ..lesson })
 }
 
 fn read_ledger(folder: &Path) -> Result<Log> {
@@ -118,7 +130,7 @@ fn from_built(args: &Args, global: &Global) -> Result<Vec<Lesson>> {
         Some(path) => deal_cases(&CaseFile::read(path)?, &mut lessons)?,
         None => {
             let log = read_ledger(&global.folder()?)?;
-            lessons.iter_mut().for_each(|lesson| lesson.pairs = pairs::from_log(&log, lesson.store.kind));
+            lessons.iter_mut().for_each(|lesson| lesson.take_from(&log));
         }
     }
     if lessons.iter().any(|lesson| !lesson.pairs.is_empty()) {
@@ -153,6 +165,7 @@ fn deal_cases(file: &CaseFile, lessons: &mut [Lesson]) -> Result<()> {
     };
     // Its report names them as unknown.
     taken.pairs.append(&mut left);
+    taken.history = history::from_cases(&file.cases);
     Ok(())
 }
 
@@ -167,8 +180,9 @@ struct Printed {
 }
 
 fn teach(lessons: Vec<Lesson>, args: &Args) -> Result<()> {
-    for Lesson { label, store, pairs, profile, replay } in lessons {
-        let report = if args.dry_run { learn::preview(&store, pairs) } else { learn::learn(&store, pairs) }?;
+    for Lesson { label, store, pairs, history, profile, replay } in lessons {
+        let teach = if args.dry_run { learn::preview } else { learn::learn };
+        let report = teach(&store, pairs, history)?;
         output::warn(&report.warnings);
         output::warn(unknown_ids(&report.unknown_ids));
         if args.json {
@@ -176,7 +190,8 @@ fn teach(lessons: Vec<Lesson>, args: &Args) -> Result<()> {
         } else {
             let heading = profile.map(|name| format!("Profile {name}\n")).unwrap_or_default();
             let replayed = replay.as_ref().map(describe_replay).unwrap_or_default();
-            output::print(&(heading + &replayed + &describe(&label, &report)))?;
+            let hints = report.hints.map(|trial| describe_hints(trial, args.dry_run)).unwrap_or_default();
+            output::print(&(heading + &replayed + &describe(&label, &report) + &hints))?;
         }
     }
     Ok(())
@@ -206,6 +221,18 @@ fn describe(label: &str, report: &Report) -> String {
         Verdict::RecallFell => "not adopted: recall on the held-back requests fell\n",
         Verdict::CrowdsOut => "not adopted: it would crowd out entries that were never used\n",
     }
+}
+
+fn describe_hints(HintTrial { held_back, before, after, is_better }: HintTrial, dry_run: bool) -> String {
+    let verdict = match (is_better, dry_run) {
+        (true, false) => "adopted; `skillroute learn --reset` undoes it",
+        (true, true) => "would be adopted; nothing was changed",
+        (false, _) => "not adopted: your history does not make them better",
+    };
+    format!(
+        "hints on {held_back} held-back requests: followed {} before, {} after; ignored {} before, {} after\n{verdict}\n",
+        before.followed, after.followed, before.ignored, after.ignored
+    )
 }
 
 fn export(lessons: Vec<Lesson>) -> Result<()> {

@@ -11,6 +11,7 @@ mod faults;
 #[cfg(unix)]
 mod growth;
 mod help;
+mod hints;
 mod hosts;
 mod inputs;
 mod languages;

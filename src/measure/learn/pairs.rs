@@ -36,7 +36,7 @@ pub(crate) struct Use {
     pub ids: Vec<String>,
 }
 
-fn uses_in(log: &Log, kind: Kind) -> impl Iterator<Item = (&LoggedRequest, &String)> {
+pub(super) fn uses_in(log: &Log, kind: Kind) -> impl Iterator<Item = (&LoggedRequest, &String)> {
     let is_use = move |request: &&LoggedRequest| request.route.kind == kind && !request.route.startup;
     log.requests.iter().filter(is_use).filter_map(|request| Some((request, request.route.query.as_ref()?)))
 }

@@ -18,7 +18,7 @@ use crate::state::learned::Requests;
 use crate::store::Store;
 
 /// One in this many requests is held back, and one in this many entries stands in for those never used.
-const ONE_IN: usize = 5;
+pub(super) const ONE_IN: usize = 5;
 /// Bounds the time that a long history takes.
 const MOST_CHECKED: usize = 2_000;
 /// Never-used entries may lose this much recall.

@@ -58,6 +58,11 @@ impl Summary {
         (self.mean_lengths[Field::Body as usize] / LONG_BODY_TERMS).min(1.0)
     }
 
+    /// The mean length of a description.
+    pub fn description_terms(&self) -> f32 {
+        self.mean_lengths[Field::Description as usize]
+    }
+
     /// Whether most entries have words in this script.
     pub fn is_written_in(&self, script: Script) -> bool {
         self.share_in(script) >= 0.5

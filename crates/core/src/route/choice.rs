@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::answer::{Candidate, Outcome, Reason, Via};
+use super::clues::Clues;
 use super::rank::Matches;
 use crate::entry::Kind;
 use crate::index::{Record, Totals};
@@ -27,6 +28,8 @@ pub struct Choice {
     pub totals: Totals,
     /// The chance that the first three of the ranking hold a needed entry.
     pub confidence: f32,
+    /// What that rests on, for fitting it.
+    pub clues: Clues,
     /// Memories that matched as well, and were not chosen.
     pub left_out: Vec<LeftOut>,
 }
@@ -74,6 +77,7 @@ impl Choice {
             everything: None,
             totals,
             confidence: 0.0,
+            clues: Clues::new(),
             left_out: Vec::new(),
         }
     }

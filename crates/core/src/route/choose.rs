@@ -7,6 +7,7 @@ use super::choice::{Choice, Offer};
 use super::cut::{self, Verdict};
 use super::named::{bounded, mentions};
 use super::rank::{self, Matches, Ranking};
+use super::talk::Talk;
 use super::word::{ReadBy, Reading};
 use super::{hint, learned, refusal};
 use crate::entry::Kind;
@@ -26,16 +27,20 @@ pub struct Query<'a> {
     pub as_hint: bool,
     /// `YYYY-MM-DD`, for a request that says "yesterday"; or empty.
     pub today: &'a str,
+    pub talk: Talk<'a>,
 }
 
 pub fn choose(index: &Index, asked: Query, settings: &Settings) -> Result<Choice, Damaged> {
     let (kind, query) = (index.meta().kind, bounded(asked.text));
     let ranking = rank::rank_on(index, &query, asked.today, cut::depth(&settings.ranking))?;
     let named = named_in(index, &query)?;
-    let sureness = hint::confidence(index, &ranking);
-    let confidence = if named.is_empty() { sureness } else { 1.0 };
+    let appraisal = hint::appraise(index, &ranking, &query, asked.talk)?;
+    let confidence = if named.is_empty() { appraisal.confidence } else { 1.0 };
     let verdict = match asked.as_hint {
-        true if sureness >= settings.hint.min_confidence => Verdict::Shortlist(hint::cut(&ranking)),
+        true if appraisal.confidence > 0.0 && appraisal.confidence >= settings.hint.min_confidence => {
+            let named: Vec<usize> = named.iter().map(|(entry, _)| *entry).collect();
+            Verdict::Shortlist(appraisal.cut(&ranking, &named, settings.ranking.max_candidates))
+        }
         true => Verdict::Nothing,
         false => learned::cut(index, &query, &ranking, &settings.ranking)?,
     };
@@ -58,7 +63,7 @@ pub fn choose(index: &Index, asked: Query, settings: &Settings) -> Result<Choice
         add(index, settings.requires.get(&offer.record.id).map_or(&[], Vec::as_slice), Via::Requirement, &mut offers)?;
         at += 1;
     }
-    let hit = Choice { confidence, ..Choice::hit(kind, offers, index.meta().totals) };
+    let hit = Choice { confidence, clues: appraisal.clues, ..Choice::hit(kind, offers, index.meta().totals) };
     Ok(match (is_hit, asked.as_hint) {
         (true, _) => hit,
         // The catalogue has not been hidden, so a phase's entries are a hint by themselves.
@@ -88,6 +93,12 @@ pub fn search(index: &Index, asked: Query, top: usize) -> Result<Vec<Offer>, Dam
     let mut offers = offers_of(index, &ranking, named_in(index, &query)?, &ranking.top)?;
     offers.truncate(top);
     Ok(offers)
+}
+
+/// The distinct terms that this index reads a request as, without what was pasted into it.
+pub fn terms_of(index: &Index, query: &str) -> Result<Vec<String>, Damaged> {
+    let words = rank::rank(index, &bounded(query), 0)?.query.words;
+    Ok(words.into_iter().filter(|word| !word.pasted).map(|word| word.term).collect())
 }
 
 /// The words of a query that are looked up as something else too, and those that are the user's aliases.

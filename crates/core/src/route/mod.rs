@@ -3,6 +3,7 @@
 mod answer;
 mod choice;
 mod choose;
+mod clues;
 pub mod cut;
 pub mod evidence;
 mod forms;
@@ -13,15 +14,17 @@ mod named;
 mod query;
 pub mod rank;
 mod refusal;
+pub mod talk;
 #[cfg(test)]
 mod tests;
 mod translate;
 mod tuning;
 mod typo;
+mod weights;
 mod word;
 
 pub use answer::{Answer, Candidate, Cost, Outcome, Reason, Via};
 pub use choice::{Choice, LeftOut, Offer, Why};
-pub use choose::{Query, choose, choose_without_index, pinned, readings, search};
+pub use choose::{Query, choose, choose_without_index, pinned, readings, search, terms_of};
 pub use named::bounded;
 pub use word::Reading;

@@ -1,4 +1,4 @@
-//! The (request, entry) pairs that `learn` adopted.
+//! The (request, entry) pairs that `learn` adopted, and the habits that it found for hints.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,10 +9,12 @@ use serde::{Deserialize, Serialize};
 use super::stored;
 use crate::entry::Kind;
 use crate::error::{Error, Result};
-use crate::files::Durability;
-use crate::secrets;
+use crate::files::{self, Durability};
+use crate::route::talk::Habits;
+use crate::{limits, secrets};
 
 const VERSION: u32 = 1;
+const HABITS_HEADER: &str = "# version 1\n";
 
 /// Past requests, oldest first, by the id that they led to.
 pub type Requests = BTreeMap<String, Vec<String>>;
@@ -39,12 +41,28 @@ pub fn adopt(folder: &Path, kind: Kind, requests: Requests) -> Result<()> {
     stored::write(&path(folder, kind), VERSION, &Learned { requests }, Durability::Synced)
 }
 
+/// Apart from the pairs, because it changes no index.
+fn habits_path(folder: &Path, kind: Kind) -> PathBuf {
+    folder.join(format!("learned-{kind}-hints.txt"))
+}
+
+/// The table of this user's habits. Without a readable one of this version, hints are as shipped.
+pub fn habits(folder: &Path, kind: Kind) -> String {
+    let bytes = files::read_bytes(&habits_path(folder, kind), limits::DATA_FILE_BYTES).unwrap_or_default();
+    String::from_utf8(bytes).ok().filter(|table| table.starts_with(HABITS_HEADER)).unwrap_or_default()
+}
+
+pub fn adopt_habits(folder: &Path, kind: Kind, habits: &Habits) -> Result<()> {
+    let table = [HABITS_HEADER, &habits.table()].concat();
+    files::write_atomically(&habits_path(folder, kind), table.as_bytes(), Durability::Synced)
+}
+
 /// Returns whether anything had been learned.
 pub fn forget(folder: &Path, kind: Kind) -> Result<bool> {
-    let path = path(folder, kind);
-    match fs::remove_file(&path) {
+    let remove = |path: PathBuf| match fs::remove_file(&path) {
         Ok(()) => Ok(true),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(false),
         Err(cause) => Err(Error::write(&path, cause)),
-    }
+    };
+    Ok(remove(path(folder, kind))? | remove(habits_path(folder, kind))?)
 }

@@ -9,7 +9,7 @@ pub mod lexicon;
 mod related;
 mod script;
 mod sound;
-mod table;
+pub(crate) mod table;
 mod terms;
 mod tokens;
 mod unspaced;

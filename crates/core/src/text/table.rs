@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 /// The rest of the line whose first word is `key`. Comments go on top, where `#` sorts.
-pub(super) fn row(table: &'static str, key: &str) -> Option<&'static str> {
+pub(crate) fn row<'a>(table: &'a str, key: &str) -> Option<&'a str> {
     let mut lines = table;
     while !lines.is_empty() {
         let start = lines.as_bytes()[..lines.len() / 2].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);

@@ -10,8 +10,10 @@ use crate::entry::Kind;
 use crate::error::{Error, Result};
 use crate::memory::{self, Occasion};
 use crate::present::{self, Conversation, Form, Presented, Presenter, Shape, Surface, Wording, catalogue};
+use crate::route::talk::Talk;
 use crate::route::{self, Answer, Choice, Cost, Outcome, Query, Reason};
 use crate::state::host_turn::TextSize;
+use crate::state::learned;
 use crate::state::ledger::{RouteLine, Shadow, Standing};
 use crate::state::memory_turn::MemoryTurn;
 use crate::store::{Need, Snapshot, Store};
@@ -46,7 +48,9 @@ pub fn take(store: &Store, request: Request, surface: &Surface, conversation: &C
         && store.kind != Kind::Memory
         && !matches!(surface.shape, Shape::Schemas(_));
     let today = &day_of(now_ms());
-    let query = Query { text: request.query, phase: phase.map_or(&[], Vec::as_slice), with_pins: true, as_hint, today };
+    let talk = Talk { habits: &learned::habits(&store.folder, store.kind), ..Talk::default() };
+    let phase = phase.map_or(&[][..], Vec::as_slice);
+    let query = Query { text: request.query, phase, with_pins: true, as_hint, today, talk };
     let chooser = match request.memory {
         _ if store.kind != Kind::Memory => Chooser::Ranking,
         MemoryMode::Bare => Chooser::Ranking,
