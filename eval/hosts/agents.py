@@ -9,6 +9,8 @@ import subprocess
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import ClassVar
 
@@ -22,6 +24,15 @@ def write(path: Path, text: str) -> None:
     path.write_text(text, encoding="utf-8")
 
 
+def merge_json(path: Path, addition: Json) -> None:
+    settings = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+    write(path, json.dumps(settings | addition, indent=2))
+
+
+def append(path: Path, text: str) -> None:
+    write(path, path.read_text(encoding="utf-8") + text)
+
+
 class Agent(ABC):
     """One host in a throwaway home, with an emptied environment."""
 
@@ -30,7 +41,10 @@ class Agent(ABC):
     package: ClassVar[str]
     program: ClassVar[str]
     skills_folder: ClassVar[str]
+    project_folder: ClassVar[str]
     listing_pattern: ClassVar[str]
+    name_pattern: ClassVar[str]
+    summary_mark: ClassVar[str]
 
     def __init__(self, cache: Path, root: Path, model: MockModel, router: Path | None = None) -> None:
         self.executable = str(next(self.folder(cache).glob(self.program)))
@@ -79,6 +93,10 @@ class Agent(ABC):
     def fixed_part(self, body: Json) -> object:
         """The system prompt and tool list, which a prompt cache needs unchanged."""
 
+    @abstractmethod
+    def compact(self) -> None:
+        """Has the host summarise its history, now or in the next turn."""
+
     def add_skills(self, skills: Iterable[Json]) -> None:
         for skill in skills:
             head = f"---\nname: {skill['id']}\ndescription: {json.dumps(skill['description'], ensure_ascii=False)}\n---"
@@ -118,6 +136,10 @@ class Hermes(Agent):
     name, version, package = "hermes", "0.19.0", "hermes-agent[mcp]"
     program = "bin/hermes"
     skills_folder = ".hermes/skills"
+    # This version has no project skills.
+    project_folder = ""
+    name_pattern = r"^    - (\S+):"
+    summary_mark = "[CONTEXT COMPACTION"
     listing_pattern = r"## Skills \(mandatory\).*</available_skills>\n\n[^\n]*"
 
     @classmethod
@@ -145,11 +167,16 @@ class Hermes(Agent):
     def fixed_part(self, body: Json) -> object:
         return body["messages"][0], body["tools"]
 
+    def compact(self) -> None:
+        self.turn("Go on.", [lambda _: replace(self.shell("true"), context_tokens=900_000)])
+
 
 class ClaudeCode(Agent):
     name, version, package = "claude-code", "2.1.358", "@anthropic-ai/claude-code"
     program = "node_modules/@anthropic-ai/claude-code-*/claude"
-    skills_folder = ".claude/skills"
+    skills_folder = project_folder = ".claude/skills"
+    name_pattern = r"^- (\S+?)(?: \(\S+\))?(?:: |$)"
+    summary_mark = "This session is being continued"
     listing_pattern = (
         r"The following skills are available for use with the Skill tool:\n\n.*?(?=\n\n|\n</system-rem|\Z)"
     )
@@ -160,7 +187,7 @@ class ClaudeCode(Agent):
         write(self.home / ".claude/settings.json", '{\n  "permissions": {\n    "defaultMode": "default"\n  }\n}\n')
 
     def arguments(self, prompt: str) -> list[str]:
-        return ["--model", "claude-opus-5-6", *(["--continue"] if self.started else []), "-p", "--", prompt]
+        return [*(["--continue"] if self.started else []), "-p", "--", prompt]
 
     def shell(self, command: str) -> Call:
         return Call("Bash", {"command": command})
@@ -168,19 +195,24 @@ class ClaudeCode(Agent):
     def fixed_part(self, body: Json) -> object:
         return body["system"], body["tools"]
 
+    def compact(self) -> None:
+        self.run([self.executable, *self.arguments("/compact")])
+
 
 class Codex(Agent):
     name, version, package = "codex", "0.177.3", "@openai/codex"
     program = "node_modules/@openai/codex-*/vendor/*/*/codex"
-    skills_folder = ".agents/skills"
+    skills_folder = project_folder = ".agents/skills"
+    name_pattern = r"^- (\S+): "
+    summary_mark = "Another language model started"
     listing_pattern = r"<skills_instructions>.*</skills_instructions>"
 
     def configure(self, url: str) -> None:
         self.env |= {"MOCK_KEY": "dummy"}
         write(
             self.home / ".codex/config.toml",
-            'model = "gpt-5.5"\nmodel_provider = "mock"\ncheck_for_update_on_startup = false\n\n'
-            "[analytics]\nenabled = false\n\n[features]\nplugins = false\napps = false\n\n"
+            'model_provider = "mock"\ncheck_for_update_on_startup = false\n\n'
+            "[analytics]\nenabled = false\n\n[features]\napps = false\n\n"
             f'[model_providers.mock]\nname = "mock"\nbase_url = "{url}/v1"\n'
             'env_key = "MOCK_KEY"\nwire_api = "responses"\n',
         )
@@ -189,16 +221,27 @@ class Codex(Agent):
         return ["exec", "--skip-git-repo-check", *(["resume", "--last"] if self.started else []), "--", prompt]
 
     def shell(self, command: str) -> Call:
-        return Call("exec_command", {"cmd": command, "login": False})
+        return self.script("exec_command", {"cmd": command, "login": False})
+
+    @staticmethod
+    def script(tool: str, arguments: Json) -> Call:
+        """The default model reaches most tools through JavaScript."""
+        return Call("exec", f"text(await tools.{tool}({json.dumps(arguments)}));")
 
     def fixed_part(self, body: Json) -> object:
-        return body.get("instructions"), body["input"][0], body["tools"]
+        opening = takewhile(lambda item: item.get("role") == "developer", body["input"])
+        return [item.get("tools") or item["content"] for item in opening]
+
+    def compact(self) -> None:
+        self.run([self.executable, "-c", "model_auto_compact_token_limit=1", *self.arguments("Go on.")])
 
 
 class Gemini(Agent):
     name, version, package = "gemini", "0.72.0", "@google/gemini-cli"
     program = "node_modules/@google/gemini-cli/bundle/gemini.js"
-    skills_folder = ".gemini/skills"
+    skills_folder = project_folder = ".gemini/skills"
+    name_pattern = r"<name>(.*)</name>"
+    summary_mark = "Thanks for the additional context"
     listing_pattern = r"# Available Agent Skills.*</available_skills>"
 
     def configure(self, url: str) -> None:
@@ -213,13 +256,16 @@ class Gemini(Agent):
         write(self.home / ".gemini/settings.json", json.dumps(settings, indent=2) + "\n")
 
     def arguments(self, prompt: str) -> list[str]:
-        return ["-m", "gemini-2.5-flash", *(["--resume", "latest"] if self.started else []), f"--prompt={prompt}"]
+        return [*(["--resume", "latest"] if self.started else []), f"--prompt={prompt}"]
 
     def shell(self, command: str) -> Call:
         return Call("run_shell_command", {"command": command})
 
     def fixed_part(self, body: Json) -> object:
         return body["systemInstruction"], body["tools"]
+
+    def compact(self) -> None:
+        merge_json(self.home / ".gemini/settings.json", {"model": {"compressionThreshold": 0.0001}})
 
 
 AGENTS: dict[str, type[Agent]] = {agent.name: agent for agent in (Hermes, ClaudeCode, Codex, Gemini)}

@@ -6,21 +6,12 @@ import json
 import sys
 from pathlib import Path
 
-from agents import Agent, write
+from agents import Agent, Codex, append, merge_json
 from mock_model import Call, Json, Request
 from scenario import always
 from wiring import install
 
 QUESTION = "Who am I on GitHub?"
-
-
-def merge_json(path: Path, addition: Json) -> None:
-    settings = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
-    write(path, json.dumps(settings | addition, indent=2))
-
-
-def append(path: Path, text: str) -> None:
-    write(path, path.read_text(encoding="utf-8") + text)
 
 
 def add_server(agent: Agent, tools: Path) -> None:
@@ -47,13 +38,13 @@ def prefix(agent: Agent, server: str) -> str:
 
 def bridge_call(agent: Agent, tool: str, arguments: Json) -> Call:
     if agent.name == "codex":
-        return Call(tool, arguments, "mcp__skillroute")
+        return Codex.script(prefix(agent, "skillroute") + tool, arguments)
     return Call(prefix(agent, "skillroute") + tool, arguments)
 
 
 def schema_bytes(request: Request, start: str) -> int:
     """Of the tools whose names begin with `start`. A host that defers them sends none."""
-    tools = [tool for group in request.body["tools"] for tool in group.get("functionDeclarations", [group])]
+    tools = [tool for group in request.tools for tool in group.get("functionDeclarations", [group])]
     chosen = (tool for tool in tools if tool.get("function", tool).get("name", "").startswith(start))
     return sum(len(json.dumps(tool, ensure_ascii=False, separators=(",", ":")).encode()) + 1 for tool in chosen)
 

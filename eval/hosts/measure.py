@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import json
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from agents import Agent
-from mock_model import Json, Request
-from scenario import Library, Turn, delegate, find_and_load, is_described, is_loaded
-from wiring import install, ledger, router
+from agents import Agent, write
+from mock_model import Call, Json, Request
+from scenario import Library, Turn, always, delegate, find_and_load, is_described, is_loaded, unnamed
+from wiring import expected_saving, install, ledger, router
 
 NewAgent = Callable[[str], Agent]
+# Gemini CLI cuts a command's output at 40,000 characters. This has 60,000.
+LONG_SKILL = {
+    "id": "long-voyage",
+    "description": "Keep the log of a long voyage",
+    "body": "".join(f"On day {day:04} write down the wind, the sea and the sky too.\n" for day in range(1_050)),
+}
 
 
 @dataclass
@@ -25,11 +30,19 @@ class Run:
 
     @classmethod
     def hold(cls, agent: Agent, turns: list[Turn]) -> Run:
-        return cls(agent, turns, [agent.turn(turn.prompt)[0] for turn in turns])
+        run = cls(agent, turns, [agent.turn(turn.prompt)[0] for turn in turns])
+        kept = {"prompts": [turn.prompt for turn in turns], "requests": [it.raw.decode() for it in run.requests]}
+        write(agent.home.parent.with_suffix(".json"), json.dumps(kept))
+        return run
 
-    def keep(self) -> None:
-        for number, request in enumerate(self.requests, 1):
-            (self.agent.home.parent / f"request-{number:02}.json").write_bytes(request.raw)
+    @classmethod
+    def kept(cls, agent: Agent, turns: list[Turn]) -> Run | None:
+        """The same conversation, if an earlier run left it beside this agent's folder."""
+        file = agent.home.parent.with_suffix(".json")
+        kept = json.loads(file.read_bytes()) if file.exists() else {}
+        if kept.get("prompts") != [turn.prompt for turn in turns]:
+            return None
+        return cls(agent, turns, [Request(raw.encode()) for raw in kept["requests"]])
 
     @property
     def sizes(self) -> list[int]:
@@ -47,7 +60,7 @@ class Run:
 
 def listing_bytes(agent: Agent, request: Request) -> int:
     """The native listing as it travels, with Gemini's `activate_skill` tool, which repeats every name."""
-    tools = [tool for group in request.body["tools"] for tool in group.get("functionDeclarations", [])]
+    tools = [tool for group in request.tools for tool in group.get("functionDeclarations", [])]
     parts = [agent.listing(request), *(tool for tool in tools if tool["name"] == "activate_skill")]
     if not parts[0]:
         raise RuntimeError(f"found no skill listing in {agent.name}'s request")
@@ -82,27 +95,26 @@ def reaches_in_mid_turn(agent: Agent, skill: Json) -> Json:
     }
 
 
-def subagent_sees(agent: Agent, skill: Json) -> bool:
+def survives_compaction(agent: Agent, names: list[str]) -> bool:
+    agent.compact()
+    request = agent.turn("Carry on.")[0]
+    if agent.summary_mark not in request.text:
+        raise RuntimeError(f"{agent.name} did not compact its history")
+    return not unnamed(names, request)
+
+
+def reaches_subagent(agent: Agent, names: list[str]) -> bool:
     """A subagent's request holds its task, and none of the parent's prompts."""
     agent.started = False
     prompt = "Go ahead, please."
-    requests = agent.turn(prompt, delegate(agent, f"Help me with the {skill['id']} skill."))
-    return any(prompt not in request.text and is_described(skill, request.text) for request in requests)
+    requests = agent.turn(prompt, delegate(agent, "Count the files here."))
+    return any(prompt not in request.text and not unnamed(names, request) for request in requests)
 
 
-def hook_recall(agent: Agent, library: Library, hook: list[str]) -> Json:
-    """Gives every case to the installed hook, each as the first prompt of a conversation."""
-    named = described = largest = 0
-    for number, case in enumerate(library.cases):
-        assert case.needed
-        payload: Json = {"session_id": f"case-{number}", "cwd": str(agent.work)}
-        payload |= {"extra": {"user_message": case.prompt}} if agent.name == "hermes" else {"prompt": case.prompt}
-        reply = json.loads(agent.run(hook, json.dumps(payload)))
-        text = reply.get("context") or reply.get("hookSpecificOutput", {}).get("additionalContext", "")
-        named += case.needed["id"] in text.replace(",", " ").replace(": ", " ").split()
-        described += is_described(case.needed, text)
-        largest = max(largest, len(text.encode()))
-    return {"cases": len(library.cases), "named": named, "described": described, "largest_bytes": largest}
+def long_skill_arrives_whole(agent: Agent) -> bool:
+    agent.started = False
+    requests = agent.turn("Carry on.", [always(Call("activate_skill", {"name": LONG_SKILL["id"]}))])
+    return all(line in requests[-1].text for line in LONG_SKILL["body"].splitlines())
 
 
 def shadow_is_native(agent: Agent, library: Library, native: Run) -> bool:
@@ -113,24 +125,26 @@ def shadow_is_native(agent: Agent, library: Library, native: Run) -> bool:
     return len(request.raw) == native.sizes[0] and any(record.get("shadow") for record in ledger(agent))
 
 
-def measure(new_agent: NewAgent, library: Library, seed: int) -> Json:
-    runs = {}
+def measure(new_agent: NewAgent, library: Library, turns: list[Turn]) -> Json:
     # The labels have one length, so that the paths in both runs do.
-    for label in ("native", "routed"):
-        agent = new_agent(label)
-        agent.add_skills(library.skills)
-        if label == "routed":
-            install(agent)
-        runs[label] = Run.hold(agent, library.conversation(seed))
-        runs[label].keep()
-    result = compare(runs["native"], runs["routed"])
+    plain, agent = new_agent("native"), new_agent("routed")
+    for each in (plain, agent):
+        each.add_skills(library.skills)
+    native = Run.kept(plain, turns) or Run.hold(plain, turns)
+    expected = expected_saving(install(agent))
+    routed = Run.hold(agent, turns)
+    names = [skill["id"] for skill in library.skills]
+    result = compare(native, routed) | {"expected_saving": expected}
+    result["requests_with_every_name"] = sum(not unnamed(names, request) for request in routed.requests)
     result["stats"] = json.loads(router(agent, "stats", "--json"))["hosts"][agent.name]
-    skill = unseen_skill(library, runs["routed"].requests[-1])
-    result["mid_turn"] = reaches_in_mid_turn(agent, skill)
-    # Ten turns and the one above, in which the only load was of a skill that had not been offered.
-    said = router(agent, "install", agent.name, "--dry-run")
-    result["replayed"] = "Replayed 11 prompts in 1 conversation" in said and " of 1 loaded skill " in said
-    result["subagent_offered"] = subagent_sees(agent, skill)
-    result["hook"] = hook_recall(agent, library, shlex.split(f"skillroute hook {agent.name}"))
-    result["shadow_is_native"] = shadow_is_native(new_agent("shadow"), library, runs["native"])
+    result["mid_turn"] = reaches_in_mid_turn(agent, unseen_skill(library, routed.requests[-1]))
+    # The only load was the one above.
+    result["replay"] = router(agent, "learn", "--host", agent.name, "--dry-run")
+    result["after_compaction"] = survives_compaction(agent, names)
+    result["in_subagent"] = reaches_subagent(agent, names)
+    if agent.name == "gemini":
+        agent.add_skills([LONG_SKILL])
+        install(agent)
+        result["long_skill_whole"] = long_skill_arrives_whole(agent)
+    result["shadow_is_native"] = shadow_is_native(new_agent("shadow"), library, native)
     return result

@@ -12,15 +12,19 @@ from typing import Any
 Json = dict[str, Any]
 Events = list[tuple[str | None, Json | str]]
 ANSWER = "Done."
+# Gemini CLI's default asks a small model which model should answer.
+MODEL_CHOICE = {"reasoning": "", "model_choice": "pro", "complexity_reasoning": "", "complexity_score": 99}
 
 
 @dataclass(frozen=True)
 class Call:
-    """A tool call that the model makes."""
+    """A tool call that the model makes. Text in place of arguments is for one of Codex's free-form tools."""
 
     name: str
-    arguments: Json
+    arguments: Json | str
     namespace: str | None = None
+    # How full Chat Completions says that the context is.
+    context_tokens: int = 1
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,12 @@ class Request:
     def body(self) -> Json:
         body: Json = json.loads(self.raw)
         return body
+
+    @property
+    def tools(self) -> list[Json]:
+        """Codex's default model takes them as an item of the input."""
+        body = self.body
+        return body.get("tools") or [tool for item in body.get("input", []) for tool in item.get("tools", [])]
 
     @property
     def text(self) -> str:
@@ -62,7 +72,8 @@ def chat_message(call: Call | None, serial: int) -> Json:
 
 def chat_completion(call: Call | None, serial: int, field: str) -> Json:
     choice = {"index": 0, field: chat_message(call, serial), "finish_reason": "tool_calls" if call else "stop"}
-    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    tokens = call.context_tokens if call else 1
+    usage = {"prompt_tokens": tokens, "completion_tokens": 1, "total_tokens": tokens + 1}
     return {"id": f"chat_{serial:04}", "created": 0, "model": "mock", "choices": [choice], "usage": usage}
 
 
@@ -89,7 +100,10 @@ def responses_events(call: Call | None, serial: int) -> Events:
     item: Json = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": ANSWER}]}
     if call:
         item = {"type": "function_call", "call_id": f"call_{serial:04}", "name": call.name}
-        item["arguments"] = json.dumps(call.arguments)
+        if isinstance(call.arguments, str):
+            item |= {"type": "custom_tool_call", "input": call.arguments}
+        else:
+            item["arguments"] = json.dumps(call.arguments)
         if call.namespace:
             item["namespace"] = call.namespace
     response = {"id": f"resp_{serial:04}", "usage": {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}}
@@ -101,15 +115,17 @@ def responses_events(call: Call | None, serial: int) -> Events:
     return [(event["type"], event) for event in events]
 
 
-def gemini_reply(call: Call | None) -> Json:
-    part = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": ANSWER}
+def gemini_reply(call: Call | None, body: Json) -> Json:
+    wants_json = body.get("generationConfig", {}).get("responseMimeType") == "application/json"
+    text = json.dumps(MODEL_CHOICE) if wants_json else ANSWER
+    part = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": text}
     return {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
 
 
-def reply(path: str, streaming: bool, call: Call | None, serial: int) -> Events | Json | None:
+def reply(path: str, body: Json, call: Call | None, serial: int) -> Events | Json | None:
     """The answer in the API that `path` belongs to: a stream of events, one document, or None for 404."""
     if path.endswith("/chat/completions"):
-        if streaming:
+        if body.get("stream"):
             return [(None, chat_completion(call, serial, "delta")), (None, "[DONE]")]
         return chat_completion(call, serial, "message")
     if path.endswith("/messages"):
@@ -117,8 +133,8 @@ def reply(path: str, streaming: bool, call: Call | None, serial: int) -> Events 
     if path.endswith("/responses"):
         return responses_events(call, serial)
     if path.endswith(":streamGenerateContent"):
-        return [(None, gemini_reply(call))]
-    return gemini_reply(call) if path.endswith(":generateContent") else None
+        return [(None, gemini_reply(call, body))]
+    return gemini_reply(call, body) if path.endswith(":generateContent") else None
 
 
 def encode(events: Events) -> str:
@@ -138,7 +154,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         request = Request(self.rfile.read(int(self.headers.get("Content-Length", 0))))
         call, serial = self.server.next_call(request)
-        answer = reply(self.path.split("?")[0], bool(request.body.get("stream")), call, serial)
+        answer = reply(self.path.split("?")[0], request.body, call, serial)
         if answer is None:
             self.send_error(404)
             return
@@ -172,7 +188,7 @@ class MockModel(ThreadingHTTPServer):
         with self.lock:
             self.serial += 1
             # Side requests, such as naming the conversation, carry no tools and are no part of the turn.
-            if not request.body.get("tools"):
+            if not request.tools:
                 return None, self.serial
             self.requests.append(request)
             return (self.steps.pop(0)(request) if self.steps else None), self.serial

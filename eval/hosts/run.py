@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Drives the real hosts through a ten-turn conversation, with and without the router. See docs/hosts.md."""
+"""Drives the real hosts through thirty turns of ordinary talk, with and without the router. See docs/hosts.md."""
 
 from __future__ import annotations
 
 import argparse
 import json
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -16,23 +17,34 @@ from gateway import measure_gateway
 from isolation import enter_loopback_namespace
 from measure import measure
 from mock_model import Json, MockModel
-from scenario import Library
+from scenario import TURNS, Library
+from wiring import is_fair
 
-MOST_SKILL_BYTES = {"hermes": 0.5, "claude-code": 0.7, "codex": 0.5, "gemini": 0.5}
-LEAST_RECALL = 0.95
+MOST_SKILL_BYTES = {"hermes": 0.3, "claude-code": 0.6, "codex": 0.5, "gemini": 0.07}
 SENDS_EVERY_SCHEMA = ("hermes", "gemini")
+
+
+def saving(result: Json) -> float:
+    """In bytes a request."""
+    return float(result["whole_bytes"]["native"] - result["whole_bytes"]["routed"]) / TURNS
 
 
 def shortfalls(host: str, result: Json) -> Iterator[str]:
     checks = {
         "skill bytes": result["skill_bytes"]["routed"] <= MOST_SKILL_BYTES[host] * result["skill_bytes"]["native"],
+        "every name in every request": result["requests_with_every_name"] == TURNS,
+        "every name after a compaction": result["after_compaction"],
+        "every name in a subagent": result["in_subagent"],
         "no request grows": result["requests_that_grew"] == 0,
         "stable system prompt and tools": result["stable_prefix"]["routed"],
         "mid-turn load": all(result["mid_turn"].values()),
-        "subagent": result["subagent_offered"],
+        "a long skill arrives whole": result.get("long_skill_whole", True),
         "shadow changes nothing": result["shadow_is_native"],
-        "replay of the real history": result["replayed"],
-        "hook recall": result["hook"]["named"] >= LEAST_RECALL * result["hook"]["cases"],
+        "replay of the real history": f"Replayed {TURNS + 1} prompts" in result["replay"]
+        and "1 loaded skill" in result["replay"],
+        "install's estimate": is_fair(
+            result["expected_saving"], saving(result), result["whole_bytes"]["routed"] / TURNS
+        ),
     }
     gateway = result["gateway"]
     checks["call through the gateway"] = gateway["search_found_it"] and gateway["call_went_through"]
@@ -43,13 +55,13 @@ def shortfalls(host: str, result: Json) -> Iterator[str]:
 
 
 def table_row(host: str, result: Json) -> str:
-    whole, skills, described, hook = (result[key] for key in ("whole_bytes", "skill_bytes", "needed_described", "hook"))
+    whole, skills, described = (result[key] for key in ("whole_bytes", "skill_bytes", "needed_described"))
     cells = [
         f"{host} {AGENTS[host].version}",
         f"{whole['native']:,} → {whole['routed']:,}",
         f"{skills['native']:,} → {skills['routed']:,} ({skills['routed'] / skills['native']:.0%})",
         f"{described['native']} → {described['routed']}",
-        f"{hook['named'] / hook['cases']:.1%} ({hook['described'] / hook['cases']:.1%})",
+        f"{saving(result):,.0f} ({result['expected_saving']:,})",
         f"{result['gateway']['native_bytes']:,} → {result['gateway']['routed_bytes']:,}",
     ]
     return f"| {' | '.join(cells)} |"
@@ -61,8 +73,8 @@ def main() -> int:
     parser.add_argument("router", type=Path, help="the skillroute binary")
     parser.add_argument("--cache", type=Path, default=Path("target/hosts"), help="where the hosts are installed")
     parser.add_argument("--host", action="append", choices=AGENTS, help="only this host; repeatable")
-    parser.add_argument("--seed", type=int, default=1, help="draws the conversation's five requests")
-    parser.add_argument("--keep", type=Path, help="a new folder, for the hosts' homes and the captured requests")
+    parser.add_argument("--seed", type=int, default=1, help="draws the conversation")
+    parser.add_argument("--keep", type=Path, help="keeps homes and requests; its runs without the router are reused")
     parser.add_argument("--json", type=Path, help="write every figure here")
     options = parser.parse_args()
     hosts, cache, binary = options.host or list(AGENTS), options.cache.resolve(), options.router.resolve(strict=True)
@@ -71,18 +83,20 @@ def main() -> int:
     enter_loopback_namespace()
 
     library, model = Library.read(options.shared / "bench/sets/skills/nvidia-skills"), MockModel()
+    turns = library.conversation(options.shared / "bench/talk", options.seed)
     results: dict[str, Json] = {}
     tools = (options.shared / "corpus/tools/github-mcp-server.json").resolve(strict=True)
-    print("| Host | Whole requests | Skill-related | Described, of 5 | Hook names (describes) it | With `--tools` |")
+    print("| Host | Whole requests | Skill-related | Described, of 3 | Saved a request (expected) | With `--tools` |")
     print("|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         root = (options.keep or Path(scratch)).resolve()
 
         def new_agent(host: str, label: str) -> Agent:
+            shutil.rmtree(root / host / label, ignore_errors=True)
             return AGENTS[host](cache, root / host / label, model, binary)
 
         for host in hosts:
-            results[host] = measure(partial(new_agent, host), library, options.seed)
+            results[host] = measure(partial(new_agent, host), library, turns)
             results[host]["gateway"] = measure_gateway(new_agent(host, "tools"), tools)
             print(table_row(host, results[host]), flush=True)
     if options.json:

@@ -6,20 +6,16 @@ import json
 import random
 import re
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from agents import Agent
 from mock_model import Call, Json, Request, Step
 
-# Written for this benchmark: the set itself has no request that needs nothing.
-PLAIN_PROMPTS = [
-    "What is the difference between a process and a thread?",
-    "Rename the variable tmp to total in the function above.",
-    "Thanks, that worked.",
-    "Write a two-line commit message for what we just did.",
-    "How many days are there between 3 March and 19 May?",
-]
+TURNS = 30
+# Counted from 0. About one real prompt in twenty is followed by a load.
+NEEDING = (3, 13, 23)
 
 
 @dataclass(frozen=True)
@@ -41,10 +37,17 @@ class Library:
         cases = [Turn(case["query"], skills[case["required"][0]]) for case in read_lines(folder / "cases.jsonl")]
         return cls(list(skills.values()), cases)
 
-    def conversation(self, seed: int) -> list[Turn]:
-        """Ten turns. Every other one, from the first, is a case drawn at random."""
-        drawn = random.Random(seed).sample(self.cases, len(PLAIN_PROMPTS))
-        return [turn for case, plain in zip(drawn, PLAIN_PROMPTS, strict=True) for turn in (case, Turn(plain, None))]
+    def conversation(self, talk: Path, seed: int) -> list[Turn]:
+        """A stretch of real prompts after which no skill was loaded, with three cases put among them."""
+        rows = [row for file in sorted(talk.glob("*.jsonl")) for row in read_lines(file)]
+        # A host would run these itself.
+        plain = [row["query"] for row in rows if not row["skill_loaded"] and row["query"][0] not in "/!"]
+        chance = random.Random(seed)
+        start = chance.randrange(len(plain) - TURNS)
+        turns = [Turn(prompt, None) for prompt in plain[start : start + TURNS - len(NEEDING)]]
+        for place, case in zip(NEEDING, chance.sample(self.cases, len(NEEDING)), strict=True):
+            turns.insert(place, case)
+        return turns
 
 
 def read_lines(path: Path) -> list[Json]:
@@ -55,6 +58,11 @@ def is_described(skill: Json, text: str) -> bool:
     """Whether the start of the description is there. Hermes itself shows only 57 characters."""
     start = " ".join(skill["description"].split())[:40]
     return start in " ".join(text.replace("&lt;", "<").replace("&gt;", ">").split())
+
+
+def unnamed(names: Iterable[str], request: Request) -> set[str]:
+    """Those that the request does not hold as whole words."""
+    return set(names) - {word.rstrip(".:") for word in re.findall(r"[\w:.-]+", request.text)}
 
 
 def is_loaded(skill: Json, request: Request) -> bool:
@@ -95,7 +103,10 @@ def delegate(agent: Agent, task: str) -> list[Step]:
     calls = {
         "hermes": [Call("delegate_task", {"goal": task})],
         "claude-code": [Call("Agent", {"description": "A task", "prompt": task, "run_in_background": False})],
-        "codex": [Call("spawn_agent", {"message": task}, "multi_agent_v1"), agent.shell("sleep 3")],
+        "codex": [
+            Call("spawn_agent", {"task_name": "task", "message": task, "fork_turns": "none"}, "collaboration"),
+            agent.shell("sleep 5"),
+        ],
         "gemini": [
             Call("invoke_agent", {"agent_name": "generalist", "prompt": task}),
             Call("complete_task", {"result": {"response": "Done."}}),

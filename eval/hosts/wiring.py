@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -20,6 +21,17 @@ def install(agent: Agent, *options: str) -> str:
         approve_codex_hooks(agent)
         said = router(agent, "install", agent.name, "--yes", *options)
     return said
+
+
+def expected_saving(said: str) -> int:
+    """The bytes a request that `install` promised, or 0 where it promised none."""
+    promise = re.search(r"Expected saving: ([\d,]+) bytes", said)
+    return int(promise[1].replace(",", "")) if promise else 0
+
+
+def is_fair(expected: int, saved: float, request_bytes: float) -> bool:
+    """Whether an estimate has the right sign, and is off by no more than a tenth of the request."""
+    return (expected > 0) == (saved > 0) and abs(expected - max(saved, 0)) <= request_bytes / 10
 
 
 def approve_codex_hooks(agent: Agent) -> None:

@@ -1,0 +1,167 @@
+"""For each host, a home with plugins, overrides and project skills. Plugins go in through the host's own commands."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+from agents import Agent, append, merge_json, write
+from mock_model import Json
+
+
+def skill(folder: Path, fields: str = "", name: str | None = None) -> None:
+    head = f"name: {name or folder.name}\ndescription: Looks after the {folder.name}\n{fields}"
+    write(folder / "SKILL.md", f"---\n{head.strip()}\n---\n\nSteps go here.\n")
+
+
+def skills(folder: Path, *paths: str) -> None:
+    for path in paths:
+        skill(folder / path)
+
+
+def commands(folder: Path, *paths: str) -> None:
+    for path in paths:
+        write(folder / f"{path}.md", f"---\ndescription: Runs {path}\n---\nSteps go here.\n")
+
+
+def hermes(agent: Agent) -> None:
+    own = agent.home / ".hermes"
+    skills(own, "skills/kiln", "skills/craft/wood/lathe", "skills/.drafts/sketch", "skills/.archive/old")
+    skills(own, "skills/kiln/references/inner", "skills/off", "team/shared")
+    skill(own / "skills/folder", name="renamed")
+    skill(own / "skills/elsewhere", "platforms: [windows]")
+    skill(own / "skills/board", "environments: [kanban]")
+    for condition, at_hand, absent in [("toolsets", "terminal", "spotify"), ("tools", "read_file", "ha_get_state")]:
+        for kind in ("requires", "fallback_for"):
+            for value in (at_hand, absent):
+                skill(own / f"skills/{kind}-{value}", f"metadata:\n  hermes:\n    {kind}_{condition}: [{value}]")
+    append(own / "config.yaml", "skills:\n  external_dirs: [team]\n  disabled: ['off']\n")
+
+
+def claude_code(agent: Agent) -> None:
+    own, market = agent.home / ".claude", agent.home / "market"
+    skills(own / "skills", "kiln", "off", "typed", "deep/nested")
+    skill(own / "skills/folder", name="renamed")
+    skill(own / "skills/manual", "disable-model-invocation: true")
+    write(own / "commands/git/tidy.md", "Tidy the branches.\n")
+    skills(own / "skills", "kit", "kit/skills/saw", "unplugged/skills/drill")
+    merge_json(own / "skills/unplugged/.claude-plugin/plugin.json", {"name": "unplugged"})
+    merge_json(own / "skills/kit/.claude-plugin/plugin.json", {"name": "toolkit"})
+
+    skills(market, "skills/pdf", "skills/sheet", "skills/unsold", "plain/skills/one", "dormant/skills/asleep")
+    skill(market / "plain/skills/folder", name="renamed")
+    commands(market, "plain/commands/run", "plain/commands/sub/walk", "commands/top")
+    write(market / "plain/commands/undescribed.md", "Do it.\n")
+    write(market / "plain/skills/bare/SKILL.md", "Do it.\n")
+    skills(market / "paths", "skills/usual", "extra/added", "single", "unnamed/left")
+    commands(market / "paths", "commands/usual-command", "more/added-command", "lone-command")
+    skill(market / "paths/single", name="single-renamed")
+    skill(market / "skills/sheet", name="sheet-renamed")
+    manifest = {"name": "own-name", "skills": ["./extra/", "./single"], "commands": ["./more", "./lone-command.md"]}
+    merge_json(market / "paths/.claude-plugin/plugin.json", manifest)
+    skill(market / "rooted", name="at-root")
+    write(market / "nameless/SKILL.md", "---\ndescription: Has no name\n---\nSteps go here.\n")
+    skills(market, "both", "both/skills/below", "listed/skills/chosen", "listed/skills/other", "listed/more/far")
+    skills(market, "dotted", "dotted/skills/below")
+    merge_json(market / "dotted/.claude-plugin/plugin.json", {"name": "dotted", "skills": "./"})
+    entries: list[Json] = [
+        {"name": "subset", "source": "./", "strict": False, "skills": ["./skills/pdf", "./skills/sheet"]},
+        {"name": "unnamed", "source": "./nameless"},
+        {"name": "listed", "source": "./listed", "strict": False, "skills": ["./skills/chosen", "./more"]},
+        *({"name": n, "source": f"./{n}"} for n in ("plain", "paths", "rooted", "both", "dotted", "dormant")),
+    ]
+    merge_json(market / ".claude-plugin/marketplace.json", {"name": "m", "owner": {"name": "x"}, "plugins": entries})
+    agent.run([agent.executable, "plugin", "marketplace", "add", str(market)])
+    for entry in entries:
+        agent.run([agent.executable, "plugin", "install", f"{entry['name']}@m"])
+    skills(market, "plain/skills/after-install")
+    agent.run([agent.executable, "plugin", "disable", "dormant@m"])
+    agent.run([agent.executable, "plugin", "disable", "unplugged@skills-dir"])
+    overrides = {"off": "off", "typed": "user-invocable-only", "plain:one": "off"}
+    merge_json(own / "settings.json", {"skillOverrides": overrides})
+
+    # No repository marks the project's top, and the agent starts below it.
+    skills(agent.work / ".claude/skills", "release", "kiln")
+    skills(agent.work / ".claude/skills", "local/skills/tool")
+    merge_json(agent.work / ".claude/skills/local/.claude-plugin/plugin.json", {"name": "local"})
+    agent.work /= "sub"
+    skills(agent.work / ".claude/skills", "nearer")
+
+
+def codex(agent: Agent) -> None:
+    own, market = agent.home / ".codex", agent.home / "market"
+    skills(agent.home / ".agents/skills", "kiln", "a/b/deep", "off", "back-on", "off-by-path", "off-again", "quiet")
+    skill(own / "skills/folder", name="renamed")
+    skill(own / "skills/manual", "disable-model-invocation: true")
+    write(agent.home / ".agents/skills/quiet/agents/openai.yaml", "policy:\n  allow_implicit_invocation: false\n")
+    skills(own / "skills/pack", "skills/inner")
+    merge_json(own / "skills/pack/.codex-plugin/plugin.json", {"name": "pack"})
+    skills(own / "skills/foreign", "skills/inner")
+    merge_json(own / "skills/foreign/.claude-plugin/plugin.json", {"name": "abroad"})
+
+    skills(agent.home / "clone", "skills/linked")
+    merge_json(agent.home / "clone/.codex-plugin/plugin.json", {"name": "cloned"})
+    (agent.home / ".agents/skills/link").symlink_to(agent.home / "clone/skills")
+    skill(own / "skills/selfish")
+    merge_json(own / "skills/selfish/.cursor-plugin/plugin.json", {"name": "self"})
+    merge_json(agent.work / ".codex-plugin/plugin.json", {"name": "project"})
+
+    manifests: dict[str, Json] = {
+        "plain": {},
+        "paths": {"skills": "./extra/"},
+        "many": {"skills": ["./extra", "./single"]},
+    }
+    manifests |= {"dormant": {}, "versions": {"version": "1.10.0"}, "rooted": {}, "astray": {"skills": "../plain"}}
+    for name, manifest in manifests.items():
+        skills(market / name, *(["."] if name == "rooted" else ["skills/usual", "skills/off", "extra/added", "single"]))
+        merge_json(market / name / ".codex-plugin/plugin.json", {"name": name, **manifest})
+    entries = [{"name": name, "source": {"source": "local", "path": f"./{name}"}} for name in manifests]
+    merge_json(market / ".agents/plugins/marketplace.json", {"name": "m", "plugins": entries})
+    agent.run([agent.executable, "plugin", "marketplace", "add", str(market)])
+    for name in manifests:
+        agent.run([agent.executable, "plugin", "add", f"{name}@m"])
+    for name, version in [("stray", "local"), ("versions", "1.9.0")]:
+        skills(own / "plugins/cache/m" / name / version, "skills/stale")
+        merge_json(own / "plugins/cache/m" / name / version / ".codex-plugin/plugin.json", {"name": name})
+    skills(own / "plugins/cache/m", "foreign/local/skills/usual")
+    merge_json(own / "plugins/cache/m/foreign/local/.claude-plugin/plugin.json", {"name": "own-name"})
+    commands(own / "plugins/cache/m/foreign/local", "commands/run")
+    settings = own / "config.toml"
+    append(settings, '\n[plugins."foreign@m"]\n')
+    write(settings, settings.read_text().replace('dormant@m"]\nenabled = true', 'dormant@m"]\nenabled = false'))
+
+    def by_path(name: str) -> str:
+        return f"path = {json.dumps(str(agent.home / '.agents/skills' / name / 'SKILL.md'))}"
+
+    rules = [(f"name = '{name}'", "false") for name in ("off", "back-on", "plain:off")]
+    rules += [(by_path("back-on"), "true"), (by_path("off-by-path"), "false")]
+    rules += [(by_path("off-again"), "true"), ("name = 'off-again'", "false")]
+    append(settings, "".join(f"\n[[skills.config]]\n{which}\nenabled = {state}\n" for which, state in rules))
+
+    skills(agent.work, ".agents/skills/release", ".codex/skills/deploy", ".claude/skills/unread")
+    write(agent.work / ".git/HEAD", "ref: refs/heads/main\n")
+    agent.work /= "sub"
+    skills(agent.work, ".agents/skills/nearer")
+
+
+def gemini(agent: Agent) -> None:
+    own = agent.home / ".gemini"
+    skills(own / "skills", "kiln", "off", "deep/nested")
+    skill(own / "skills/folder", name="re:named")
+    skill(own / "skills/manual", "disable-model-invocation: true")
+    skills(agent.home / ".agents/skills", "shared", "kiln")
+    for name in ("maps", "dormant"):
+        merge_json(own / "extensions" / name / "gemini-extension.json", {"name": name, "version": "1.0.0"})
+        skills(own / "extensions" / name, f"skills/{name}")
+    merge_json(own / "extensions/extension-enablement.json", {"dormant": {"overrides": [f"!{agent.work}/*"]}})
+    merge_json(own / "settings.json", {"skills": {"disabled": ["OFF"]}})
+    skills(agent.work, ".gemini/skills/release", ".agents/skills/deploy")
+
+
+FURNISH: dict[str, Callable[[Agent], None]] = {
+    "hermes": hermes,
+    "claude-code": claude_code,
+    "codex": codex,
+    "gemini": gemini,
+}
