@@ -12,7 +12,7 @@ from pathlib import Path
 from agents import Hermes
 from isolation import enter_loopback_namespace
 from mock_model import MockModel
-from scenario import find_and_load, is_described, is_loaded
+from scenario import find_and_load, is_described, is_loaded, unnamed
 from wiring import install, ledger, router
 
 DESCRIPTIONS = {
@@ -34,17 +34,18 @@ def check(hermes: Hermes, saved: Path) -> dict[str, bool]:
     first, *_, last = hermes.turn("Write today's tide report", find_and_load(hermes, SKILLS["kiln-firing"]))
     checks = {
         "the needed skill is offered": is_described(SKILLS["tide-report"], first.text),
-        "the others are cut from the listing": "crop-1" not in first.text and "kiln" not in first.text,
-        "plan stays listed": "- plan: " in hermes.listing(first),
+        "every skill is named": not unnamed(SKILLS, first),
+        "most are by name only": sum(is_described(skill, first.text) for skill in SKILLS.values()) < len(SKILLS) / 3,
+        "plan keeps its description": "- plan: " in hermes.listing(first),
         "a skill found in mid-turn loads": is_loaded(SKILLS["kiln-firing"], last),
         "the load is in the ledger": any(record.get("id") == "kiln-firing" for record in ledger(hermes)),
         "the system prompt is stable": hermes.fixed_part(first.body) == hermes.fixed_part(last.body),
         "the request is saved on demand": json.loads(saved.read_bytes())["messages"] == first.body["messages"],
-        "the turn can be replayed": "Recall 0.0%: 1 of 1 " in router(hermes, "install", "hermes", "--dry-run"),
+        "the turn can be replayed": "skills: 1 pair" in router(hermes, "learn", "--host", "hermes", "--dry-run"),
     }
     (hermes.home.parent / "bin/skillroute").unlink()
-    alone = hermes.listing(hermes.turn("And tomorrow's?")[0])
-    return checks | {"without the router the listing is whole": all(f"- {name}: " in alone for name in SKILLS)}
+    alone = hermes.turn("And tomorrow's?")[0]
+    return checks | {"without the router the listing is the same": hermes.listing(alone) == hermes.listing(first)}
 
 
 def main() -> int:

@@ -41,7 +41,7 @@ def shortfalls(host: str, result: Json) -> Iterator[str]:
         "a long skill arrives whole": result.get("long_skill_whole", True),
         "shadow changes nothing": result["shadow_is_native"],
         "replay of the real history": f"Replayed {TURNS + 1} prompts" in result["replay"]
-        and "1 loaded skill" in result["replay"],
+        and "skills: 1 pair" in result["replay"],
         "install's estimate": is_fair(
             result["expected_saving"], saving(result), result["whole_bytes"]["routed"] / TURNS
         ),

@@ -1,5 +1,7 @@
 //! Claude Code. With no budget for descriptions it lists every name itself, a plugin's and a project's too.
 
+mod plugins;
+
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -9,7 +11,7 @@ use super::config::{self, Change};
 use super::discovery::{Discovery, Place, project_root, root};
 use super::edits::{Manifest, Wanted};
 use super::error::HostError;
-use super::folders::{children, fence_around, main_checkout, project_folders, repository_of};
+use super::folders::{children, fence_around, main_checkout, repository_of};
 use super::history::{self, Chat};
 use super::servers::{self, Rule, Servers};
 use super::site::Site;
@@ -100,18 +102,28 @@ fn denied(layers: &[Value]) -> impl Iterator<Item = &str> {
     layers.iter().flat_map(|layer| config::strings(&layer["permissions"]["deny"]))
 }
 
-fn plugin_roots(site: &Site, layers: &[Value], folder: &Path) -> Vec<Source> {
-    let installed = config::read_or_empty(&site.folder.join("plugins/installed_plugins.json"));
-    let mut roots = Vec::new();
-    for (id, copies) in config::members(&installed["plugins"]) {
-        let applies = |copy: &&Value| copy["projectPath"].as_str().is_none_or(|project| folder.starts_with(project));
-        let path = config::items(copies).iter().find(applies).and_then(|copy| copy["installPath"].as_str());
-        if let Some(path) = path.map(Path::new).filter(|_| *setting(layers, &["enabledPlugins", id]) == true) {
-            let prefix = Some(format!("{}:", id.split('@').next().unwrap_or(id)));
-            roots.extend(own_roots(path).map(|source| Source { prefix: prefix.clone(), ..source }));
-        }
-    }
-    roots
+/// The folder in which the conversation began. Hooks are told of it, since the agent may have moved below it.
+fn starting_folder<'a>(site: &Site, folder: &'a Path) -> &'a Path {
+    let start = site.environment.variable("CLAUDE_PROJECT_DIR").map(Path::new);
+    folder.ancestors().find(|above| Some(*above) == start).unwrap_or(folder)
+}
+
+/// Each `.claude` from `folder` up to the top of the repository, or outside one up to the user's home.
+fn project_homes(site: &Site, folder: &Path) -> Vec<PathBuf> {
+    let top = repository_of(starting_folder(site, folder));
+    let is_within = |above: &&Path| *above != site.environment.home && top.is_none_or(|top| above.starts_with(top));
+    folder
+        .ancestors()
+        .take_while(is_within)
+        .map(|above| above.join(".claude"))
+        .filter(|own| *own != site.folder)
+        .collect()
+}
+
+fn is_trusted(site: &Site, folder: &Path) -> bool {
+    let state = config::read_or_empty(&state_file(site));
+    config::members(&state["projects"])
+        .any(|(path, it)| folder.starts_with(path) && it["hasTrustDialogAccepted"] == true)
 }
 
 fn own_roots(folder: &Path) -> [Source; 2] {
@@ -151,21 +163,29 @@ fn rules_in(file: &Path, settings: &Value, server: &str) -> Vec<Rule> {
 
 impl Adapter for ClaudeCode {
     fn discover(&self, site: &Site, place: Place, _shrunk: &[String]) -> Discovery {
-        let layers = layers(site, place.folder);
+        let layers = layers(site, starting_folder(site, place.folder));
         let mut found = Discovery { skills: own_roots(&site.folder).into(), ..Discovery::default() };
-        for project in
-            project_folders(place.folder).map(|folder| folder.join(".claude")).filter(|own| *own != site.folder)
-        {
+        let switch = |id: &str| setting(&layers, &["enabledPlugins", id]).as_bool();
+        let among_skills = |own: &Path| plugins::among_skills(&own.join("skills"), |id| switch(id) != Some(false));
+        let mut plugins = plugins::installed(site, place.folder, |id| switch(id) == Some(true));
+        plugins.extend(among_skills(&site.folder));
+        for project in project_homes(site, place.folder) {
             found.skills.extend(project_root(project.join("skills"), Layout::Folders));
             found.skills.extend(project_root(project.join("commands"), Layout::Commands));
+            let own = among_skills(&project);
+            if !own.is_empty() && is_trusted(site, place.folder) {
+                plugins.extend(own);
+            }
         }
-        found.skills.extend(plugin_roots(site, &layers, place.folder));
 
         let overridden = layers.iter().flat_map(|layer| config::members(&layer["skillOverrides"])).map(|(id, _)| id);
         let is_refused = |id: &&String| {
             matches!(setting(&layers, &["skillOverrides", id]).as_str(), Some("off" | "user-invocable-only"))
         };
-        found.hidden.names.extend(overridden.filter(is_refused).cloned());
+        // Overrides do not reach a plugin's skills.
+        let is_reached = |id: &&String| plugins.iter().flat_map(|root| &root.prefix).all(|it| !id.starts_with(it));
+        found.hidden.names.extend(overridden.filter(is_refused).filter(is_reached).cloned());
+        found.skills.extend(plugins);
         let forbidden = denied(&layers).filter_map(|rule| rule.strip_prefix("Skill(")?.strip_suffix(')'));
         found.hidden.names.extend(forbidden.map(|id| id.trim_end_matches(" *").replace(":*", "*")));
 

@@ -1,5 +1,7 @@
 //! Codex. One switch removes its whole listing, so it is thrown only once the user has approved the hooks.
 
+mod plugins;
+
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -18,9 +20,13 @@ use super::wiring::Mode;
 use super::wiring::{Traces, Wiring};
 use crate::context::audit::Customs;
 use crate::source::Source;
-use crate::source::dialect::{Hidden, Layout};
+use crate::source::dialect::{Hidden, Layout, Switch};
 
-const FRAMING_BYTES: u64 = 2_950;
+/// The listing's headings and its roots. GPT-5.5 alone is also told how to use skills.
+const FRAMING_BYTES: u64 = 456;
+const OLDER_FRAMING_BYTES: u64 = 2_995;
+/// The message around `AGENTS.md`, and the marks around the catalogue.
+const CARRIER_BYTES: u64 = 180;
 /// Two percent of the default context, at Codex's four bytes a token.
 const BUDGET_TOKENS: u64 = 5_290;
 const ADMIN_SKILLS: &str = "/etc/codex/skills";
@@ -71,22 +77,18 @@ fn hooks_file(site: &Site) -> PathBuf {
     site.folder.join("hooks.json")
 }
 
-fn plugin_roots(site: &Site, settings: &Value) -> Vec<Source> {
-    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let markets =
-        children(&site.folder.join("plugins/cache")).into_iter().filter(|_| settings["features"]["plugins"] != false);
-    let plugins = markets.flat_map(|market| children(&market).into_iter().map(move |plugin| (name(&market), plugin)));
-    let enabled = plugins
-        .filter(|(market, plugin)| settings["plugins"][format!("{}@{market}", name(plugin))]["enabled"] != false);
-    let newest = |plugin: &Path| {
-        let versions = children(plugin).into_iter().filter(|version| version.is_dir());
-        versions.max_by_key(|version| version.metadata().and_then(|found| found.modified()).ok())
+/// Of the rules under `skills.config`, the last that fits a skill decides.
+fn hidden(site: &Site, settings: &Value) -> Hidden {
+    let switch = |rule: &Value| Switch {
+        name: rule["name"].as_str().map(str::to_owned),
+        path: rule["path"].as_str().map(|path| site.environment.expand(path, &site.folder)),
+        enabled: rule["enabled"] != false,
     };
-    let source = |plugin: &Path| {
-        let source = project_root(newest(plugin)?.join("skills"), Layout::Nested)?;
-        Some(Source { prefix: Some(format!("{}:", name(plugin))), ..source })
-    };
-    enabled.filter_map(|(_, plugin)| source(&plugin)).collect()
+    let mut off: Vec<Switch> = config::items(&settings["skills"]["config"]).iter().map(switch).collect();
+    // Their order begins to matter with the first that switches something on.
+    let switches = off.split_off(off.iter().position(|rule| rule.enabled).unwrap_or(off.len()));
+    let names = off.iter().filter_map(|rule| rule.name.clone()).collect();
+    Hidden { names, paths: off.into_iter().filter_map(|rule| rule.path).collect(), switches, ..Hidden::default() }
 }
 
 /// Whether Codex's settings hold the user's approval of this very hook. Codex keys it by the hook's place in its file,
@@ -118,13 +120,7 @@ fn is_approved(site: &Site, wiring: &Wiring, event: &str, matcher: Option<&str>)
 impl Adapter for Codex {
     fn discover(&self, site: &Site, place: Place, _shrunk: &[String]) -> Discovery {
         let settings = site.settings();
-        let switched_off = |key: &str| -> Vec<String> {
-            let rules = config::items(&settings["skills"]["config"]).iter().filter(|rule| rule["enabled"] == false);
-            rules.filter_map(|rule| rule[key].as_str().map(str::to_owned)).collect()
-        };
-        let paths = switched_off("path").into_iter().map(|path| site.environment.expand(&path, &site.folder));
-        let hidden = Hidden { names: switched_off("name"), paths: paths.collect(), ..Hidden::default() };
-
+        let hidden = hidden(site, &settings);
         let own = [site.environment.home.join(".agents/skills"), site.folder.join("skills")];
         let in_project = project_folders(place.folder)
             .flat_map(|folder| [".agents/skills", ".codex/skills"].map(|skills| folder.join(skills)));
@@ -135,7 +131,7 @@ impl Adapter for Codex {
             skills.push(root(site.folder.join("skills/.system"), Layout::Nested));
         }
         skills.extend(project_root(ADMIN_SKILLS.into(), Layout::Nested));
-        skills.extend(plugin_roots(site, &settings));
+        skills.extend(plugins::enabled(site, &settings));
 
         let memories = (settings["features"]["memories"] == true).then(|| site.folder.join("memories/MEMORY.md"));
         Discovery { skills, hidden, memories: memories.into_iter().collect(), ..Discovery::default() }
@@ -143,7 +139,8 @@ impl Adapter for Codex {
 
     fn listing(&self, site: &Site, skills: &[Listed]) -> Listing {
         if skills.iter().all(|skill| skill.shrunk) {
-            return Listing::default();
+            let has_catalogue = skills.iter().any(|skill| skill.keeps_name);
+            return Listing { lines: String::new(), framing_bytes: if has_catalogue { CARRIER_BYTES } else { 0 } };
         }
         let settings = site.settings();
         let budget = settings["skills"]["max_context_tokens"].as_u64().unwrap_or(BUDGET_TOKENS).saturating_mul(4);
@@ -158,7 +155,8 @@ impl Adapter for Codex {
                 lines.push_str(&line);
             }
         }
-        Listing { lines, framing_bytes: FRAMING_BYTES }
+        let is_older = settings["model"].as_str().is_some_and(|model| model.starts_with("gpt-5.5"));
+        Listing { lines, framing_bytes: if is_older { OLDER_FRAMING_BYTES } else { FRAMING_BYTES } }
     }
 
     /// Not `developer_instructions`, which a profile or a project can replace without a word.
@@ -292,6 +290,9 @@ fn read_row(chat: &mut Chat, row: &Value) {
             chat.called(&item["namespace"]);
             chat.tool_call(&item["name"], &item["arguments"]);
         }
+        (Some("response_item"), Some("custom_tool_call")) if item["name"] == "exec" => {
+            read_script(chat, item["input"].as_str().unwrap_or_default());
+        }
         (Some("response_item"), Some("message")) if item["role"] == "user" => {
             // Codex files its own context as further messages from the user.
             let text = history::message_text(&item["content"]);
@@ -304,4 +305,33 @@ fn read_row(chat: &mut Chat, row: &Value) {
         }
         _ => {}
     }
+}
+
+/// Newer models call tools from JavaScript. A command may reach the call by way of a variable or a list, so each string
+/// in a script that runs commands is taken for one.
+fn read_script(chat: &mut Chat, script: &str) {
+    let names = script.split("tools.").skip(1);
+    let names = names.filter_map(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next());
+    let names: Vec<&str> = names.collect();
+    names.iter().for_each(|name| chat.called(&json!(name)));
+    if let Some(shell) = names.iter().find(|name| SPEC.tools.shell.contains(name)) {
+        string_literals(script).iter().for_each(|text| chat.tool_call(&json!(shell), &json!({"cmd": text})));
+    }
+}
+
+fn string_literals(script: &str) -> Vec<String> {
+    let (mut found, mut rest) = (Vec::new(), script.chars());
+    while let Some(opening) = rest.next() {
+        if opening == '/' && rest.as_str().starts_with('/') {
+            rest.find(|c| *c == '\n');
+        } else if matches!(opening, '"' | '\'' | '`') {
+            let mut text = String::new();
+            while let Some(next) = rest.next().filter(|c| *c != opening) {
+                let unescaped = |c| if c == 'n' { '\n' } else { c };
+                text.extend(if next == '\\' { rest.next().map(unescaped) } else { Some(next) });
+            }
+            found.push(text);
+        }
+    }
+    found
 }

@@ -18,7 +18,7 @@ use super::site::Site;
 use super::spec::{Compaction, EventKind, Home, Hook, Host, HostSpec, Shrink, Skills, Tools};
 use super::wiring::{Traces, Wiring};
 use crate::context::audit::{Ceiling, Customs, Inventory, Layer, Piece};
-use crate::source::dialect::{Hidden, Layout};
+use crate::source::dialect::{Hidden, Layout, ToolsAtHand};
 use crate::source::frontmatter;
 use crate::text::{self, Size};
 
@@ -134,15 +134,25 @@ fn hidden(site: &Site, settings: &Value, platform: Option<&str>) -> Hidden {
         ("docker", exists(["/.dockerenv", "/run/.containerenv"]) || has("KUBERNETES_SERVICE_HOST")),
         ("s6", exists(["/run/s6", "/package/admin/s6-overlay"])),
     ];
+    let toolsets = names(&settings["agent"]["disabled_toolsets"]);
+    // The usual ones go unsaid, so that the first request does not call for another index.
+    let at_hand = tools_last_seen(site, platform).filter(|seen| *seen != ToolsAtHand::usual(&toolsets));
     // On the command line Hermes applies no platform's list, though it calls itself `cli` in hooks.
     let platform = site.environment.variable("HERMES_PLATFORM").or(platform.filter(|name| *name != "cli"));
     let skills = &settings["skills"];
     Hidden {
-        paths: Vec::new(),
         names: [names(&skills["disabled"]), names(&skills["platform_disabled"][platform.unwrap_or_default()])].concat(),
-        toolsets: names(&settings["agent"]["disabled_toolsets"]),
+        toolsets,
+        at_hand,
         environments: environments.iter().filter(|(_, present)| !present).map(|(name, _)| (*name).to_owned()).collect(),
+        ..Hidden::default()
     }
+}
+
+/// Hermes hides skills by the tools at hand, which depend on keys and programs. Our plugin notes those of each request.
+fn tools_last_seen(site: &Site, platform: Option<&str>) -> Option<ToolsAtHand> {
+    let file = format!("plugins/{PLUGIN}/cache/tools-{}.json", platform.unwrap_or("cli"));
+    serde_json::from_value(config::read_or_empty(&site.folder.join(file))).ok()
 }
 
 /// A top-level skill is a category of its own.

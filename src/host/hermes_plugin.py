@@ -7,6 +7,7 @@ file, or if the listing is not as expected, the request is left as it is.
 
 from __future__ import annotations
 
+import importlib
 import json
 import logging
 import os
@@ -101,6 +102,24 @@ def save_request(path: Path, request: dict[str, Any]) -> None:
         logger.warning("skillroute could not save the request to %s: %s", path, error)
 
 
+def note_tools(file: Path, request: dict[str, Any]) -> None:
+    """Hermes lists a skill or not by the tools at hand. The router needs them before a turn's first request is made."""
+    try:
+        names = {tool.get("function", tool).get("name", "") for tool in request.get("tools") or []}
+        # Some providers rename tools, and a request for a summary has none.
+        if "skill_view" not in names:
+            return
+        # Servers come and go, and each set of tools has an index of its own.
+        tools = sorted(name for name in names if name and not name.startswith("mcp_"))
+        toolsets = set(filter(None, map(importlib.import_module("model_tools").get_toolset_for_tool, tools)))
+        text = json.dumps({"version": 1, "tools": tools, "toolsets": sorted(toolsets)})
+        if not file.exists() or file.read_text(encoding="utf-8") != text:
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(text, encoding="utf-8")
+    except (OSError, ValueError, TypeError, ImportError, AttributeError) as error:
+        logger.warning("skillroute could not note the tools at hand: %s", error)
+
+
 class Plugin:
     """Passes Hermes' events to the router, in the shape of Hermes' own shell hooks."""
 
@@ -156,7 +175,8 @@ class Plugin:
             self.catalogues.pop(oldest, None)
         return catalogue
 
-    def before_request(self, request: dict[str, Any], session_id: str = "", **_: Any) -> dict[str, Any] | None:
+    def before_request(self, request: dict[str, Any], session_id: str = "", **details: Any) -> dict[str, Any] | None:
+        note_tools(self.folder / "cache" / f"tools-{details.get('platform') or 'cli'}.json", request)
         catalogue = self.catalogue_of(session_id)
         changed = shrink_request(request, catalogue) if catalogue else request
         if self.save_to:

@@ -124,7 +124,8 @@ impl Setup {
             route: format!("`{command} find \"WORDS\"`"),
             list: format!("`{command} list`"),
             host_loads: tool.is_some(),
-            shows_path: host.skills.read_by_path,
+            // A catalogue says once where the files are.
+            shows_path: host.skills.read_by_path && !self.wiring.as_ref().is_some_and(|wiring| wiring.has_catalogue),
             only_user_starts_manual: host.skills.only_user_starts_manual,
         }
     }

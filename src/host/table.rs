@@ -52,13 +52,21 @@ impl Site {
 
     /// A project's roots, such as `.agents/skills`, may link within the project and into the user's own roots.
     fn fence_projects(&self, sources: &mut [Source], folder: &Path) {
-        let project_of = |source: &Source| {
-            let (own, project) = (source.path.parent()?, source.path.parent()?.parent()?);
+        let holder_of = |own: &Path| {
+            let project = own.parent()?;
             let is_projects = folder.starts_with(project)
                 && own.file_name()?.as_encoded_bytes().starts_with(b".")
                 && own != self.folder
                 && !is_same(project, &self.environment.home);
             is_projects.then(|| project.to_owned())
+        };
+        let project_of = |source: &Source| {
+            source
+                .path
+                .ancestors()
+                .skip(1)
+                .take_while(|above| *above != self.folder && *above != self.environment.home)
+                .find_map(holder_of)
         };
         let shared = Host::all().map(|host| host.home.folder).chain([".agents"]);
         let shared = shared.map(|own| self.environment.home.join(own).join("skills"));

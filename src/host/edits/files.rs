@@ -190,8 +190,10 @@ fn revise(path: &Path, text: &str, earlier: &[Step], changes: &[Change]) -> Resu
 fn clear(manifest: &Manifest) -> Result<(), HostError> {
     let _ = fs::remove_dir_all(manifest.backups());
     for folder in manifest.created_folders.iter().rev().filter(|folder| folder.ends_with("skillroute")) {
-        // Python compiles the plugin beside its source.
-        let _ = fs::remove_dir_all(folder.join("__pycache__"));
+        // What a plugin, and Python for it, keep beside its source.
+        for cache in ["cache", "__pycache__"] {
+            let _ = fs::remove_dir_all(folder.join(cache));
+        }
     }
     manifest.remove()?;
     for folder in manifest.created_folders.iter().rev() {

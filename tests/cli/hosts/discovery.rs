@@ -3,9 +3,10 @@
 use serde_json::json;
 
 use super::{Home, TIDE, assert_has, assert_lacks, injected};
+use crate::sandbox::Output;
 
 /// What is listed besides the sample skills that are left.
-fn extra(home: &Home, folder: &str) -> Vec<String> {
+pub(super) fn extra(home: &Home, folder: &str) -> Vec<String> {
     home.listed_in(folder).into_iter().filter(|id| super::SKILLS.iter().all(|(name, _)| name != id)).collect()
 }
 
@@ -116,7 +117,7 @@ fn codex_reads_every_root_and_its_own_switches() {
     home.add_at(".agents/skills/release", "description: Cut a release");
     home.add_at(".claude/skills/unread", "description: Not a root");
     home.write(home.own("skills/beehive/agents/openai.yaml"), "policy:\n  allow_implicit_invocation: false\n");
-    let settings = "[[skills.config]]\nname = 'loom'\nenabled = false\n[[skills.config]]\npath = '~/.codex/skills/kiln/SKILL.md'\nenabled = false\n";
+    let settings = "[plugins.'docs@market']\n[[skills.config]]\nname = 'loom'\nenabled = false\n[[skills.config]]\npath = '~/.codex/skills/kiln/SKILL.md'\nenabled = false\n";
     home.write(home.settings_file(), settings);
     let expected = ["deep", "docs:pdf", "image-resize", "imagegen", "release", "sourdough", "tide-report"];
     assert_eq!(home.listed_in(""), expected);
@@ -205,4 +206,69 @@ fn a_command_has_no_folder_of_its_own() {
         assert_eq!(home.skills(&["load", name]).ok().stdout, "Tidy the branches.\n");
         home.skills(&["load", name, "neighbour.txt"]).fails(2, &["no folder"]);
     }
+}
+
+#[test]
+fn hermes_skills_that_depend_on_tools_follow_those_at_hand() {
+    let home = Home::live("hermes");
+    for (name, condition) in [
+        ("shell", "requires_toolsets: [terminal]"),
+        ("surf", "requires_toolsets: [terminal, web]"),
+        ("look-up", "requires_tools: [web_search]"),
+        ("no-shell", "fallback_for_toolsets: [terminal]"),
+        ("no-web", "fallback_for_toolsets: [web]"),
+        ("no-search", "fallback_for_tools: [web_search]"),
+    ] {
+        let frontmatter = format!("description: Chart the {name} comet\nmetadata:\n  hermes:\n    {condition}");
+        home.add_at(&home.own(&format!("skills/{name}")), &frontmatter);
+    }
+    assert_eq!(extra(&home, ""), ["no-search", "no-web", "shell"]);
+    assert_lacks(&home.ask("a", "use the `surf` skill to chart the surf comet"), &["surf"]);
+
+    let seen = json!({"version": 1, "tools": ["terminal", "web_search"], "toolsets": ["terminal", "web"]});
+    home.write(home.own("plugins/skillroute/cache/tools-cli.json"), seen.to_string());
+    assert_eq!(extra(&home, ""), ["look-up", "shell", "surf"]);
+    assert_has(&home.ask("b", "use the `surf` skill to chart the surf comet"), &["surf"]);
+    home.uninstall();
+    assert!(!home.path(home.own("plugins")).exists());
+}
+
+#[test]
+fn claude_code_looks_upwards_to_the_top_of_a_repository_or_else_to_the_home() {
+    let home = Home::new("claude-code");
+    std::fs::remove_dir(home.path(".git")).unwrap();
+    home.add_at(".claude/skills/above-home", "description: Not the user's");
+    home.add_at("home/notes/.claude/skills/release", "description: Cut a release");
+    home.write("home/notes/sub/file", "");
+    home.write("home/notes/clone/.git/HEAD", "");
+    assert_eq!(extra(&home, "home/notes/sub"), ["release"]);
+    assert_eq!(extra(&home, "home/notes/clone"), [""; 0]);
+
+    // The agent has gone into that repository from where the conversation began.
+    let mut event = home.prompt_event("cut a release");
+    event["cwd"] = json!(home.path("home/notes/clone"));
+    let mut hook = home.command(&["hook", "claude-code"]);
+    hook.env("CLAUDE_PROJECT_DIR", home.path("home/notes"));
+    assert_has(&injected(&Output::of(&mut hook, event.to_string()).ok().json()), &["- release"]);
+}
+
+#[test]
+fn the_last_codex_rule_that_fits_a_skill_decides() {
+    let home = Home::new("codex");
+    let by_path = |name: &str| format!("path = '~/.codex/skills/{name}/SKILL.md'");
+    let by_name = |name: &str| format!("name = '{name}'");
+    let rules = [
+        (by_name("beehive"), false),
+        (by_name("kiln"), false),
+        (by_path("sourdough"), false),
+        (by_path("kiln"), true),
+        (by_name("sourdough"), true),
+        (by_path("loom"), true),
+        (by_name("loom"), false),
+    ];
+    home.write(
+        home.settings_file(),
+        rules.map(|(it, on)| format!("[[skills.config]]\n{it}\nenabled = {on}\n")).concat(),
+    );
+    assert_eq!(home.listed_in(""), ["image-resize", "kiln", "sourdough", "tide-report"]);
 }

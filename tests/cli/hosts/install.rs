@@ -30,8 +30,7 @@ fn install_is_idempotent_and_uninstall_gives_back_every_byte() {
         let before = home.snapshot();
         let said = home.install(&[]);
         assert_has(&said, &["6 skills", "the hook answered"]);
-        // Codex's own instructions outweigh even six skills' catalogue and hints.
-        assert_eq!(said.contains("too small to gain"), home.host != "codex", "{said}");
+        assert_has(&said, &["too small to gain"]);
         let installed = home.snapshot();
         assert_ne!(installed, before);
         assert_has(&home.install(&[]), &["no file needs a change"]);
@@ -44,6 +43,15 @@ fn install_is_idempotent_and_uninstall_gives_back_every_byte() {
         home.uninstall();
         assert_eq!(home.snapshot(), before, "{}", home.host);
         home.uninstall();
+    }
+}
+
+#[test]
+fn codex_gains_on_a_few_skills_only_with_a_model_that_gets_its_long_instructions() {
+    let home = Home::new("codex");
+    for (model, gains) in [("gpt-6-astra", false), ("gpt-5.6-sol", false), ("gpt-5.5", true), ("local", false)] {
+        home.write(home.settings_file(), format!("model = '{model}'\n"));
+        assert_eq!(home.install(&["--dry-run"]).contains("Expected saving"), gains, "{model}");
     }
 }
 

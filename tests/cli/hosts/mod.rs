@@ -6,6 +6,7 @@ mod discovery;
 mod extras;
 mod hook;
 mod install;
+mod plugins;
 mod privacy;
 mod records;
 mod replay;

@@ -94,3 +94,28 @@ fn a_history_that_cannot_be_read_does_not_stop_an_install() {
     home.write(home.own("state.db"), "not a database, though long enough to be taken for one");
     assert_has(&home.install(&[]), &["No replay was made", "state.db"]);
 }
+
+#[test]
+fn a_load_from_a_codex_script_is_seen() {
+    let home = Home::new("codex");
+    let file = |name: &str| home.path(home.own(&format!("skills/{name}/SKILL.md"))).display().to_string();
+    let scripts = [
+        format!("text(await tools.exec_command({}));", json!({"cmd": format!("cat \"{}\"", file("kiln"))})),
+        format!(
+            "// it's short\nconst cmd = `cd .\\nsed -n '1,99p' {}`;\nawait tools.exec_command({{cmd}})",
+            file("loom")
+        ),
+        format!("await tools.exec_command({{cmd: 'ls {}'}})", file("beehive")),
+        format!("text('cat {}')", file("sourdough")),
+    ];
+    let prompt = json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": TIDE}]});
+    let calls = scripts.map(|input| json!({"type": "custom_tool_call", "name": "exec", "input": input}));
+    let rows = [prompt]
+        .into_iter()
+        .chain(calls)
+        .map(|item| format!("{}\n", json!({"type": "response_item", "payload": item})));
+    home.write(home.own("sessions/2026/01/05/rollout-a.jsonl"), rows.collect::<String>());
+    let said = home.install(&["--dry-run"]);
+    assert_has(&said, &["unhinted kiln", "unhinted loom"]);
+    assert_lacks(&said, &["unhinted beehive", "unhinted sourdough"]);
+}

@@ -22,6 +22,8 @@ const MOST_GROUP_BYTES: usize = 4_000;
 
 /// A host's plugin looks for these words too.
 const TOO_MANY: &str = "too many to name here";
+/// A space would add a twenty-fifth to a catalogue of names.
+const BETWEEN_NAMES: &str = ",";
 
 pub struct Catalogue<'a> {
     pub kind: Kind,
@@ -58,7 +60,7 @@ pub fn name(record: &Record) -> String {
 pub fn names_in(text: &str) -> Option<BTreeSet<&str>> {
     let names = text.lines().flat_map(|line| match line.strip_prefix("- ") {
         Some(glossed) => glossed.split(": ").take(1).collect(),
-        None => line.split(", ").collect::<Vec<_>>(),
+        None => line.split(BETWEEN_NAMES).collect::<Vec<_>>(),
     });
     (!text.lines().nth(1).is_some_and(|heading| heading.contains(TOO_MANY))).then(|| names.collect())
 }
@@ -84,7 +86,8 @@ impl Catalogue<'_> {
             true => format!("Most {plural} are listed by name only.\n"),
             false => format!("All {plural} ({count}), most by name only:\n"),
         };
-        let names = heading.len() + self.records.iter().map(|record| name(record).len() + ", ".len()).sum::<usize>();
+        let names =
+            heading.len() + self.records.iter().map(|record| name(record).len() + BETWEEN_NAMES.len()).sum::<usize>();
         let Some(spare) = room.checked_sub(names) else {
             let heading = format!("There are {count} {plural}, {TOO_MANY}, so search before you go without one.\n");
             let (lines, _) = self.gloss(room.saturating_sub(heading.len()) / 2, 0);
@@ -96,7 +99,7 @@ impl Catalogue<'_> {
         let (lines, glossed) = self.gloss(spare, usual.clamp(LEAST_GLOSS_BYTES, MOST_GLOSS_BYTES));
         let bare = self.records.iter().zip(glossed).filter(|(_, glossed)| !glossed && !self.host_has_names);
         let bare: Vec<String> = bare.map(|(record, _)| name(record)).collect();
-        let bare = if bare.is_empty() { String::new() } else { bare.join(", ") + "\n" };
+        let bare = if bare.is_empty() { String::new() } else { bare.join(BETWEEN_NAMES) + "\n" };
         page(Form::Names, &[heading, bare, lines].concat())
     }
 
@@ -109,7 +112,11 @@ impl Catalogue<'_> {
             let line = format!("- {}: {}\n", inert_id(&self.records[gloss.at].id), inert(&gloss.words));
             // The line takes the name's place, where we would have written that.
             let replaces = !self.host_has_names && usual > 0;
-            let bytes = line.len().saturating_sub(if replaces { name(self.records[gloss.at]).len() + 2 } else { 0 });
+            let bytes = line.len().saturating_sub(if replaces {
+                name(self.records[gloss.at]).len() + BETWEEN_NAMES.len()
+            } else {
+                0
+            });
             let is_wanted = match gloss.cause {
                 Cause::Pinned => true,
                 Cause::Trigger => of_others + bytes <= MOST_GLOSS_BYTES,

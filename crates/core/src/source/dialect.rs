@@ -1,13 +1,13 @@
 //! The rules by which a program finds and names skills.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::fence::Fence;
+pub use super::hidden::{Hidden, Switch, ToolsAtHand};
 use crate::entry::Entry;
-use crate::files::data::{Object, as_list, parse_yaml, text_field};
+use crate::files::data::{Object, parse_yaml, text_field};
 use crate::settings::matches_pattern;
 use crate::{files, limits};
 
@@ -30,6 +30,9 @@ const PRUNED: [&str; 14] = [
 const RESOURCES: [&str; 4] = ["references", "templates", "assets", "scripts"];
 const POLICY_FILE: &str = "agents/openai.yaml";
 const NESTED_DEPTH: usize = 6;
+/// Those that name the skills of [`Layout::Nested`], the preferred one first.
+pub const PLUGIN_MANIFESTS: [&str; 3] =
+    [".codex-plugin/plugin.json", ".claude-plugin/plugin.json", ".cursor-plugin/plugin.json"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -58,20 +61,9 @@ pub enum Layout {
     /// One level of folders, each named by its frontmatter.
     #[serde(rename = "gemini")]
     Named,
-}
-
-/// What a host's settings keep from its model. It is part of the source, so that two projects or channels with
-/// different settings each have an index.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Hidden {
-    /// `*` stands for any run of characters.
-    pub names: Vec<String>,
-    pub paths: Vec<PathBuf>,
-    /// Toolsets that are switched off.
-    pub toolsets: Vec<String>,
-    /// Those of `kanban`, `docker` and `s6` that the host is not running in.
-    pub environments: Vec<String>,
+    /// The source is one skill's file, named by its frontmatter.
+    #[serde(rename = "single")]
+    Single,
 }
 
 /// What a walk does with a folder.
@@ -92,6 +84,7 @@ impl Dialect {
             Layout::Commands => !name.starts_with('.'),
             Layout::Nested => depth <= NESTED_DEPTH && !name.starts_with('.'),
             Layout::Named => depth == 1 && !name.starts_with('.') && name != "node_modules",
+            Layout::Single => false,
         };
         if enters { Descent::Enter } else { Descent::Pass }
     }
@@ -107,17 +100,31 @@ impl Dialect {
     }
 
     /// Renames or marks a parsed skill as this program would. An error is the reason why it does not load the skill.
-    pub fn adapt(&self, entry: &mut Entry, frontmatter: &Object, root: &Path, fence: &Fence) -> Result<(), String> {
+    pub fn adapt(
+        &self,
+        entry: &mut Entry,
+        frontmatter: &Object,
+        root: &Path,
+        prefix: Option<&str>,
+        fence: &Fence,
+    ) -> Result<(), String> {
         let Dialect::Host(layout, hidden) = self else { return Ok(()) };
         let has = |field| text_field(frontmatter, &[field]).is_some();
         match layout {
             Layout::Categories => hidden.check_conditions(frontmatter)?,
-            Layout::Folders if has("paths") => {
+            Layout::Folders | Layout::Commands | Layout::Single
+                if prefix.is_some() && !has("description") && !has("when_to_use") =>
+            {
+                return Err("the host lists it only with a `description`; add one".to_owned());
+            }
+            Layout::Folders | Layout::Single if has("paths") => {
                 return Err("has `paths`, so the host itself offers it once a matching file is in play".to_owned());
             }
             Layout::Folders => entry.id = folder_name(entry),
+            Layout::Single => {}
             Layout::Commands => {
-                let relative = entry.origin.path.strip_prefix(root).unwrap_or(&entry.origin.path).with_extension("");
+                let top = root.parent().filter(|_| entry.origin.path == root).unwrap_or(root);
+                let relative = entry.origin.path.strip_prefix(top).unwrap_or(&entry.origin.path).with_extension("");
                 entry.id = relative.to_string_lossy().replace(['/', '\\'], ":");
                 entry.name = entry.id.clone();
             }
@@ -125,13 +132,25 @@ impl Dialect {
             Layout::Nested => {
                 let policy = entry.origin.path.with_file_name(POLICY_FILE);
                 entry.manual |= fence.admits(&policy) && forbids_implicit_use(&policy);
+                if let Some(plugin) = prefix.is_none().then(|| plugin_around(&entry.origin.path, fence)).flatten() {
+                    entry.id = format!("{plugin}:{}", entry.id);
+                }
             }
             Layout::Named if !has("name") || !has("description") => {
                 return Err("the host needs a `name` and a `description`; add them".to_owned());
             }
             Layout::Named => entry.id = entry.id.replace([':', '\\', '/', '<', '>', '*', '?', '"', '|'], "-"),
         }
-        if hidden.covers(*layout, entry) { Err("is switched off in the host's settings".to_owned()) } else { Ok(()) }
+        let is_named = |name: &str| match layout {
+            Layout::Categories => name == entry.id || name == folder_name(entry),
+            Layout::Named => matches_pattern(&name.to_lowercase(), &entry.id.to_lowercase()),
+            _ => matches_pattern(name, &entry.id),
+        };
+        if hidden.covers(is_named, &[prefix.unwrap_or_default(), &entry.id].concat(), &entry.origin.path) {
+            Err("is switched off in the host's settings".to_owned())
+        } else {
+            Ok(())
+        }
     }
 
     /// Files beside a skill that [`Dialect::adapt`] reads, and whose change must make the index stale.
@@ -170,43 +189,12 @@ fn forbids_implicit_use(policy: &Path) -> bool {
     documents.into_iter().flatten().any(|document| document["policy"]["allow_implicit_invocation"] == false)
 }
 
-impl Hidden {
-    fn covers(&self, layout: Layout, entry: &Entry) -> bool {
-        let is_named = |name: &String| match layout {
-            Layout::Categories => *name == entry.id || *name == folder_name(entry),
-            Layout::Named => matches_pattern(&name.to_lowercase(), &entry.id.to_lowercase()),
-            _ => matches_pattern(name, &entry.id),
-        };
-        let is_this_file = |path: &PathBuf| {
-            let file = if path.is_dir() { path.join("SKILL.md") } else { path.clone() };
-            file.canonicalize().is_ok_and(|file| entry.origin.path.canonicalize().is_ok_and(|own| own == file))
-        };
-        self.names.iter().any(is_named) || self.paths.iter().any(is_this_file)
-    }
-
-    fn check_conditions(&self, frontmatter: &Object) -> Result<(), String> {
-        let list = |value: Option<&Value>| -> Vec<String> {
-            value.map(as_list).unwrap_or_default().iter().map(|item| item.to_lowercase()).collect()
-        };
-        let platforms = list(frontmatter.get("platforms"));
-        if !platforms.is_empty() && !platforms.iter().any(|platform| is_this_platform(platform)) {
-            return Err(format!("is only for {}", platforms.join(", ")));
-        }
-        let environments = list(frontmatter.get("environments"));
-        if !environments.is_empty() && environments.iter().all(|wanted| self.environments.contains(wanted)) {
-            return Err(format!("is only for {}", environments.join(", ")));
-        }
-        let toolsets = list(frontmatter.get("metadata").map(|metadata| &metadata["hermes"]["requires_toolsets"]));
-        match toolsets.iter().find(|toolset| self.toolsets.contains(toolset)) {
-            Some(toolset) => Err(format!("needs the toolset {toolset}, which is switched off")),
-            None => Ok(()),
-        }
-    }
-}
-
-fn is_this_platform(name: &str) -> bool {
-    match (name, std::env::consts::OS) {
-        ("darwin", "macos") | ("win32", "windows") | ("linux" | "termux", "android") => true,
-        (name, system) => name == system,
-    }
+/// The name of the nearest plugin above a skill, which need not be an installed one.
+fn plugin_around(skill: &Path, fence: &Fence) -> Option<String> {
+    let real = skill.canonicalize().ok()?;
+    let manifests = real.ancestors().skip(1).flat_map(|folder| PLUGIN_MANIFESTS.map(|name| folder.join(name)));
+    manifests.filter(|file| file.is_file() && fence.admits(file)).find_map(|file| {
+        let text = files::read_text(&file, limits::DOCUMENT_BYTES).ok()?;
+        text_field(&serde_json::from_str(&text.content).ok()?, &["name"])
+    })
 }

@@ -5,6 +5,7 @@
 pub mod dialect;
 mod fence;
 pub mod frontmatter;
+mod hidden;
 mod ids;
 mod item;
 pub mod markdown;

@@ -53,7 +53,7 @@ pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
     entry.whole = text.content;
     source
         .dialect
-        .adapt(&mut entry, &fields, &source.path, &source.fence)
+        .adapt(&mut entry, &fields, &source.path, source.prefix.as_deref(), &source.fence)
         .map_err(|reason| Error::invalid(path, None, reason))?;
     let notes = caveats.into_iter().map(|caveat| Note::lenient(path, caveat)).collect();
     Ok(Parsed { entries: vec![entry], notes, pointed_to: Vec::new() })

@@ -1,0 +1,83 @@
+//! Where Claude Code finds a plugin's skills and commands, and what it calls them.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::host::config;
+use crate::host::discovery::{declared_paths, root};
+use crate::host::folders::children;
+use crate::host::site::Site;
+use crate::source::Source;
+use crate::source::dialect::Layout;
+
+const MANIFEST: &str = ".claude-plugin/plugin.json";
+
+/// Of the plugins from marketplaces that hold in `folder`.
+pub(super) fn installed(site: &Site, folder: &Path, is_enabled: impl Fn(&str) -> bool) -> Vec<Source> {
+    let installed = config::read_or_empty(&site.folder.join("plugins/installed_plugins.json"));
+    let markets = config::read_or_empty(&site.folder.join("plugins/known_marketplaces.json"));
+    let roots = |(id, copies): (&String, &Value)| {
+        let applies = |copy: &&Value| copy["projectPath"].as_str().is_none_or(|project| folder.starts_with(project));
+        let copy = config::items(copies).iter().find(applies)?;
+        let (name, market) = id.split_once('@').map_or((id.as_str(), &Value::Null), |(name, at)| (name, &markets[at]));
+        let market_folder = market["installLocation"].as_str().map(Path::new);
+        let is_local = market["source"]["source"] == "directory";
+        // Older versions kept no copy of the marketplace's entry.
+        let kept = copy.get("entryDeclarations");
+        let current = market_folder.filter(|_| is_local || kept.is_none()).and_then(|at| market_entry(at, name));
+        let entry = current.as_ref().or(kept).unwrap_or(&Value::Null);
+        let source = entry["relativeSource"].as_str().or(entry["source"].as_str());
+        // A marketplace that is a folder is read where it lies.
+        let in_place = market_folder.zip(source).filter(|_| is_local).map(|(at, source)| at.join(source));
+        let plugin = in_place.or(copy["installPath"].as_str().map(PathBuf::from))?;
+        let shares_folder = source.is_some_and(|source| matches!(source, "." | "./"));
+        Some(roots_of(&plugin, name, entry, shares_folder))
+    };
+    config::members(&installed["plugins"]).filter(|(id, _)| is_enabled(id)).filter_map(roots).flatten().collect()
+}
+
+/// Of the folders among `skills` that have a plugin's manifest.
+pub(super) fn among_skills(skills: &Path, is_enabled: impl Fn(&str) -> bool) -> Vec<Source> {
+    let roots = |plugin: PathBuf| {
+        let manifest = config::read_or_empty(&plugin.join(MANIFEST));
+        let name = manifest["name"].as_str().filter(|name| is_enabled(&format!("{name}@skills-dir")))?;
+        // A `SKILL.md` at its top is a skill of the folder above already.
+        let own_skill = plugin.join("SKILL.md");
+        Some(roots_of(&plugin, name, &Value::Null, false).into_iter().filter(move |root| root.path != own_skill))
+    };
+    children(skills).into_iter().filter_map(roots).flatten().collect()
+}
+
+fn market_entry(market: &Path, name: &str) -> Option<Value> {
+    let listed = config::read_or_empty(&market.join(".claude-plugin/marketplace.json"));
+    config::items(&listed["plugins"]).iter().find(|entry| entry["name"] == name).cloned()
+}
+
+/// Declared skills add to `skills/`, unless the whole marketplace shares that folder. Declared commands replace
+/// `commands/`.
+fn roots_of(plugin: &Path, entry_name: &str, entry: &Value, shares_folder: bool) -> Vec<Source> {
+    let manifest = config::read_or_empty(&plugin.join(MANIFEST));
+    let declared = |key: &str| [&manifest, entry].map(|it| declared_paths(plugin, &it[key])).concat();
+    let (mut skills, mut commands) = (declared("skills"), declared("commands"));
+    let usual = plugin.join("skills");
+    if skills.is_empty() && !usual.is_dir() && plugin.join("SKILL.md").is_file() {
+        skills.push(plugin.to_owned());
+    }
+    let is_subset = shares_folder && !config::strings(&entry["skills"]).is_empty();
+    if !is_subset && !skills.contains(&usual) {
+        skills.insert(0, usual.clone());
+    }
+    if commands.is_empty() {
+        commands.push(plugin.join("commands"));
+    }
+    let skill_root = |path: &PathBuf| match path.join("SKILL.md") {
+        file if file.is_file() => root(file, Layout::Single),
+        _ => root(path, Layout::Folders),
+    };
+    // One that is declared, and lies in `skills/`, would be found twice.
+    let skills = skills.iter().filter(|path| is_subset || path.parent() != Some(&usual));
+    let roots = skills.map(skill_root).chain(commands.iter().map(|path| root(path, Layout::Commands)));
+    let prefix = format!("{}:", manifest["name"].as_str().unwrap_or(entry_name));
+    roots.map(|source| Source { prefix: Some(prefix.clone()), ..source }).collect()
+}

@@ -1,0 +1,47 @@
+//! Where Codex finds a plugin's skills, and what it calls them.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::host::config;
+use crate::host::discovery::{declared_paths, project_root};
+use crate::host::folders::{children, first_of};
+use crate::host::site::Site;
+use crate::source::Source;
+use crate::source::dialect::{Layout, PLUGIN_MANIFESTS};
+
+/// Only a plugin that the settings name counts, whatever else the cache holds.
+pub(super) fn enabled(site: &Site, settings: &Value) -> Vec<Source> {
+    let by_default = settings["plugins"]["_default"]["enabled"] != false;
+    let roots = |(id, entry): (&String, &Value)| {
+        let (name, market) = id.split_once('@').filter(|_| entry["enabled"].as_bool().unwrap_or(by_default))?;
+        Some(roots_of(&active_version(&site.folder.join("plugins/cache").join(market).join(name))?, name))
+    };
+    let plugins = config::members(&settings["plugins"]).filter(|_| settings["features"]["plugins"] != false);
+    let mut roots: Vec<Source> = plugins.filter_map(roots).flatten().collect();
+    roots.sort_by(|one, other| one.path.cmp(&other.path));
+    roots
+}
+
+/// `local`, or else the highest.
+fn active_version(plugin: &Path) -> Option<PathBuf> {
+    children(plugin).into_iter().filter(|version| version.is_dir()).max_by_key(|version| {
+        let name = version.file_name().unwrap_or_default().to_string_lossy();
+        let release = name.split(['-', '+']).next().unwrap_or_default();
+        let numbers: Vec<u64> = release.split('.').map_while(|number| number.parse().ok()).collect();
+        (name == "local", numbers, !name.contains('-'))
+    })
+}
+
+/// Declared folders replace `skills/`.
+fn roots_of(plugin: &Path, entry_name: &str) -> Vec<Source> {
+    let manifest = first_of(plugin, &PLUGIN_MANIFESTS).map(|file| config::read_or_empty(&file)).unwrap_or_default();
+    let mut folders = declared_paths(plugin, &manifest["skills"]);
+    if folders.is_empty() {
+        folders.push(plugin.join("skills"));
+    }
+    let prefix = format!("{}:", manifest["name"].as_str().unwrap_or(entry_name));
+    let roots = folders.into_iter().filter_map(|folder| project_root(folder, Layout::Nested));
+    roots.map(|source| Source { prefix: Some(prefix.clone()), ..source }).collect()
+}
