@@ -11,6 +11,7 @@ from pathlib import Path
 
 from agents import Hermes
 from isolation import enter_loopback_namespace
+from measure import reaches_subagent
 from mock_model import MockModel
 from scenario import find_and_load, is_described, is_loaded, unnamed
 from wiring import install, ledger, router
@@ -43,6 +44,7 @@ def check(hermes: Hermes, saved: Path) -> dict[str, bool]:
         "the request is saved on demand": json.loads(saved.read_bytes())["messages"] == first.body["messages"],
         "the turn can be replayed": "skills: 1 pair" in router(hermes, "learn", "--host", "hermes", "--dry-run"),
     }
+    checks["a subagent has every name"] = reaches_subagent(hermes, list(SKILLS))
     (hermes.home.parent / "bin/skillroute").unlink()
     alone = hermes.turn("And tomorrow's?")[0]
     return checks | {"without the router the listing is the same": hermes.listing(alone) == hermes.listing(first)}

@@ -101,7 +101,8 @@ def find_and_load(agent: Agent, skill: Json) -> list[Step]:
 def delegate(agent: Agent, task: str) -> list[Step]:
     """Hands `task` to a subagent. The requests after the first are the subagent's, and then the parent's again."""
     calls = {
-        "hermes": [Call("delegate_task", {"goal": task})],
+        # The subagent runs in the background, and may take one of the steps that keep its parent waiting.
+        "hermes": [Call("delegate_task", {"goal": task}), agent.shell("sleep 5"), agent.shell("sleep 5")],
         "claude-code": [Call("Agent", {"description": "A task", "prompt": task, "run_in_background": False})],
         "codex": [
             Call("spawn_agent", {"task_name": "task", "message": task, "fork_turns": "none"}, "collaboration"),
