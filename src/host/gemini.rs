@@ -24,7 +24,9 @@ use crate::source::dialect::Layout;
 
 /// The heading, the built-in skills, and the `activate_skill` tool.
 const FRAMING_BYTES: u64 = 1_500;
-/// A skill of ours that stays listed. Gemini CLI runs no hook in an untrusted folder, and this still leads to the rest.
+/// What Gemini CLI says around `GEMINI.md`, and the marks around the catalogue.
+const CARRIER_BYTES: u64 = 1_150;
+/// A skill of ours that leads to the rest where there is no catalogue, also in an untrusted folder, which runs no hook.
 const SIGNPOST: &str = "skillroute";
 const POLICY: &str = "policies/skillroute.toml";
 /// Opens the summary that replaces a compressed history.
@@ -201,6 +203,9 @@ impl Adapter for Gemini {
             )
         };
         let mut lines: String = skills.iter().filter(|skill| !skill.shrunk).map(line).collect();
+        if skills.iter().any(|skill| skill.keeps_name) {
+            return Listing { lines, framing_bytes: FRAMING_BYTES + CARRIER_BYTES };
+        }
         if skills.iter().any(|skill| skill.shrunk) {
             let (text, path) = (signpost("skillroute skills gemini"), site.folder.join("skills/skillroute/SKILL.md"));
             let description = text.lines().nth(2).unwrap_or_default();
@@ -225,6 +230,8 @@ impl Adapter for Gemini {
         let mut files = Vec::new();
         if wiring.mode != Mode::Shadow {
             files.push(Wanted::Whole(site.folder.join(POLICY), policy(command)));
+        }
+        if wiring.mode != Mode::Shadow && !wiring.has_catalogue {
             files.push(Wanted::Whole(site.folder.join("skills").join(SIGNPOST).join("SKILL.md"), signpost(command)));
         }
         let mut changes = wiring.hook_changes(site.host);
