@@ -36,7 +36,7 @@ def check(hermes: Hermes, saved: Path) -> dict[str, bool]:
     checks = {
         "the needed skill is offered": is_described(SKILLS["tide-report"], first.text),
         "every skill is named": not unnamed(SKILLS, first),
-        "most are by name only": sum(is_described(skill, first.text) for skill in SKILLS.values()) < len(SKILLS) / 3,
+        "most are by name only": sum(text in first.text for text in DESCRIPTIONS.values()) < len(SKILLS) / 3,
         "plan keeps its description": "- plan: " in hermes.listing(first),
         "a skill found in mid-turn loads": is_loaded(SKILLS["kiln-firing"], last),
         "the load is in the ledger": any(record.get("id") == "kiln-firing" for record in ledger(hermes)),

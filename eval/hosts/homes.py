@@ -31,7 +31,6 @@ def hermes(agent: Agent) -> None:
     skills(own, "skills/kiln/references/inner", "skills/off", "team/shared")
     skill(own / "skills/folder", name="renamed")
     skill(own / "skills/elsewhere", "platforms: [windows]")
-    skill(own / "skills/board", "environments: [kanban]")
     for condition, at_hand, absent in [("toolsets", "terminal", "spotify"), ("tools", "read_file", "ha_get_state")]:
         for kind in ("requires", "fallback_for"):
             for value in (at_hand, absent):

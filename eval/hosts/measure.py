@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from agents import Agent, write
+from gateway import schema_bytes
 from mock_model import Call, Json, Request
 from scenario import Library, Turn, always, delegate, find_and_load, is_described, is_loaded, unnamed
 from wiring import expected_saving, install, ledger, router
@@ -68,11 +69,17 @@ def listing_bytes(agent: Agent, request: Request) -> int:
 
 
 def compare(native: Run, routed: Run) -> Json:
-    """Only the router differs between the runs, so every byte of difference is charged to it as skill-related."""
+    """Only the router differs between the runs, so every byte of difference is charged to it as skill-related.
+
+    The exception is Gemini CLI's shell tool. A terminal session has it anyway, and ours once a rule allows it.
+    """
+    shell = [sum(schema_bytes(request, "run_shell_command") for request in run.requests) for run in (native, routed)]
+    grown = sum(routed.sizes) - sum(native.sizes) - (shell[1] - shell[0])
     listed = sum(listing_bytes(native.agent, request) for request in native.requests)
     return {
         "whole_bytes": {"native": sum(native.sizes), "routed": sum(routed.sizes)},
-        "skill_bytes": {"native": listed, "routed": listed + sum(routed.sizes) - sum(native.sizes)},
+        "skill_bytes": {"native": listed, "routed": listed + grown},
+        "shell_tool_bytes": shell[1] - shell[0],
         "requests_that_grew": sum(after > before for before, after in zip(native.sizes, routed.sizes, strict=True)),
         "needed_described": {"native": native.described, "routed": routed.described},
         "stable_prefix": {"native": native.stable, "routed": routed.stable},
