@@ -92,7 +92,7 @@ def main() -> None:
     parser.add_argument("shared", type=Path, help="the folder that holds bench/ and corpus/")
     parser.add_argument("--clues", type=Path, help="the example, if it is built already")
     parser.add_argument("--work", type=Path, default=ROOT / "target/hints", help="a scratch folder")
-    parser.add_argument("--at", type=float, default=0.45, help="the `min_confidence` to report")
+    parser.add_argument("--at", type=float, default=0.47, help="the `min_confidence` to report")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     if not args.clues:

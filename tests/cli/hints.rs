@@ -44,7 +44,7 @@ fn ordinary_talk_seldom_gets_a_hint_in_any_language() {
     let sources =
         ["documents", "finance", "japan", "korea", "media", "travel"].map(|it| fixture(&format!("skills/{it}")));
     sandbox.run(&[&["build"][..], &sources.each_ref().map(String::as_str)].concat()).ok();
-    for (language, most_percent) in [("en", 1), ("ko", 6), ("ja", 4), ("zh", 2)] {
+    for (language, most_percent) in [("en", 1), ("ko", 5), ("ja", 3), ("zh", 2)] {
         let files = fs::read_dir(fixture("talk")).unwrap().map(|file| file.unwrap());
         let files = files.filter(|file| file.file_name().to_string_lossy().starts_with(language));
         let talk: String = files.map(|file| fs::read_to_string(file.path()).unwrap()).collect();

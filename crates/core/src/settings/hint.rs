@@ -14,7 +14,7 @@ pub struct HintSettings {
 
 impl Default for HintSettings {
     fn default() -> Self {
-        HintSettings { min_confidence: 0.45 }
+        HintSettings { min_confidence: 0.47 }
     }
 }
 
