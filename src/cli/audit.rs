@@ -15,7 +15,6 @@ use crate::report;
 const FINDINGS_SHOWN: usize = 30;
 const SUBJECTS_SHOWN: usize = 6;
 
-/// Show where an agent's fixed input goes, and what could be trimmed; changes nothing
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   skillroute audit --host hermes

@@ -17,7 +17,6 @@ use crate::state::remembered::{self, Recipe};
 use crate::store::{self, Store};
 use crate::{files, host, text};
 
-/// Index skills, tools and memories, and remember where they are
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute build ~/.agents/skills tools.json --memory ~/notes")]
 pub(super) struct Args {

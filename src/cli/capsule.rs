@@ -8,7 +8,6 @@ use super::common::{Global, Refusal};
 use super::output;
 use crate::context::capsule;
 
-/// Keep a project's goal, decisions and next action in one short file
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute capsule new --source docs/plan.md\n  skillroute capsule check")]
 pub(super) struct Args {

@@ -24,7 +24,6 @@ use crate::report;
 use crate::store::Store;
 use crate::text;
 
-/// Measure recall and load on labelled cases
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   skillroute eval cases.jsonl --from skills --min-recall 95 --max-load 40

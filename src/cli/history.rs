@@ -13,7 +13,6 @@ use crate::context::history::{Budget, Conversation, RECENT_TURNS, Selector, Shap
 use crate::measure::eval::interval::Estimate;
 use crate::{files, limits};
 
-/// Choose which messages of a long conversation to send
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  skillroute history chat.json --question \"why did we drop printing?\" --budget 4000"

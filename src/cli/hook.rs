@@ -20,7 +20,6 @@ const INPUT_PATIENCE: Duration = Duration::from_secs(2);
 /// Some hosts send the whole conversation.
 const INPUT_BYTES: u64 = 64 << 20;
 
-/// Answer one of a host's events, given as JSON on standard input; `install` sets this up
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  echo '{\"prompt\": \"resize these photos\"}' | skillroute hook claude-code")]
 pub(super) struct Args {

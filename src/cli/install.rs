@@ -15,7 +15,6 @@ use crate::text::shell_word;
 
 const NOTES_SHOWN: usize = 10;
 
-/// Wire the router into a host: build the index, add the hook and shrink the host's own listing
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute install claude-code --dry-run")]
 pub(super) struct Args {
@@ -35,7 +34,6 @@ pub(super) struct Args {
     model: Option<String>,
 }
 
-/// Take out what `install` put into a host, and nothing else
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute uninstall hermes --all-profiles")]
 pub(super) struct UninstallArgs {

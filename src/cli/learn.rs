@@ -21,7 +21,6 @@ use crate::state::{learned, remembered};
 use crate::store::{Need, Store};
 use crate::text;
 
-/// Pick up your own words, and the hints that you have no use for, from past requests
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute learn\n  skillroute learn --host claude-code --dry-run\n  \
     skillroute learn --export > real-cases.jsonl")]

@@ -7,7 +7,6 @@ use super::output;
 use crate::present::compact;
 use crate::store::{Listed, Need};
 
-/// Print the full listing
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute list --compact > SKILLS.txt")]
 pub(super) struct Args {

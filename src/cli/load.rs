@@ -5,7 +5,6 @@ use anyhow::Result;
 use super::common::{Global, Target};
 use super::output;
 
-/// Print a whole entry, read from its source
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute load image-resize --conversation chat-1")]
 pub(super) struct Args {

@@ -50,24 +50,43 @@ struct Cli {
     command: Command,
 }
 
+// Only the command that is called has its arguments set up: a hook starts on every prompt.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Index skills, tools and memories, and remember where they are
     Build(build::Args),
+    /// Serve a shortlist for a request, or the full listing when nothing clearly fits
     Route(route::Args),
+    /// Show the bare ranking, with no cut, fallback, shadow or ledger
     Search(search::Args),
+    /// Print the full listing
     List(list::Args),
+    /// Print a whole entry, read from its source
     Load(load::Args),
+    /// Measure recall and load on labelled cases
     Eval(eval::Args),
+    /// Show what real requests cost and saved, from the ledger
     Stats(stats::Args),
+    /// Wire the router into a host: build the index, add the hook and shrink the host's own listing
     Install(install::Args),
+    /// Take out what `install` put into a host, and nothing else
     Uninstall(install::UninstallArgs),
+    /// Answer one of a host's events, given as JSON on standard input; `install` sets this up
     Hook(hook::Args),
+    /// Search or read the skills that a host can load here; its agent runs this in mid-turn
     Skills(skills::Args),
+    /// Serve skills and memories over MCP on stdio, and front other MCP servers' tools
     Serve(serve::Args),
+    /// Compare memory selection with the full listing, and let it go live once the evidence allows
     Memory(memory::Args),
+    /// Pick up your own words, and the hints that you have no use for, from past requests
     Learn(learn::Args),
+    /// Show where an agent's fixed input goes, and what could be trimmed; changes nothing
     Audit(audit::Args),
+    /// Keep a project's goal, decisions and next action in one short file
     Capsule(capsule::Args),
+    /// Choose which messages of a long conversation to send
     History(history::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  skillroute completions zsh > ~/.zfunc/_skillroute")]

@@ -13,7 +13,6 @@ use crate::source::tool::ToolFormat;
 use crate::store::{Need, Repair};
 use crate::turn::{self, Request};
 
-/// Serve a shortlist for a request, or the full listing when nothing clearly fits
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  skillroute route \"resize these photos\" --conversation chat-1\n  skillroute route --startup\n  skillroute route \"resize these photos\" --hint"

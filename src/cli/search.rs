@@ -11,7 +11,6 @@ use super::{batch, output};
 use crate::route::{Candidate, Offer, Reading};
 use crate::store::Need;
 
-/// Show the bare ranking, with no cut, fallback, shadow or ledger
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute search \"tide report\" --top 5")]
 pub(super) struct Args {

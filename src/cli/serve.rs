@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use super::common::Global;
 
-/// Serve skills and memories over MCP on stdio, and front other MCP servers' tools
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute serve --servers ~/mcp.json --deny 'github/delete_*'")]
 #[cfg_attr(not(feature = "mcp"), allow(dead_code))]

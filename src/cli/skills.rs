@@ -9,7 +9,6 @@ use super::output;
 use super::site::OneSite;
 use crate::host::{Host, Place, skills};
 
-/// Search or read the skills that a host can load here; its agent runs this in mid-turn
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute skills codex find \"resize photos\"")]
 pub(super) struct Args {

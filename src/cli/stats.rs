@@ -20,7 +20,6 @@ use crate::text;
 
 const IDS_SHOWN: usize = 8;
 
-/// Show what real requests cost and saved, from the ledger
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute stats --json")]
 pub(super) struct Args {

@@ -21,7 +21,6 @@ use crate::store::Store;
 
 const WALKED_BY_DEFAULT: usize = 30;
 
-/// Compare memory selection with the full listing, and let it go live once the evidence allows
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute memory status\n  skillroute memory label\n  skillroute memory promote")]
 pub(super) struct Args {
