@@ -15,9 +15,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from mcp.types import ImageContent, TextContent
-
 from mcp import Client, StdioServerParameters
+from mcp.types import ImageContent, TextContent
 
 TOKEN = "tide-token-for-this-check"
 PICTURE = b"\x89PNG\r\n\x1a\n" + bytes(range(256))

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any
 
 import model
+import report
 import words
 from model import Row
 
-import report
 from examples import Example, Registry, read_registries, read_talk
 
 ROOT = Path(__file__).resolve().parents[2]

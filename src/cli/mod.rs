@@ -90,13 +90,9 @@ enum Command {
     History(history::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  skillroute completions zsh > ~/.zfunc/_skillroute")]
-    Completions {
-        shell: clap_complete::Shell,
-    },
+    Completions { shell: clap_complete::Shell },
     #[command(name = background::SUBCOMMAND, hide = true)]
-    Background {
-        job: PathBuf,
-    },
+    Background { job: PathBuf },
 }
 
 /// The whole of the `skillroute` executable. It is not part of the library's API.

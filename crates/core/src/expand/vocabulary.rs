@@ -53,7 +53,7 @@ fn most_words(script: Script) -> usize {
 /// The whole words of the cl100k tokenizer, which has met names and jargon that older vocabularies lack.
 fn technical_words() -> impl Iterator<Item = String> {
     cl100k_tokens().take(100_000).filter_map(|token| {
-        let token = str::from_utf8(token).ok()?;
+        let token = String::from_utf8(token).ok()?;
         let word = token.strip_prefix(' ').filter(|w| w.len() > 2 && w.bytes().all(|b| b.is_ascii_alphabetic()))?;
         let is_identifier = word.starts_with(char::is_lowercase) && word.contains(char::is_uppercase);
         (!is_identifier).then(|| word.to_ascii_lowercase())

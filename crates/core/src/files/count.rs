@@ -28,7 +28,7 @@ impl Tally {
         }
     }
 
-    fn is_over(mut self) -> bool {
+    fn ends_over_limit(mut self) -> bool {
         self.close(0);
         self.items > limits::ENTRIES
     }
@@ -60,7 +60,7 @@ pub(super) fn too_many_in_brackets(text: &str) -> bool {
             }
         }
     }
-    tally.is_over()
+    tally.ends_over_limit()
 }
 
 pub(super) fn too_many_in_yaml(text: &str) -> bool {
@@ -84,5 +84,5 @@ pub(super) fn too_many_in_yaml(text: &str) -> bool {
     let opens_brackets = text.lines().find(|line| !line.starts_with(['#', '-'])).is_some_and(|line| {
         line.starts_with(['[', '{']) || line.split_once(": ").is_some_and(|(_, value)| value.starts_with(['[', '{']))
     });
-    tally.is_over() || opens_brackets && too_many_in_brackets(text)
+    tally.ends_over_limit() || opens_brackets && too_many_in_brackets(text)
 }

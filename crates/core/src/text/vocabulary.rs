@@ -18,7 +18,7 @@ static TOKENIZERS: [LazyLock<Option<CoreBPE>>; 2] =
     [LazyLock::new(|| load(CL100K, CL100K_PATTERN)), LazyLock::new(|| load(O200K, tiktoken_rs::O200K_BASE_PAT_STR))];
 
 fn load(packed: &[u8], pattern: &str) -> Option<CoreBPE> {
-    CoreBPE::new(tokens_in(packed).map(<[u8]>::to_vec).zip(0..).collect(), Default::default(), pattern).ok()
+    CoreBPE::new(tokens_in(packed).zip(0..).collect(), Default::default(), pattern).ok()
 }
 
 /// Starts loading both beside the caller's work. Otherwise every thread of a build waits for one, then for the other.
@@ -29,16 +29,20 @@ pub fn load_tokenizers_early() {
     }
 }
 
-fn tokens_in(mut packed: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
-        let length = packed.split_off_first()?;
-        packed.split_off(..usize::from(*length))
-    })
+/// Undoes the build script's packing, which has checked that each half is an earlier token.
+fn tokens_in(packed: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let (bytes, pairs) = packed.split_at(256);
+    let mut tokens: Vec<_> = bytes.chunks(1).map(<[u8]>::to_vec).collect();
+    for &[a, b, c, d, e] in pairs.as_chunks().0 {
+        let halves = u64::from_le_bytes([a, b, c, d, e, 0, 0, 0]);
+        tokens.push([halves >> 20, halves & 0xf_ffff].map(|rank| tokens[rank as usize].as_slice()).concat());
+    }
+    tokens.into_iter()
 }
 
 /// The cl100k tokens, roughly from the most frequent on.
 #[cfg(feature = "model")]
-pub fn cl100k_tokens() -> impl Iterator<Item = &'static [u8]> {
+pub fn cl100k_tokens() -> impl Iterator<Item = Vec<u8>> {
     tokens_in(CL100K)
 }
 
