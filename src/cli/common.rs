@@ -57,7 +57,7 @@ impl Global {
     }
 }
 
-/// Which registry a command is about.
+// Which registry a command is about. A doc comment would replace each command's own line of help.
 #[derive(clap::Args, Clone, Default)]
 pub(super) struct Target {
     /// skill, tool or memory

@@ -48,12 +48,14 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     if let Some(input) = &args.batch {
         let (store, health) = store.freeze(Need::Verified)?;
         output::warn(health.warnings);
-        return batch::run(input, |query| Ok(Found::new(store.search(query, args.top)?.0, store.readings(query)?)));
+        return batch::run(input, |query| {
+            let (offers, readings, _) = store.explain(query, args.top)?;
+            Ok(Found::new(offers, readings))
+        });
     }
     let query = query_from(&args.query)?;
-    let (offers, health) = store.search(&query, args.top)?;
+    let (offers, readings, health) = store.explain(&query, args.top)?;
     output::warn(health.warnings);
-    let readings = store.readings(&query)?;
     if args.json {
         return output::print_json(&Found::new(offers, readings));
     }

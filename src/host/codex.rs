@@ -30,6 +30,9 @@ const CARRIER_BYTES: u64 = 180;
 /// Two percent of the default context, at Codex's four bytes a token.
 const BUDGET_TOKENS: u64 = 5_290;
 const ADMIN_SKILLS: &str = "/etc/codex/skills";
+/// The preferred one first.
+const PLUGIN_MANIFESTS: [&str; 3] =
+    [".codex-plugin/plugin.json", ".claude-plugin/plugin.json", ".cursor-plugin/plugin.json"];
 
 const ADMIN_SETTINGS: [&str; 2] = ["/etc/codex/config.toml", "/etc/codex/managed_config.toml"];
 const REQUIREMENTS: &str = "/etc/codex/requirements.toml";
@@ -88,7 +91,8 @@ fn hidden(site: &Site, settings: &Value) -> Hidden {
     // Their order begins to matter with the first that switches something on.
     let switches = off.split_off(off.iter().position(|rule| rule.enabled).unwrap_or(off.len()));
     let names = off.iter().filter_map(|rule| rule.name.clone()).collect();
-    Hidden { names, paths: off.into_iter().filter_map(|rule| rule.path).collect(), switches, ..Hidden::default() }
+    let paths = off.into_iter().filter_map(|rule| rule.path).collect();
+    Hidden { names, paths, switches, manifests: PLUGIN_MANIFESTS.map(str::to_owned).into(), ..Hidden::default() }
 }
 
 /// Whether Codex's settings hold the user's approval of this very hook. Codex keys it by the hook's place in its file,

@@ -21,6 +21,11 @@ fn every_command_has_an_example_and_a_place_in_the_manual() {
     for command in commands(&top) {
         let text = help(&sandbox, &[command]);
         assert!(text.contains("Example") && text.contains(&format!("skillroute {command}")), "{text}");
+        let summary = text.lines().next().unwrap();
+        assert!(
+            top.lines().any(|line| line.trim_start().strip_prefix(command).map(str::trim) == Some(summary)),
+            "{text}"
+        );
         assert!(manual.contains(&format!("`{command}")), "docs/commands.md lacks {command}");
         for inner in commands(&text) {
             assert!(help(&sandbox, &[command, inner]).contains("Example"), "{command} {inner} has no example");

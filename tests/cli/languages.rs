@@ -98,6 +98,17 @@ fn search_shows_which_word_was_read_as_what() {
 }
 
 #[test]
+fn an_alias_earns_a_hint_unless_it_is_refused() {
+    let sandbox = skills(&ENGLISH);
+    sandbox.settings("[aliases]\nkiln = \"bessie\"");
+    let hint = |query| sandbox.json(&["route", "--hint", query]);
+    let answer = hint("could you get bessie going before the others arrive");
+    assert_first(&answer, "kiln");
+    assert_eq!(answer["confidence"], 1.0);
+    assert_eq!(hint("don't use bessie")["outcome"], "miss");
+}
+
+#[test]
 fn a_change_of_aliases_makes_the_index_stale_and_reaches_the_background_rebuild() {
     let sandbox = skills(&[]);
     sandbox.settings("[aliases]\nkiln = [\"bessie\", \"뚝딱이\"]\n[index]\nexact_tokens = false\nrepair_budget_ms = 0");

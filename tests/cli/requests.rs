@@ -13,6 +13,7 @@ fn what_a_request_turns_down_is_not_offered() {
         "write the tide report, and don't use the slide-deck skill",
         "Do not use /slide-deck. Write the tide report",
         "write the tide report without the slide deck skill",
+        "use $tide-report, not $slide-deck",
         "slide-deck 스킬은 쓰지 말고 tide report 작성해줘",
         "slide-deckは使わないで、tide reportを書いて",
         "写 tide report，不要用 slide-deck",

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::PLUGIN_MANIFESTS;
 use crate::host::config;
 use crate::host::discovery::{declared_paths, project_root};
 use crate::host::folders::{children, first_of};
 use crate::host::site::Site;
 use crate::source::Source;
-use crate::source::dialect::{Layout, PLUGIN_MANIFESTS};
+use crate::source::dialect::Layout;
 
 /// Only a plugin that the settings name counts, whatever else the cache holds.
 pub(super) fn enabled(site: &Site, settings: &Value) -> Vec<Source> {

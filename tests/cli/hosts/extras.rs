@@ -50,12 +50,10 @@ fn a_capsule_comes_at_the_start_and_after_a_compaction_only() {
 
 #[test]
 fn a_capsule_is_charged_and_leaves_the_listing_within_the_host_s_cap() {
-    // One is sent the names that its catalogue lacks, the other the registry.
-    for (home, listed) in [(Home::live("codex"), "plot-0-"), (Home::with_shortlists("codex"), "loom")] {
-        let bytes = |part: &str| home.json(&["stats"])["hosts"]["codex"]["live"][part]["bytes"].as_u64().unwrap();
-        let charged = || bytes("listing") + bytes("injected") + bytes("resent");
-        home.ask("earlier", UNRELATED);
-        let (earlier, standing) = (charged(), bytes("listing"));
+    // One is sent the names that its catalogue lacks, which are charged with that; the other is sent the registry.
+    for (home, listed, charged_from) in
+        [(Home::live("codex"), "plot-0-", "<project-capsule>"), (Home::with_shortlists("codex"), "loom", "")]
+    {
         home.run(&["capsule", "new", "--goal", GOAL]).ok();
         for number in 0..150 {
             home.add(&format!("plot-{number}-of-the-meadow-by-the-river"), "Sow, water, weed and harvest one field");
@@ -65,8 +63,9 @@ fn a_capsule_is_charged_and_leaves_the_listing_within_the_host_s_cap() {
         home.settings("[hook]\nlisting_bytes = 1000000");
         let text = home.ask("a", UNRELATED);
         assert!(text.len() <= 10_000 && text.contains(listed) && text.contains("Sound the channel"), "{text}");
-        let added = charged() - earlier - standing;
-        assert!(added.abs_diff(text.len() as u64) <= 1, "{added} for {}", text.len());
+        let live = &home.json(&["stats"])["hosts"]["codex"]["live"];
+        let charged = live["injected"]["bytes"].as_u64().unwrap() + live["resent"]["bytes"].as_u64().unwrap();
+        assert!(charged.abs_diff(text[text.find(charged_from).unwrap()..].len() as u64) <= 1, "{live}");
     }
 }
 

@@ -1,5 +1,6 @@
 //! Joins what a request names, what its words match and what the settings add into one choice.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::answer::{Outcome, Reason, Via};
@@ -12,7 +13,7 @@ use super::word::{ReadBy, Reading};
 use super::{hint, learned, refusal};
 use crate::entry::Kind;
 use crate::index::{Damaged, Index, Record};
-use crate::settings::Settings;
+use crate::settings::{Settings, matches_pattern};
 use crate::text;
 
 /// What is asked of the index.
@@ -34,7 +35,10 @@ pub fn choose(index: &Index, asked: Query, settings: &Settings) -> Result<Choice
     let (kind, query) = (index.meta().kind, bounded(asked.text));
     let ranking = rank::rank_on(index, &query, asked.today, cut::depth(&settings.ranking))?;
     let named = named_in(index, &query)?;
-    let appraisal = hint::appraise(index, &ranking, &query, asked.talk)?;
+    let mut appraisal = hint::appraise(index, &ranking, &query, asked.talk)?;
+    if leads_by_alias(index, &ranking, &query, settings)? {
+        appraisal.confidence = 1.0;
+    }
     let confidence = if named.is_empty() { appraisal.confidence } else { 1.0 };
     let verdict = match asked.as_hint {
         true if appraisal.confidence > 0.0 && appraisal.confidence >= settings.hint.min_confidence => {
@@ -90,7 +94,11 @@ pub fn choose_without_index(kind: Kind, records: Arc<[Record]>, query: &str, rea
 pub fn search(index: &Index, asked: Query, top: usize) -> Result<Vec<Offer>, Damaged> {
     let query = bounded(asked.text);
     let ranking = rank::rank_on(index, &query, asked.today, top.min(index.entry_count()))?;
-    let mut offers = offers_of(index, &ranking, named_in(index, &query)?, &ranking.top)?;
+    best_offers(index, &query, &ranking, top)
+}
+
+fn best_offers(index: &Index, query: &str, ranking: &Ranking, top: usize) -> Result<Vec<Offer>, Damaged> {
+    let mut offers = offers_of(index, ranking, named_in(index, query)?, &ranking.top)?;
     offers.truncate(top);
     Ok(offers)
 }
@@ -101,25 +109,46 @@ pub fn terms_of(index: &Index, query: &str) -> Result<Vec<String>, Damaged> {
     Ok(words.into_iter().filter(|word| !word.pasted).map(|word| word.term).collect())
 }
 
-/// The words of a query that are looked up as something else too, and those that are the user's aliases.
-pub fn readings(index: &Index, query: &str, settings: &Settings) -> Result<Vec<Reading>, Damaged> {
-    let query = bounded(query);
-    let mut readings = rank::rank(index, &query, 0)?.query.readings;
-    let said = text::terms(&refusal::wanted(&query, index.meta().kind));
-    for (id, aliases) in &settings.aliases {
-        let is_said = |alias: &&String| {
-            let terms = text::terms(alias);
-            !terms.is_empty() && terms.iter().all(|term| said.contains(term))
-        };
-        if id.contains('*') || !index.named(id)?.is_empty() {
-            readings.extend(aliases.iter().filter(is_said).map(|alias| Reading::new(alias, [id], ReadBy::Alias)));
+/// [`search`], with the words that are looked up as something else too, and those that are the user's aliases.
+pub fn explain(
+    index: &Index,
+    asked: Query,
+    top: usize,
+    settings: &Settings,
+) -> Result<(Vec<Offer>, Vec<Reading>), Damaged> {
+    let query = bounded(asked.text);
+    let ranking = rank::rank_on(index, &query, asked.today, top.min(index.entry_count()))?;
+    let offers = best_offers(index, &query, &ranking, top)?;
+    let mut readings = ranking.query.readings;
+    for (key, alias) in aliases_said(&query, index.meta().kind, settings) {
+        if key.contains('*') || !index.named(key)?.is_empty() {
+            readings.push(Reading::new(alias, [key], ReadBy::Alias));
         }
     }
     let mut seen = rustc_hash::FxHashSet::default();
     readings.retain(|reading| seen.insert(reading.to_string()));
     let lower = query.to_lowercase();
     readings.sort_by_cached_key(|reading| lower.find(&reading.word.to_lowercase()).unwrap_or(usize::MAX));
-    Ok(readings)
+    Ok((offers, readings))
+}
+
+/// Each alias that the request holds, after its key.
+fn aliases_said<'s>(query: &str, kind: Kind, settings: &'s Settings) -> Vec<(&'s String, &'s String)> {
+    let said = LazyCell::new(|| text::terms(&refusal::wanted(query, kind)));
+    let all = settings.aliases.iter().flat_map(|(key, aliases)| aliases.iter().map(move |alias| (key, alias)));
+    let is_said = |terms: Vec<String>| !terms.is_empty() && terms.iter().all(|term| said.contains(term));
+    all.filter(|(_, alias)| is_said(text::terms(alias))).collect()
+}
+
+/// The user has chosen such a word for this entry, which outweighs a fit on other people's requests.
+fn leads_by_alias(index: &Index, ranking: &Ranking, query: &str, settings: &Settings) -> Result<bool, Damaged> {
+    let Some(&(best, _)) = ranking.top.first() else { return Ok(false) };
+    for (key, _) in aliases_said(query, index.meta().kind, settings) {
+        if matches_pattern(key, &index.record(best)?.id) || index.named(key)?.iter().any(|(entry, _)| *entry == best) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn named_in(index: &Index, query: &str) -> Result<Vec<(usize, Record)>, Damaged> {

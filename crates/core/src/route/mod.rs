@@ -25,6 +25,6 @@ mod word;
 
 pub use answer::{Answer, Candidate, Cost, Outcome, Reason, Via};
 pub use choice::{Choice, LeftOut, Offer, Why};
-pub use choose::{Query, choose, choose_without_index, pinned, readings, search, terms_of};
+pub use choose::{Query, choose, choose_without_index, explain, pinned, search, terms_of};
 pub use named::bounded;
 pub use word::Reading;

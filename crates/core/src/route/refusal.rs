@@ -16,6 +16,7 @@ const BEFORE_AN_ORDER: [&str; 8] = ["and", "but", "please", "just", "so", "also"
 const ANYWHERE: Cues = Cues("without using|不要用|不要使用|别用|別用|别使用|不用|勿使用|不使用");
 /// These do so only before what is plainly an entry: "vitest instead of jest" is still about jest.
 const BEFORE_AN_ENTRY: Cues = Cues("without|instead of|rather than|not the|skip|avoid|except");
+const BEFORE_A_MENTION: Cues = Cues("not|without|instead of|rather than|skip|avoid|except");
 const ENTRY_WORDS: Cues = Cues("skill|skills|tool|tools|스킬|도구|スキル|ツール|技能|工具");
 /// Korean and Japanese put the verb last.
 const CLOSERS: Cues = Cues(
@@ -55,6 +56,7 @@ fn refusals(request: &str) -> Vec<(Range<usize>, Range<usize>)> {
     let opening = (ORDERS.places(&lower).filter(is_order).take(MOST_REFUSALS))
         .chain(ANYWHERE.places(&lower).take(MOST_REFUSALS))
         .chain(BEFORE_AN_ENTRY.places(&lower).take(4 * MOST_REFUSALS).filter(is_entry))
+        .chain(BEFORE_A_MENTION.places(&lower).filter(|cue| lower[cue.end..].starts_with(" $")).take(MOST_REFUSALS))
         .map(|cue| (cue.start..thing_after(&cue).end, thing_after(&cue)));
     let closing = CLOSERS.places(&lower).take(MOST_REFUSALS).map(|cue| {
         let start = start_of_thing(&lower[..cue.start]);

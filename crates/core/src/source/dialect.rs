@@ -30,9 +30,6 @@ const PRUNED: [&str; 14] = [
 const RESOURCES: [&str; 4] = ["references", "templates", "assets", "scripts"];
 const POLICY_FILE: &str = "agents/openai.yaml";
 const NESTED_DEPTH: usize = 6;
-/// Those that name the skills of [`Layout::Nested`], the preferred one first.
-pub const PLUGIN_MANIFESTS: [&str; 3] =
-    [".codex-plugin/plugin.json", ".claude-plugin/plugin.json", ".cursor-plugin/plugin.json"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -132,7 +129,8 @@ impl Dialect {
             Layout::Nested => {
                 let policy = entry.origin.path.with_file_name(POLICY_FILE);
                 entry.manual |= fence.admits(&policy) && forbids_implicit_use(&policy);
-                if let Some(plugin) = prefix.is_none().then(|| plugin_around(&entry.origin.path, fence)).flatten() {
+                let around = || plugin_around(&entry.origin.path, &hidden.manifests, fence);
+                if let Some(plugin) = prefix.is_none().then(around).flatten() {
                     entry.id = format!("{plugin}:{}", entry.id);
                 }
             }
@@ -190,9 +188,9 @@ fn forbids_implicit_use(policy: &Path) -> bool {
 }
 
 /// The name of the nearest plugin above a skill, which need not be an installed one.
-fn plugin_around(skill: &Path, fence: &Fence) -> Option<String> {
+fn plugin_around(skill: &Path, manifests: &[String], fence: &Fence) -> Option<String> {
     let real = skill.canonicalize().ok()?;
-    let manifests = real.ancestors().skip(1).flat_map(|folder| PLUGIN_MANIFESTS.map(|name| folder.join(name)));
+    let manifests = real.ancestors().skip(1).flat_map(|folder| manifests.iter().map(|name| folder.join(name)));
     manifests.filter(|file| file.is_file() && fence.admits(file)).find_map(|file| {
         let text = files::read_text(&file, limits::DOCUMENT_BYTES).ok()?;
         text_field(&serde_json::from_str(&text.content).ok()?, &["name"])

@@ -40,6 +40,9 @@ pub struct Hidden {
     /// `None` for the usual ones.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub at_hand: Option<ToolsAtHand>,
+    /// Files, the preferred one first, that put a plugin's name before the skills below them.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub manifests: Box<[String]>,
 }
 
 /// Switches one skill on or off, by its whole id or by its path.
@@ -93,10 +96,7 @@ impl Hidden {
         if !environments.is_empty() && environments.iter().all(|wanted| self.environments.contains(wanted)) {
             return Err(format!("is only for {}", environments.join(", ")));
         }
-        frontmatter
-            .get("metadata")
-            .and_then(|metadata| metadata.get("hermes"))
-            .map_or(Ok(()), |it| self.check_tools(it))
+        frontmatter.get("metadata").map_or(Ok(()), |metadata| self.check_tools(&metadata["hermes"]))
     }
 
     fn check_tools(&self, conditions: &Value) -> Result<(), String> {

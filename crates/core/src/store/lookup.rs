@@ -61,9 +61,12 @@ impl Store {
         self.ask(Need::Index, |snapshot| Ok(route::search(snapshot.index()?, query, top)?))
     }
 
-    /// Which words of a query are read as what.
-    pub fn readings(&self, query: &str) -> Result<Vec<Reading>> {
-        Ok(self.ask(Need::Index, |snapshot| Ok(route::readings(snapshot.index()?, query, &self.settings)?))?.0)
+    /// The same, with which words of the query are read as what.
+    pub fn explain(&self, query: &str, top: usize) -> Result<(Vec<Offer>, Vec<Reading>, Health)> {
+        let query = Query { text: query, today: &day_of(now_ms()), ..Query::default() };
+        let explain = |snapshot: &Snapshot| Ok(route::explain(snapshot.index()?, query, top, &self.settings)?);
+        let ((offers, readings), health) = self.ask(Need::Index, explain)?;
+        Ok((offers, readings, health))
     }
 
     /// Every record, manual ones too.
