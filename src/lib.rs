@@ -32,8 +32,8 @@
 //! - `mcp` (default): the command can serve the Model Context Protocol.
 
 use skillroute_core::{
-    clock, cost, entry, error, files, index, limits, memory, present, progress, route, secrets, settings, source,
-    state, store, text, turn,
+    clock, cost, entry, error, files, index, limits, memory, present, progress, route, score, secrets, settings,
+    source, state, store, text, turn,
 };
 
 // Each module uses only the core and those above it.
@@ -54,6 +54,7 @@ pub mod fuzzing;
 #[doc(hidden)]
 pub use cli::run_command_line;
 pub use skillroute_core::{
-    Answer, BuildReport, Candidate, Cost, Error, Kind, Listed, Loaded, Outcome, Reason, Repair, Request, Result,
-    Router, Settings, Source, ToolFormat, UnknownKind, Via, default_index_folder,
+    Amount, Answer, BuildReport, Candidate, CaseResult, Cost, Costs, Error, Estimate, EvalReport, Hints, Kind, Listed,
+    Loaded, Outcome, Reason, Repair, Request, Result, Router, Settings, Source, Stats, Tally, ToolFormat, UnknownKind,
+    Via, default_index_folder,
 };

@@ -16,11 +16,10 @@ use crate::index::Record;
 use crate::measure::eval::cases::CaseFile;
 use crate::measure::eval::curve::{self, Point};
 use crate::measure::eval::gate::{Baseline, Change, Receipt, Verdict};
-use crate::measure::eval::interval::Estimate;
-use crate::measure::eval::registries::Registries;
-use crate::measure::eval::report::Report;
-use crate::measure::eval::run::{self, Caller};
 use crate::report;
+use crate::score::interval::Estimate;
+use crate::score::report::EvalReport;
+use crate::score::run::{self, Caller};
 use crate::store::Store;
 use crate::text;
 
@@ -92,7 +91,7 @@ pub(super) fn parse_share(text: &str) -> Result<f64, String> {
 #[derive(serde::Serialize)]
 struct Printed<'a> {
     #[serde(flatten)]
-    report: &'a Report,
+    report: &'a EvalReport,
     #[serde(skip_serializing_if = "Option::is_none")]
     receipt: Option<&'a Receipt>,
 }
@@ -135,13 +134,13 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     };
     // An entry that the baseline had is no slip in the cases: its loss is for the gate to report.
     let was_there = |id: &str| baseline.as_ref().is_some_and(|baseline| baseline.has(id));
-    let registries = Registries::open_allowing(&store, &file, &["required", "forbidden"], &was_there)?;
+    let registries = file.registries(&store, &["required", "forbidden"], &was_there)?;
     output::warn(&registries.warnings);
     if let Some(min_recall) = args.min_recall.filter(|_| args.calibrate) {
         return calibrate::run(&registries, &file.cases, min_recall, args.json);
     }
     let results = run::run(&registries, &file.cases, caller)?;
-    let report = Report::of(&results);
+    let report = EvalReport::of(&results);
     let this_run = || Baseline::of(&store, &file, &results, caller);
     if let Some(path) = &args.save {
         this_run()?.save(path)?;
@@ -226,7 +225,7 @@ fn describe_receipt(receipt: &Receipt) -> String {
     text + &format!("\n{}: {}\n", receipt.verdict, receipt.change.as_deref().unwrap_or("this run against the baseline"))
 }
 
-fn describe(report: &Report) -> String {
+fn describe(report: &EvalReport) -> String {
     let mut text = String::new();
     for failure in &report.failures {
         let query = text::one_line(text::start_of(&failure.query, 100));

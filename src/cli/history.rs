@@ -10,7 +10,7 @@ use super::common::{self, Global};
 use super::output::{self, grouped};
 use crate::context::history::compare::Comparison;
 use crate::context::history::{Budget, Conversation, RECENT_TURNS, Selector, Shape, Strategy, Summarizer};
-use crate::measure::eval::interval::Estimate;
+use crate::score::interval::Estimate;
 use crate::{files, limits};
 
 #[derive(clap::Args)]

@@ -13,8 +13,8 @@ use super::site::{SiteArgs, counted, describe_balance};
 use crate::entry::Kind;
 use crate::host::Host;
 use crate::host::stats::{HostStats, by_host};
-use crate::measure::stats::{Stats, Tally};
 use crate::report;
+use crate::score::stats::{Stats, Tally};
 use crate::state::requests;
 use crate::text;
 

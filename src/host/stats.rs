@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use crate::cost::{Amount, Charge};
 use crate::entry::Kind;
-use crate::measure::stats::Hints;
 use crate::present::Form;
+use crate::score::stats::Hints;
 use crate::state::requests::{Log, LoggedRequest};
 
 pub(crate) const LEAST_RECALL: f64 = 0.95;

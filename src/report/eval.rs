@@ -7,14 +7,14 @@ use super::{Content, Page, Section, Table, percent};
 use crate::error::Result;
 use crate::measure::eval::curve::Point;
 use crate::measure::eval::gate::Receipt;
-use crate::measure::eval::report::Report;
+use crate::score::report::EvalReport;
 use crate::text::{self, grouped};
 
 const QUERY_CHARS: usize = 400;
 
 pub(crate) struct Evaluation<'a> {
     pub cases: &'a Path,
-    pub report: &'a Report,
+    pub report: &'a EvalReport,
     pub current: Option<Point>,
     /// By rising load.
     pub sweep: Vec<Point>,
@@ -86,7 +86,7 @@ fn gate(receipt: &Receipt) -> Section {
     Section::new(format!("Gate: {}", receipt.verdict), receipt.change.clone().unwrap_or_default(), table)
 }
 
-fn figures(report: &Report) -> Section {
+fn figures(report: &EvalReport) -> Section {
     let rows = report.figures().into_iter().filter_map(|(name, figure)| {
         let figure = figure?;
         let [value, low, high] = [figure.value, figure.low, figure.high].map(|share| percent(Some(share)));
@@ -97,7 +97,7 @@ fn figures(report: &Report) -> Section {
     Section::new("Figures", note, Content::Table(Table { columns, rows: rows.collect() }))
 }
 
-fn failures(report: &Report) -> Section {
+fn failures(report: &EvalReport) -> Section {
     let rows = report.failures.iter().map(|case| {
         vec![
             text::one_line(&case.id),

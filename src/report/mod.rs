@@ -10,7 +10,7 @@ use std::path::Path;
 use askama::Template;
 
 use crate::error::{Error, Result};
-use crate::measure::stats::Hints;
+use crate::score::stats::Hints;
 use crate::text::grouped;
 use crate::{files, secrets};
 pub(crate) use audit::write_audit;

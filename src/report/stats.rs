@@ -5,7 +5,7 @@ use std::path::Path;
 use super::plot::{Axis, Plot, Scale};
 use super::{Content, Page, Section, Table, percent};
 use crate::error::Result;
-use crate::measure::stats::{Hints, Stats};
+use crate::score::stats::{Hints, Stats};
 use crate::state::requests::Log;
 use crate::text::{self, grouped};
 

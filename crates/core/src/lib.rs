@@ -64,12 +64,20 @@ pub mod memory;
 #[doc(hidden)]
 pub mod turn;
 
+#[doc(hidden)]
+pub mod score;
+
 mod router;
 
+pub use cost::Amount;
 pub use entry::{Kind, UnknownKind};
 pub use error::{Error, Result};
 pub use route::{Answer, Candidate, Cost, Outcome, Reason, Via};
 pub use router::Router;
+pub use score::interval::Estimate;
+pub use score::report::EvalReport;
+pub use score::run::CaseResult;
+pub use score::stats::{Costs, Hints, Stats, Tally};
 pub use settings::Settings;
 pub use source::Source;
 pub use source::tool::ToolFormat;

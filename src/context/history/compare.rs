@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::{Budget, Conversation, RECENT_TURNS, Selector, Strategy, Summarizer};
 use crate::error::Result;
-use crate::measure::eval::cases::{Case, CaseFile};
-use crate::measure::eval::interval::Estimate;
+use crate::measure::eval::cases::CaseFile;
+use crate::score::case::Case;
+use crate::score::interval::Estimate;
 use crate::{files, limits, text};
 
 const STRATEGIES: [Strategy; 4] = [Strategy::Full, Strategy::Window, Strategy::Summary, Strategy::Routed];

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::cases::Case;
-use super::interval::Estimate;
-use super::registries::Registries;
-use super::run::{self, Caller};
 use crate::error::Result;
 use crate::route::{self, evidence::evidence, rank::rank};
+use crate::score::case::Case;
+use crate::score::interval::Estimate;
+use crate::score::registries::Registries;
+use crate::score::run::{self, Caller};
 use crate::settings::ranking::RankingSettings;
 
 const FOLDS: usize = 5;

@@ -6,38 +6,11 @@ use serde_json::Value;
 
 use super::csv_cases;
 use crate::error::{Error, Result};
-use crate::files::data::{self, Object, Syntax, as_list, field, same_key, text_field};
+use crate::files::data::{self, Syntax, field};
+use crate::score::case::{Case, to_case};
+use crate::score::registries::Registries;
+use crate::store::Store;
 use crate::{files, limits, text};
-
-/// A request, and the entries that it needs.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Case {
-    /// As given, or else the case's number.
-    pub id: String,
-    pub query: String,
-    /// Empty: nothing is needed.
-    pub required: Vec<String>,
-    pub forbidden: Vec<String>,
-    /// Makes that group's entries the registry.
-    pub group: Option<String>,
-    /// All of its fields, for the labels that only some commands read.
-    pub fields: Object,
-    /// 0 where the format's parser does not tell.
-    line: usize,
-}
-
-impl Case {
-    pub fn list(&self, name: &str) -> Vec<String> {
-        list_in(&self.fields, name)
-    }
-}
-
-fn list_in(fields: &Object, name: &str) -> Vec<String> {
-    let mut items = field(fields, &[name]).map(as_list).unwrap_or_default();
-    let mut seen = std::collections::HashSet::new();
-    items.retain(|item| seen.insert(item.clone()));
-    items
-}
 
 pub(crate) struct CaseFile {
     pub path: PathBuf,
@@ -63,6 +36,14 @@ impl CaseFile {
         }
         let caveat = caveat.map(|caveat| format!("{}: {caveat}", path.display()));
         Ok(CaseFile { path: path.to_owned(), cases, caveat, text })
+    }
+
+    /// Fails on the first id, in any of the `lists` of a case, that its registry lacks and `may_lack` does not accept.
+    pub fn registries(&self, store: &Store, lists: &[&str], may_lack: &dyn Fn(&str) -> bool) -> Result<Registries> {
+        let blame = |case: &Case, word: &str, problem| self.error_at(case, word, problem);
+        let mut registries = Registries::open(store, &self.cases, lists, may_lack, &blame)?;
+        registries.warnings.extend(self.caveat.clone());
+        Ok(registries)
     }
 
     /// An error about `word` in a case, with the line on which it stands.
@@ -116,38 +97,4 @@ fn unwrapped(value: Value) -> Vec<(usize, Value)> {
         },
         other => vec![(0, other)],
     }
-}
-
-/// A misspelt list would silently drop the very labels that speak against a choice.
-pub(crate) fn check_spelling(row: &Object, lists: &[&str]) -> Result<(), String> {
-    for key in row.keys().filter(|key| !lists.iter().any(|list| same_key(key, list))) {
-        let written = key.to_lowercase();
-        let is_meant = |list: &&&str| {
-            strsim::damerau_levenshtein(&written, list) <= list.len() / 4
-                || (**list, &*written) == ("stale", "outdated")
-        };
-        if let Some(list) = lists.iter().find(is_meant) {
-            return Err(format!("has the field {key:?}: rename it to `{list}`"));
-        }
-    }
-    Ok(())
-}
-
-fn to_case(at: usize, line: usize, row: Value) -> Result<Case, String> {
-    let Value::Object(fields) = row else { return Err("is not an object with `query` and `required`".into()) };
-    let query = text_field(&fields, &["query"]).ok_or("has no `query`; add one")?;
-    // A misspelt key must not pass for "nothing is needed".
-    if !fields.keys().any(|key| same_key(key, "required")) {
-        return Err("has no `required`; list the ids that it needs, or leave the list empty if it needs none".into());
-    }
-    check_spelling(&fields, &["forbidden", "overridden"])?;
-    Ok(Case {
-        id: text_field(&fields, &["id"]).unwrap_or_else(|| (at + 1).to_string()),
-        query,
-        required: list_in(&fields, "required"),
-        forbidden: list_in(&fields, "forbidden"),
-        group: text_field(&fields, &["group"]),
-        fields,
-        line,
-    })
 }

@@ -1,10 +1,10 @@
 //! Recall against load, over a range of ranking settings.
 
-use super::cases::Case;
-use super::registries::Registries;
-use super::report::Report;
-use super::run::{self, Caller};
 use crate::error::Result;
+use crate::score::case::Case;
+use crate::score::registries::Registries;
+use crate::score::report::EvalReport;
+use crate::score::run::{self, Caller};
 use crate::settings::Settings;
 
 const KEEP_RATIOS: [f32; 5] = [0.15, 0.3, 0.5, 0.7, 1.0];
@@ -21,7 +21,7 @@ pub(crate) struct Point {
 
 impl Point {
     /// `None` when no case requires an entry.
-    pub fn of(Settings { ranking, hint, .. }: &Settings, report: &Report) -> Option<Point> {
+    pub fn of(Settings { ranking, hint, .. }: &Settings, report: &EvalReport) -> Option<Point> {
         let label = match report.hints.requests {
             0 => format!("keep_ratio {}, miss_below {}", ranking.keep_ratio, ranking.miss_below),
             _ => format!("min_confidence {}", hint.min_confidence),
@@ -32,7 +32,12 @@ impl Point {
 }
 
 /// The settings in force, which gave `report`, and a grid of others, by rising load.
-pub(crate) fn sweep(registries: &Registries, cases: &[Case], caller: Caller, report: &Report) -> Result<Vec<Point>> {
+pub(crate) fn sweep(
+    registries: &Registries,
+    cases: &[Case],
+    caller: Caller,
+    report: &EvalReport,
+) -> Result<Vec<Point>> {
     let grid: Vec<Registries> = match report.hints.requests {
         0 => (KEEP_RATIOS.into_iter().flat_map(|ratio| MISS_BELOW.map(|threshold| (ratio, threshold))))
             .map(|pair| registries.with(|it| (it.ranking.keep_ratio, it.ranking.miss_below) = pair))
@@ -41,7 +46,7 @@ pub(crate) fn sweep(registries: &Registries, cases: &[Case], caller: Caller, rep
     };
     let mut points = Vec::from_iter(Point::of(&registries.whole.settings, report));
     for trial in grid {
-        points.extend(Point::of(&trial.whole.settings, &Report::of(&run::run(&trial, cases, caller)?)));
+        points.extend(Point::of(&trial.whole.settings, &EvalReport::of(&run::run(&trial, cases, caller)?)));
     }
     points.sort_by(|a, b| a.load.total_cmp(&b.load).then(b.recall.total_cmp(&a.recall)));
     Ok(points)

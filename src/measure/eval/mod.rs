@@ -1,11 +1,7 @@
-//! Is the routing good? Recall and load on labelled cases.
+//! What the command adds to the scoring of cases: their files, sweeps of the settings, and the change gate.
 
 pub(crate) mod calibrate;
 pub(crate) mod cases;
 mod csv_cases;
 pub(crate) mod curve;
 pub(crate) mod gate;
-pub(crate) mod interval;
-pub(crate) mod registries;
-pub(crate) mod report;
-pub(crate) mod run;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::pairs::{Pair, QUERY_CHARS, uses_in};
 use crate::entry::Kind;
-use crate::measure::eval::cases::Case;
+use crate::score::case::Case;
 use crate::state::requests::Log;
 use crate::{secrets, text};
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::entry::Kind;
 use crate::index::{Damaged, Index};
-use crate::measure::eval::cases::Case;
+use crate::score::case::Case;
 use crate::state::learned::Requests;
 use crate::state::requests::{Log, LoggedRequest};
 use crate::{secrets, text};

@@ -10,7 +10,6 @@ use crate::entry::Kind;
 use crate::error::{Error, Result};
 use crate::files::data::{Object, as_list, field, text_field};
 use crate::measure::eval::cases::{self, CaseFile};
-use crate::measure::eval::registries::Registries;
 use crate::memory::evidence::Tally;
 use crate::memory::labels::Judgement;
 use crate::present::{Conversation, Surface, Wording};
@@ -24,7 +23,7 @@ pub(super) fn measure(store: &Store, cases: Option<&Path>) -> Result<(Tally, Vec
     let Some(path) = cases else { return Ok((on_samples(store)?, Vec::new())) };
     super::label::require_memories(store)?;
     let file = CaseFile::read(path)?;
-    let registries = Registries::open(store, &file, &["required", "stale", "overridden"])?;
+    let registries = file.registries(store, &["required", "stale", "overridden"], &|_| false)?;
     let cases: Vec<_> = file.cases.iter().map(|case| (registries.of(case), &case.fields)).collect();
     Ok((tally(&cases, &day_of(now_ms()))?, registries.warnings))
 }

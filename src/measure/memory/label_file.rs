@@ -121,7 +121,7 @@ fn folded(query: &str) -> String {
 fn to_label(store: &Store, records: &[Record], decisions: &Decisions, row: &Value) -> Result<Option<Label>, String> {
     const LISTS: [&str; 3] = ["required", "stale", "overridden"];
     let row = row.as_object().ok_or("is not an object with `request` and `required`")?;
-    cases::check_spelling(row, &LISTS)?;
+    crate::score::case::check_spelling(row, &LISTS)?;
     if !row.keys().any(|key| same_key(key, "required")) {
         return Err("has no `required`: list the ids that were needed, or leave the list empty".to_owned());
     }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::measure::eval::interval::Estimate;
 use crate::memory::evidence::{Check, Count, Criterion, Evidence, Origin, Tally};
 use crate::memory::promotion::Gate;
+use crate::score::interval::Estimate;
 use crate::settings::memory::GateSettings;
 
 pub(crate) struct Status {

@@ -6,13 +6,16 @@ use serde::Serialize;
 
 use crate::state::host_turn::TextSize;
 
-/// It is signed because a saving can be negative. Sums saturate, since a ledger may hold any number.
+/// An amount of text, signed because a saving can be negative. Sums saturate, since a ledger may hold any number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Amount {
+    /// In UTF-8.
     pub bytes: i64,
+    /// In o200k.
     pub tokens: i64,
 }
 
+#[doc(hidden)]
 impl Amount {
     pub fn new(bytes: u64, tokens: u64) -> Amount {
         Amount { bytes: bytes.try_into().unwrap_or(i64::MAX), tokens: tokens.try_into().unwrap_or(i64::MAX) }

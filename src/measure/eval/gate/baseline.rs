@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::measure::eval::cases::CaseFile;
-use crate::measure::eval::report::Report;
-use crate::measure::eval::run::{Caller, CaseResult};
 use crate::route::Outcome;
+use crate::score::report::EvalReport;
+use crate::score::run::{Caller, CaseResult};
 use crate::state::stored;
 use crate::store::Store;
 
@@ -132,7 +132,7 @@ pub(super) const COUNTS: [&str; 2] = ["failures", "bytes"];
 
 /// Every figure that a change record can name.
 pub(super) fn figures(results: &[CaseResult]) -> Vec<(&'static str, Option<f64>)> {
-    let report = Report::of(results);
+    let report = EvalReport::of(results);
     let shares = [
         ("recall", report.recall),
         ("shortlist_recall", report.shortlist_recall),

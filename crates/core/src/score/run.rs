@@ -6,13 +6,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::cases::Case;
+use super::case::Case;
 use super::registries::{Registries, record_of};
+use super::stats::Hints;
 use crate::cost::Charge;
 use crate::entry::Entry;
 use crate::error::{Error, Result};
 use crate::index::{self, Counting, Record};
-use crate::measure::stats::Hints;
 use crate::present::{Conversation, Surface, compact};
 use crate::route::{Outcome, Reason};
 use crate::state::ledger::{Line, LoadLine, RouteLine};
@@ -24,12 +24,19 @@ const RANKING_DEPTH: usize = 5;
 
 /// What one case got.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct CaseResult {
+#[non_exhaustive]
+pub struct CaseResult {
+    /// As given, or else its number.
     pub id: String,
+    /// With secrets masked.
     pub query: String,
+    /// The ids that it needs.
     pub required: Vec<String>,
+    /// What was served.
     pub outcome: Outcome,
+    /// Set for a fallback.
     pub reason: Option<Reason>,
+    /// The ids offered, best first.
     pub candidates: Vec<String>,
     /// Required, but in neither the shortlist nor a listing of descriptions that was served.
     #[serde(rename = "omitted")]
@@ -37,16 +44,22 @@ pub(crate) struct CaseResult {
     /// Forbidden, but in the shortlist.
     pub forbidden: Vec<String>,
     #[serde(skip)]
+    #[doc(hidden)]
     pub has_forbidden: bool,
     /// The start of the bare ranking.
     #[serde(skip)]
+    #[doc(hidden)]
     pub ranking: Vec<String>,
     #[serde(skip)]
+    #[doc(hidden)]
     pub hints: Hints,
+    /// What the agent read, a catalogue and the cost of omissions included.
     pub charged_bytes: u64,
+    /// What it would have read without routing.
     pub full_bytes: u64,
 }
 
+#[doc(hidden)]
 impl CaseResult {
     pub fn is_false_alarm(&self) -> bool {
         self.required.is_empty() && self.outcome == Outcome::Hit
@@ -84,11 +97,11 @@ impl CaseResult {
 }
 
 /// The events of a conversation with one prompt, after which the agent loads these entries.
-pub(crate) type FirstPrompt<'a> = dyn Fn(&Store, &str, &[Record]) -> Result<Vec<Line>> + Sync + 'a;
+pub type FirstPrompt<'a> = dyn Fn(&Store, &str, &[Record]) -> Result<Vec<Line>> + Sync + 'a;
 
 /// Whose agent the cases are put to.
 #[derive(Clone, Copy)]
-pub(crate) enum Caller<'a> {
+pub enum Caller<'a> {
     /// One that reads the text of a plain `route`.
     Route,
     /// One that has the catalogue, and gets hints.
@@ -99,7 +112,7 @@ pub(crate) enum Caller<'a> {
     Host(&'a str, &'a FirstPrompt<'a>),
 }
 
-pub(crate) fn run(registries: &Registries, cases: &[Case], caller: Caller) -> Result<Vec<CaseResult>> {
+pub fn run(registries: &Registries, cases: &[Case], caller: Caller) -> Result<Vec<CaseResult>> {
     let mut compacts = BTreeMap::new();
     for case in cases.iter().filter(|_| matches!(caller, Caller::InPrompt)) {
         if !compacts.contains_key(&case.group) {

@@ -11,9 +11,12 @@ use crate::state::requests::{Log, LoggedRequest};
 
 /// Some requests: what they were charged, and what sending everything would have cost.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-pub(crate) struct Tally {
+pub struct Tally {
+    /// How many.
     pub requests: usize,
+    /// What the agent read.
     pub charged: Amount,
+    /// What it would have read without routing.
     pub full: Amount,
 }
 
@@ -31,11 +34,13 @@ impl Tally {
 
 /// What became of the hints to an agent that had the catalogue. Standing in the catalogue never counts as a hit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Hints {
+#[non_exhaustive]
+pub struct Hints {
     /// Requests made with a catalogue.
     pub requests: usize,
     /// Hints after which their conversation loaded one of their entries.
     pub followed: usize,
+    /// The other hints.
     pub ignored: usize,
     /// Loads of an entry that no hint had pointed out.
     pub unhinted_loads: usize,
@@ -54,6 +59,7 @@ impl std::ops::Add for Hints {
     }
 }
 
+#[doc(hidden)]
 impl Hints {
     pub fn count(&mut self, request: &LoggedRequest) {
         let Some(_) = request.route.catalogue.filter(|_| !request.route.startup) else { return };
@@ -76,50 +82,77 @@ impl Hints {
     }
 }
 
+/// Where the charges went.
 #[derive(Debug, Default, Serialize)]
-pub(crate) struct Costs {
+#[non_exhaustive]
+pub struct Costs {
+    /// Requests that got a shortlist or a hint.
     pub hits: Tally,
+    /// Those for which nothing stood out.
     pub misses: Tally,
+    /// Those that got everything, for a reason.
     pub fallbacks: Tally,
+    /// Catalogues served before any request.
     pub startup: Amount,
     /// Memories that a hook added to a request about skills.
     pub beside: Amount,
     /// The part of the requests' charges that is a catalogue, or what is left of a host's listing.
     pub standing: Amount,
+    /// All of it.
     pub total: Tally,
 }
 
+/// What `skillroute stats` reports. Rates are from 0 to 1, and `None` without requests.
 #[derive(Debug, Default, Serialize)]
-pub(crate) struct Stats {
+#[non_exhaustive]
+pub struct Stats {
+    /// Hits, misses and fallbacks together.
     pub requests: usize,
+    /// Requests that got a shortlist or a hint.
     pub hits: usize,
+    /// Those for which nothing stood out.
     pub misses: usize,
+    /// Those that got everything, for a reason.
     pub fallbacks: usize,
+    /// Hits, over requests.
     pub hit_rate: Option<f64>,
+    /// Misses, over requests.
     pub miss_rate: Option<f64>,
+    /// Fallbacks, over requests.
     pub fallback_rate: Option<f64>,
+    /// How often each reason held.
     pub fallback_reasons: BTreeMap<Reason, usize>,
+    /// Requests that rebuilt the index.
     pub repairs: usize,
     /// Requests after which the agent loaded something that it had not been offered.
     pub omissions: usize,
+    /// How often that was each id.
     pub omitted: BTreeMap<String, usize>,
+    /// Where the agent had a catalogue.
     pub hints: Hints,
+    /// How many entries were read whole.
     pub loads: usize,
+    /// Their size.
     pub loaded: Amount,
     /// How often each was offered.
     pub offered_never_loaded: BTreeMap<String, usize>,
+    /// Where the charges went.
     pub cost: Costs,
+    /// Sending everything, less the charges.
     pub net_saving: Amount,
     /// In tokens, as a share of sending everything.
     pub net_saving_rate: Option<f64>,
     /// The hit rate below which routing costs more than it saves; `None` until a hit has saved something.
     pub break_even_hit_rate: Option<f64>,
+    /// The time of a route.
     pub median_micros: Option<u64>,
     /// Some token counts are estimates.
     pub estimated: bool,
+    /// Ledger lines that were torn, or of a later release.
     pub skipped_lines: usize,
 }
 
+#[doc(hidden)]
 impl Stats {
     pub fn of(log: &Log) -> Stats {
         let mut stats = Stats { skipped_lines: log.skipped_lines, ..Stats::default() };

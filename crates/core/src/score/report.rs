@@ -1,14 +1,17 @@
-//! The figures of a run of cases. Shares are from 0 to 1; a figure without samples is `None`.
+//! The figures of a run of cases.
 
 use serde::{Deserialize, Serialize};
 
 use super::interval::Estimate;
 use super::run::CaseResult;
-use crate::measure::stats::Hints;
+use super::stats::Hints;
 use crate::route::Outcome;
 
+/// What `skillroute eval` reports. Shares are from 0 to 1; a figure without samples is `None`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Report {
+#[non_exhaustive]
+pub struct EvalReport {
+    /// How many were run.
     pub cases: usize,
     /// Required entries put before the agent, in a shortlist, a hint or the full listing. A catalogue does not count.
     pub recall: Option<Estimate>,
@@ -24,29 +27,34 @@ pub(crate) struct Report {
     pub forbidden: Option<Estimate>,
     /// Cases that need nothing, yet got a shortlist.
     pub false_alarms: Option<Estimate>,
+    /// Cases that got a shortlist or a hint.
     pub hit_rate: Option<Estimate>,
     /// Bytes charged, over those of the full registry.
     pub load: Option<Estimate>,
+    /// The same for hits alone.
     pub load_on_hits: Option<Estimate>,
     /// Misses and fallbacks.
     pub load_on_misses: Option<Estimate>,
     /// What a miss costs beyond the full registry.
     pub fallback_overhead: Option<Estimate>,
+    /// One less the load.
     pub net_saving: Option<Estimate>,
     /// Where the agent has a catalogue. It is taken to load what its case requires.
     pub hints: Hints,
+    /// The cases whose shortlist alone was not right.
     pub failures: Vec<CaseResult>,
 }
 
-impl Report {
-    pub fn of(results: &[CaseResult]) -> Report {
+#[doc(hidden)]
+impl EvalReport {
+    pub fn of(results: &[CaseResult]) -> EvalReport {
         let is_hit = |result: &&CaseResult| result.outcome == Outcome::Hit;
         let required = || results.iter().flat_map(|result| result.required.iter().map(move |id| (result, id)));
         let offered = results.iter().flat_map(|result| result.candidates.iter().map(move |id| (result, id)));
         let needing = results.iter().filter(|result| !result.required.is_empty());
         let load = Estimate::mean(results.iter().map(CaseResult::load));
         let load_on_misses = Estimate::mean(results.iter().filter(|result| !is_hit(result)).map(CaseResult::load));
-        Report {
+        EvalReport {
             cases: results.len(),
             recall: Estimate::share_of(required().map(|(result, id)| !result.missing.contains(id))),
             shortlist_recall: Estimate::share_of(required().map(|(result, id)| result.candidates.contains(id))),

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::cases::{Case, CaseFile};
+use super::case::Case;
 use crate::entry::Entry;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::index::Record;
 use crate::settings::Settings;
 use crate::source::Registry;
@@ -12,46 +12,38 @@ use crate::store::{Need, Store};
 
 /// The registry of each case: the whole registry's, or its group's.
 #[derive(Clone)]
-pub(crate) struct Registries {
+pub struct Registries {
     pub whole: Store,
     groups: BTreeMap<String, Store>,
     pub warnings: Vec<String>,
 }
 
 impl Registries {
-    /// Fails on the first id, in any of the `lists` of a case, that its registry lacks.
-    pub fn open(store: &Store, file: &CaseFile, lists: &[&str]) -> Result<Registries> {
-        Registries::open_allowing(store, file, lists, &|_| false)
-    }
-
-    /// The same, but for ids that `may_lack` accepts.
-    pub fn open_allowing(
+    /// Fails on the first id, in any of the `lists` of a case, that its registry lacks and `may_lack` does not accept.
+    /// `blame` words that error, given the case, the word at fault and the problem.
+    pub fn open(
         store: &Store,
-        file: &CaseFile,
+        cases: &[Case],
         lists: &[&str],
         may_lack: &dyn Fn(&str) -> bool,
+        blame: &dyn Fn(&Case, &str, String) -> Error,
     ) -> Result<Registries> {
         let (whole, health) = store.freeze(Need::Verified)?;
-        let warnings = health.warnings.into_iter().chain(file.caveat.clone()).collect();
-        let mut registries = Registries { whole, groups: BTreeMap::new(), warnings };
-        let grouped = file.cases.iter().any(|case| case.group.is_some());
+        let mut registries = Registries { whole, groups: BTreeMap::new(), warnings: health.warnings };
+        let grouped = cases.iter().any(|case| case.group.is_some());
         let all = if grouped { store.read_registry()?.entries } else { Vec::new() };
-        for case in &file.cases {
+        for case in cases {
             if let Some(group) = case.group.as_ref().filter(|group| !registries.groups.contains_key(*group)) {
                 let entries: Vec<Entry> = all.iter().filter(|entry| entry.group == case.group).cloned().collect();
                 if entries.is_empty() {
-                    return Err(file.error_at(
-                        case,
-                        group,
-                        format!("no {} has the group {group:?}; correct it", store.kind),
-                    ));
+                    return Err(blame(case, group, format!("no {} has the group {group:?}; correct it", store.kind)));
                 }
                 let index = store.trial(&Registry { entries, ..Registry::default() }, None, None)?;
                 registries.groups.insert(group.clone(), store.frozen_at(index));
             }
             for id in lists.iter().flat_map(|list| case.list(list)) {
                 if record_of(registries.of(case), &id).is_none() && !may_lack(&id) {
-                    return Err(file.error_at(case, &id, unknown_id(store, case, &id)));
+                    return Err(blame(case, &id, unknown_id(store, case, &id)));
                 }
             }
         }

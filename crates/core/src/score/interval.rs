@@ -6,14 +6,20 @@ use serde::{Deserialize, Serialize};
 
 const Z: f64 = 1.96;
 
+/// A figure, with its 95% confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Estimate {
+pub struct Estimate {
+    /// The figure itself.
     pub value: f64,
+    /// The interval's lower end.
     pub low: f64,
+    /// Its upper end.
     pub high: f64,
+    /// How many observations it rests on.
     pub samples: usize,
 }
 
+#[doc(hidden)]
 impl Estimate {
     /// A share, with Wilson's interval, which stays honest at 0 of 5 and 5 of 5. `None` without samples.
     pub fn share(count: usize, samples: usize) -> Option<Estimate> {

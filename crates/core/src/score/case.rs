@@ -1,0 +1,70 @@
+//! One labelled case.
+
+use serde_json::Value;
+
+use crate::files::data::{Object, as_list, field, same_key, text_field};
+
+/// A request, and the entries that it needs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Case {
+    /// As given, or else the case's number.
+    pub id: String,
+    pub query: String,
+    /// Empty: nothing is needed.
+    pub required: Vec<String>,
+    pub forbidden: Vec<String>,
+    /// Makes that group's entries the registry.
+    pub group: Option<String>,
+    /// All of its fields, for the labels that only some commands read.
+    pub fields: Object,
+    /// 0 where the format's parser does not tell.
+    pub line: usize,
+}
+
+impl Case {
+    pub fn list(&self, name: &str) -> Vec<String> {
+        list_in(&self.fields, name)
+    }
+}
+
+fn list_in(fields: &Object, name: &str) -> Vec<String> {
+    let mut items = field(fields, &[name]).map(as_list).unwrap_or_default();
+    let mut seen = std::collections::HashSet::new();
+    items.retain(|item| seen.insert(item.clone()));
+    items
+}
+
+/// A misspelt list would silently drop the very labels that speak against a choice.
+pub fn check_spelling(row: &Object, lists: &[&str]) -> Result<(), String> {
+    for key in row.keys().filter(|key| !lists.iter().any(|list| same_key(key, list))) {
+        let written = key.to_lowercase();
+        let is_meant = |list: &&&str| {
+            strsim::damerau_levenshtein(&written, list) <= list.len() / 4
+                || (**list, &*written) == ("stale", "outdated")
+        };
+        if let Some(list) = lists.iter().find(is_meant) {
+            return Err(format!("has the field {key:?}: rename it to `{list}`"));
+        }
+    }
+    Ok(())
+}
+
+/// `at` counts the cases from 0.
+pub fn to_case(at: usize, line: usize, row: Value) -> Result<Case, String> {
+    let Value::Object(fields) = row else { return Err("is not an object with `query` and `required`".into()) };
+    let query = text_field(&fields, &["query"]).ok_or("has no `query`; add one")?;
+    // A misspelt key must not pass for "nothing is needed".
+    if !fields.keys().any(|key| same_key(key, "required")) {
+        return Err("has no `required`; list the ids that it needs, or leave the list empty if it needs none".into());
+    }
+    check_spelling(&fields, &["forbidden", "overridden"])?;
+    Ok(Case {
+        id: text_field(&fields, &["id"]).unwrap_or_else(|| (at + 1).to_string()),
+        query,
+        required: list_in(&fields, "required"),
+        forbidden: list_in(&fields, "forbidden"),
+        group: text_field(&fields, &["group"]),
+        fields,
+        line,
+    })
+}
