@@ -62,7 +62,7 @@ fn answers(index: &Index) -> Result<String, Damaged> {
         let choice = route::choose(index, Query { text: query, ..Query::default() }, &Settings::default())?;
         answers.extend(choice.offers.iter().map(|offer| offer.record.offer()));
     }
-    Ok(answers + &index.watch()?.is_unchanged().to_string() + &compact::listing(index)?)
+    Ok(answers + &index.is_current()?.to_string() + &compact::listing(index)?)
 }
 
 /// Edits of a sound index, four bytes to each. Damage must give the right answers or none; a forgery must not panic.

@@ -57,10 +57,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
 
 fn report(args: &Args, folder: &Path, profile: Option<&str>) -> Result<()> {
     let mut log = requests::read(folder)?;
-    if let Some(kind) = args.kind {
-        log.requests.retain(|request| request.route.kind == kind);
-        log.unjoined.retain(|load| load.kind == kind);
-    }
+    args.kind.inspect(|&kind| log.keep_only(kind));
     let stats = Stats::of(&log);
     output::warn(
         (stats.skipped_lines > 0).then(|| format!("skipped {} torn or unknown ledger lines", stats.skipped_lines)),

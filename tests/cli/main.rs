@@ -18,6 +18,7 @@ mod languages;
 mod layers;
 mod learn;
 mod ledger;
+mod library;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod memory;

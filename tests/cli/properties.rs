@@ -9,7 +9,7 @@ use skillroute::{Kind, Outcome, Reason, Repair, Router, Settings, Source};
 
 use crate::sandbox::{Sandbox, fixture};
 
-fn seeded(cases: u32) -> Config {
+pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }
 

@@ -29,6 +29,11 @@ pub enum Error {
     #[non_exhaustive]
     Invalid { path: PathBuf, line: Option<usize>, problem: String },
 
+    /// Entries, cases or settings that were given in code cannot be used.
+    #[error("{name}: {problem}")]
+    #[non_exhaustive]
+    Argument { name: &'static str, problem: String },
+
     /// Nothing has been built for this kind in this folder.
     #[error("no {} are indexed in {}; run `skillroute build {}`, or pass `--from SOURCE`",
         kind.plural(), folder.display(), if *kind == Kind::Memory { "--memory PATH" } else { "SOURCE" })]
@@ -79,6 +84,11 @@ impl Error {
     }
 
     #[doc(hidden)]
+    pub fn argument(name: &'static str, problem: String) -> Self {
+        Error::Argument { name, problem: secrets::mask(&problem).into_owned() }
+    }
+
+    #[doc(hidden)]
     pub fn no_sources(kind: Kind, folder: &Path) -> Self {
         Error::NoSources { kind, folder: folder.to_owned() }
     }
@@ -104,6 +114,7 @@ impl fmt::Display for Place<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.1 {
             Some(line) => write!(f, "{}: line {line}", self.0.display()),
+            None if self.0.as_os_str().is_empty() => f.write_str("entries"),
             None => write!(f, "{}", self.0.display()),
         }
     }

@@ -2,13 +2,20 @@
 
 use std::path::Path;
 
+use serde::Serialize;
+use serde_json::Value;
+
 use crate::entry::Kind;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::present::{Shape, Surface, Wording};
 use crate::route::{Answer, Candidate};
+use crate::score::run::Caller;
+use crate::score::stats::Stats;
+use crate::score::{self, report::EvalReport};
 use crate::settings::Settings;
 use crate::source::Source;
 use crate::source::tool::ToolFormat;
+use crate::state::requests;
 use crate::store::{BuildReport, Built, Listed, Repair, Store};
 use crate::turn::{self, Loaded, Request};
 
@@ -36,6 +43,32 @@ impl Router {
     /// A router over what `skillroute build` last indexed in `folder`, with that folder's settings.
     pub fn open(folder: impl AsRef<Path>, kind: Kind) -> Result<Router> {
         Ok(Router(Store::remembered(folder.as_ref(), kind)?).with_settings(Settings::from_index_folder(folder)?))
+    }
+
+    /// Adds entries from memory, and returns their ids. On failure none is added.
+    ///
+    /// Each has the fields of an item in a registry file: an `id` or `name`, a `description`, and perhaps `keywords` and
+    /// a `body`. A tool may have any API's shape, and a memory may be a plain string. One replaces any entry with its id.
+    ///
+    /// From then on the index stays in memory, and is made again at the first call after a change. Since no command can
+    /// reach these entries, answers name the tools `load_skill`, `search_skills` and `list_skills`, or their like for
+    /// the kind; see [`Router::with_hints`]. Clones of this router keep what they had.
+    ///
+    /// ```
+    /// # use skillroute_core::{Kind, Router};
+    /// # let folder = tempfile::tempdir()?;
+    /// let mut router = Router::new(&folder, Kind::Skill, []);
+    /// router.add([serde_json::json!({"id": "tide", "description": "Tide tables"})])?;
+    /// assert_eq!(router.route("when is high tide?")?.candidates[0].id, "tide");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn add(&mut self, entries: impl IntoIterator<Item = impl Serialize>) -> Result<Vec<String>> {
+        self.0.add(values_of("entries", entries)?)
+    }
+
+    /// Takes entries out of this router, with the same effects as [`Router::add`]. A source's file is left as it is.
+    pub fn remove(&mut self, ids: impl IntoIterator<Item = impl Into<String>>) -> Result<()> {
+        self.0.remove(ids.into_iter().map(Into::into))
     }
 
     /// Uses these settings.
@@ -68,7 +101,8 @@ impl Router {
 
     /// Indexes the sources now, with the model, if any. On failure, as for a mistyped path, nothing has changed.
     ///
-    /// The folder then remembers the sources, for [`Router::open`] and for the commands that an answer names.
+    /// The folder then remembers the sources, for [`Router::open`] and for the commands that an answer names, unless
+    /// entries were added or removed in memory.
     /// Routing itself needs no call to this, since a route repairs what it finds.
     pub fn build(&self) -> Result<BuildReport> {
         let registry = self.0.read_registry()?;
@@ -113,4 +147,28 @@ impl Router {
     pub fn load(&self, id: &str, conversation: Option<&str>) -> Result<Loaded> {
         turn::load(&self.0, id, conversation)
     }
+
+    /// Scores labelled cases as `skillroute eval` does, and logs nothing. Each has a `query`, the ids that are
+    /// `required`, and perhaps some that are `forbidden`.
+    ///
+    /// They are routed as `like` would be: `Request::default().hint()` scores hints, and charges the catalogue.
+    pub fn evaluate(&self, cases: impl IntoIterator<Item = impl Serialize>, like: Request) -> Result<EvalReport> {
+        let caller = if like.as_hint && self.0.kind != Kind::Memory { Caller::Hinted } else { Caller::Route };
+        score::evaluate(&self.0, values_of("cases", cases)?, caller)
+    }
+
+    /// What this kind's requests have cost and saved, by the folder's ledger, as `skillroute stats --kind` says.
+    pub fn stats(&self) -> Result<Stats> {
+        let mut log = requests::read(&self.0.folder)?;
+        log.keep_only(self.0.kind);
+        Ok(Stats::of(&log))
+    }
+}
+
+fn values_of(name: &'static str, items: impl IntoIterator<Item = impl Serialize>) -> Result<Vec<Value>> {
+    let value = |(at, item)| {
+        let refuse = |error| Error::argument(name, format!("item {} is not JSON ({error}); correct it", at + 1));
+        serde_json::to_value(item).map_err(refuse)
+    };
+    items.into_iter().enumerate().map(value).collect()
 }

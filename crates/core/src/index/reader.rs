@@ -12,13 +12,14 @@ use super::postings::{self, Postings, Tier};
 use super::weigh::WEIGHING_VERSION;
 use super::{Damaged, ExpansionTerms, Meta, Record, Shard, Unusable, codec, name_hash, shard_of};
 use crate::files;
-use crate::source::Watch;
+use crate::source::Sentry;
 use crate::text::{self, CHAIN_VERSION, Size};
 
 pub struct Index {
     blocks: Blocks,
     meta: Meta,
     all_records: OnceLock<Arc<[Record]>>,
+    sentry: Sentry,
 }
 
 impl Index {
@@ -40,7 +41,7 @@ impl Index {
     fn new(bytes: Bytes) -> Result<Index, Unusable> {
         let blocks = Blocks::open(bytes)?;
         let meta = codec::decode(blocks.meta()?.strip_prefix(&Index::CODE_VERSIONS).ok_or(Unusable::Stale)?)?;
-        Ok(Index { blocks, meta, all_records: OnceLock::new() })
+        Ok(Index { blocks, meta, all_records: OnceLock::new(), sentry: Sentry::default() })
     }
 
     pub fn meta(&self) -> &Meta {
@@ -65,8 +66,9 @@ impl Index {
         self.blocks.verify_all()
     }
 
-    pub fn watch(&self) -> Result<Watch, Damaged> {
-        codec::decode(self.blocks.read(self.meta.layout.watch.clone())?)
+    /// Whether the files that it was built from are as they were.
+    pub fn is_current(&self) -> Result<bool, Damaged> {
+        self.sentry.is_unchanged(|| codec::decode(self.blocks.read(self.meta.layout.watch.clone())?))
     }
 
     /// The stored size of a fixed text, or else an estimate.

@@ -1,5 +1,6 @@
 //! All that differs between callers: what their agent already has, how much fits, and how it goes on from an answer.
 
+use crate::entry::Kind;
 use crate::index::Record;
 use crate::source::tool::ToolFormat;
 use crate::text;
@@ -72,6 +73,12 @@ pub struct Wording {
 impl Wording {
     pub fn new(load: impl Into<String>, route: impl Into<String>, list: impl Into<String>) -> Wording {
         Wording { load: load.into(), route: route.into(), list: list.into(), ..Wording::default() }
+    }
+
+    /// Tools of the caller's own.
+    pub fn tools(kind: Kind) -> Wording {
+        let plural = kind.plural();
+        Wording::new(format!("`load_{kind}`"), format!("`search_{plural}`"), format!("`list_{plural}`"))
     }
 
     /// Commands that work as printed. `flags` is empty or starts with a space.

@@ -46,7 +46,7 @@ pub fn choose(index: &Index, asked: Query, settings: &Settings) -> Result<Choice
             Verdict::Shortlist(appraisal.cut(&ranking, &named, settings.ranking.max_candidates))
         }
         true => Verdict::Nothing,
-        false => learned::cut(index, &query, &ranking, &settings.ranking)?,
+        false => learned::cut(index, &query, &ranking, &appraisal.evidence, &settings.ranking)?,
     };
     let (matched, reason) = match verdict {
         // Whoever names a manual entry wants that one, and a near name in its place could do harm.

@@ -1,6 +1,6 @@
 //! Where a ranking ends: the shortlist, a miss, or too many equals to choose from.
 
-use super::evidence::evidence;
+use super::evidence::Evidence;
 use super::rank::Ranking;
 use super::tuning::*;
 use crate::index::Index;
@@ -18,9 +18,8 @@ pub fn depth(settings: &RankingSettings) -> usize {
     settings.max_candidates.max(1).saturating_add(10)
 }
 
-pub fn cut(index: &Index, ranking: &Ranking, settings: &RankingSettings) -> Verdict {
+pub fn cut(index: &Index, ranking: &Ranking, evidence: &Evidence, settings: &RankingSettings) -> Verdict {
     let Some(&(_, best)) = ranking.top.first() else { return Verdict::Nothing };
-    let evidence = evidence(index, ranking);
     if evidence.confidence <= settings.miss_below {
         return Verdict::Nothing;
     }
@@ -34,7 +33,7 @@ pub fn cut(index: &Index, ranking: &Ranking, settings: &RankingSettings) -> Verd
     let close = ranking.top.iter().take_while(|(_, score)| *score >= bar).map(|(entry, _)| *entry);
     // When room is short, each intent's entry comes before the runners-up.
     let mut shortlist: Vec<(usize, f32)> = Vec::new();
-    for entry in close.clone().take(1).chain(evidence.intents).chain(close) {
+    for entry in close.clone().take(1).chain(evidence.intents.iter().copied()).chain(close) {
         if shortlist.len() < settings.max_candidates.max(1) && shortlist.iter().all(|(chosen, _)| *chosen != entry) {
             shortlist.push((entry, ranking.score(entry)));
         }

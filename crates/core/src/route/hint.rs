@@ -1,7 +1,7 @@
 //! How sure a ranking is, and the few entries that are worth pointing out to an agent that has the catalogue.
 
 use super::clues::{Clues, clues};
-use super::evidence::evidence;
+use super::evidence::{Evidence, evidence};
 use super::rank::Ranking;
 use super::talk::Talk;
 use super::weights::{BIAS, WEIGHTS};
@@ -18,14 +18,13 @@ pub(super) struct Appraisal {
     pub confidence: f32,
     /// Empty when there is nothing to judge: no match, small talk, or a script that the index cannot read.
     pub clues: Clues,
-    /// The best entry of each thing that the request asks for.
-    intents: Vec<usize>,
+    pub evidence: Evidence,
 }
 
 pub(super) fn appraise(index: &Index, ranking: &Ranking, request: &str, talk: Talk) -> Result<Appraisal, Damaged> {
     let evidence = evidence(index, ranking);
     let Some(&(best, _)) = ranking.top.first().filter(|_| evidence.confidence > 0.0) else {
-        return Ok(Appraisal { confidence: 0.0, clues: Clues::new(), intents: Vec::new() });
+        return Ok(Appraisal { confidence: 0.0, clues: Clues::new(), evidence });
     };
     let clues = clues(index, ranking, request, evidence.confidence, talk);
     // A memory is as short as a tool.
@@ -33,7 +32,7 @@ pub(super) fn appraise(index: &Index, ranking: &Ranking, request: &str, talk: Ta
     let fitted: f32 = clues.iter().zip(WEIGHTS).map(|((_, clue), (_, weights))| clue * weights[column]).sum();
     let lean = if talk.habits.is_empty() { 0.0 } else { talk.lean(&index.record(best)?.id) };
     let confidence = 1.0 / (1.0 + (-BIAS[column] - fitted - lean).exp());
-    Ok(Appraisal { confidence, clues, intents: evidence.intents })
+    Ok(Appraisal { confidence, clues, evidence })
 }
 
 impl Appraisal {
@@ -47,13 +46,13 @@ impl Appraisal {
             }
         };
         // The best of the whole request may be no clause's best, and that alone is no reason for a longer hint.
-        let mut asked: Vec<usize> = named.iter().chain(&self.intents).copied().collect();
+        let mut asked: Vec<usize> = named.iter().chain(&self.evidence.intents).copied().collect();
         asked.sort_unstable();
         asked.dedup();
         let room = asked.len().max(MOST_HINTED).min(most.max(1));
         let close = ranking.top.iter().take_while(|(_, score)| *score >= FAR_BEHIND * best_score);
         add(best, room);
-        self.intents.iter().filter(|_| asked.len() > 1).for_each(|&entry| add(entry, room));
+        self.evidence.intents.iter().filter(|_| asked.len() > 1).for_each(|&entry| add(entry, room));
         close.for_each(|&(entry, _)| add(entry, room.min(MOST_HINTED)));
         let mut matched: Vec<_> = chosen[named.len()..].iter().map(|&entry| (entry, ranking.score(entry))).collect();
         matched.sort_by(|a, b| b.1.total_cmp(&a.1));

@@ -4,7 +4,7 @@
 //! push the others off the shortlist, and turn the misses that gave them the full listing into wrong hits.
 
 use super::cut::{self, Verdict};
-use super::evidence::evidence;
+use super::evidence::{Evidence, evidence};
 use super::rank::{self, Ranking};
 use super::tuning::*;
 use crate::index::{Damaged, Index};
@@ -15,16 +15,17 @@ pub(super) fn cut(
     index: &Index,
     query: &str,
     ranking: &Ranking,
+    found: &Evidence,
     settings: &RankingSettings,
 ) -> Result<Verdict, Damaged> {
-    let mut shortlist = match cut::cut(index, ranking, settings) {
+    let mut shortlist = match cut::cut(index, ranking, found, settings) {
         Verdict::Shortlist(shortlist) if ranking.has_learned() => shortlist,
         verdict => return Ok(verdict),
     };
     let plain = rank::rank_unlearned(index, query, cut::depth(settings))?;
-    let own: Vec<(usize, f32)> = match cut::cut(index, &plain, settings) {
+    let own: Vec<(usize, f32)> = match cut::cut(index, &plain, &evidence(index, &plain), settings) {
         Verdict::Shortlist(own) => own,
-        _ if evidence(index, ranking).confidence > SURER * settings.miss_below => plain.top.clone(),
+        _ if found.confidence > SURER * settings.miss_below => plain.top.clone(),
         verdict => return Ok(verdict),
     };
     // At most half of the room, so that learning can still decide a very short list.

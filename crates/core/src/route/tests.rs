@@ -21,7 +21,8 @@ fn index_of(descriptions: &[&str]) -> Index {
 }
 
 fn verdict(index: &Index, request: &str, settings: &RankingSettings) -> Verdict {
-    cut::cut(index, &rank(index, request, cut::depth(settings)).unwrap(), settings)
+    let ranking = rank(index, request, cut::depth(settings)).unwrap();
+    cut::cut(index, &ranking, &super::evidence::evidence(index, &ranking), settings)
 }
 
 fn shortlist(index: &Index, request: &str) -> Vec<usize> {

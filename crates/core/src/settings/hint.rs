@@ -1,10 +1,10 @@
 //! The `[hint]` and `[catalogue]` sections.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::share::share;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct HintSettings {
     /// A less sure request gets no hint.
@@ -18,7 +18,7 @@ impl Default for HintSettings {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct CatalogueSettings {
     /// Past this, names give way to groups with counts.

@@ -1,10 +1,10 @@
 //! The `[memory]` section.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::share::share;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct MemorySettings {
     /// Whether the selector runs, for comparison, while memory is in shadow.
@@ -24,7 +24,7 @@ impl Default for MemorySettings {
 }
 
 /// What `memory promote` asks of the evidence.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct GateSettings {
     /// Labelled real requests.

@@ -1,5 +1,6 @@
 //! What the user asked for, resolved once. `docs/settings.md` describes every key.
 
+mod change;
 pub mod gateway;
 pub mod hint;
 pub mod hook;
@@ -11,7 +12,7 @@ mod share;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::error::{Error, Result};
 use crate::{files, limits};
@@ -21,7 +22,7 @@ const VERSION: u32 = 1;
 pub const FILE_NAME: &str = "skillroute.toml";
 
 /// The content of a `skillroute.toml`. The default is what an empty file gives.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     version: Option<u32>,
@@ -56,7 +57,7 @@ pub struct Settings {
     pub gateway: gateway::GatewaySettings,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct IndexSettings {
     /// How long a route may spend rebuilding before it falls back.
@@ -71,7 +72,7 @@ impl Default for IndexSettings {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct LedgerSettings {
     /// How much of a query is kept; 0 keeps none.

@@ -26,6 +26,20 @@ pub struct Registry {
 
 /// `readings` has one reading for each of `sources`.
 pub fn combine(kind: Kind, sources: &[Source], readings: Vec<Reading>, exclude: &[String]) -> Result<Registry> {
+    Ok(gather(kind, sources, readings, exclude)?.ordered(kind))
+}
+
+impl Registry {
+    pub(super) fn ordered(mut self, kind: Kind) -> Registry {
+        match kind {
+            Kind::Memory => memory::link(&mut self.entries, &mut self.notes),
+            _ => self.entries.sort_by_cached_key(|entry| entry.id.clone()),
+        }
+        self
+    }
+}
+
+pub(super) fn gather(kind: Kind, sources: &[Source], readings: Vec<Reading>, exclude: &[String]) -> Result<Registry> {
     let mut registry = Registry::default();
     let mut entries = Vec::new();
     for (position, (source, reading)) in sources.iter().zip(readings).enumerate() {
@@ -34,7 +48,7 @@ pub fn combine(kind: Kind, sources: &[Source], readings: Vec<Reading>, exclude: 
         registry.vanished.extend(reading.vanished);
         for mut entry in reading.entries.into_iter().filter(|entry| entry.kind == kind) {
             entry.origin.source = position;
-            match settle_id(&mut entry, source) {
+            match settle_id(&mut entry, source.prefix.as_deref()) {
                 Ok(()) => entries.push(entry),
                 Err(reason) => registry.notes.push(note(Action::Skipped, &entry, reason)),
             }
@@ -44,12 +58,7 @@ pub fn combine(kind: Kind, sources: &[Source], readings: Vec<Reading>, exclude: 
             return Err(Error::invalid(&source.path, None, problem));
         }
     }
-    entries = resolve_clashes(entries, sources, exclude, &mut registry.notes);
-    match kind {
-        Kind::Memory => memory::link(&mut entries, &mut registry.notes),
-        _ => entries.sort_by_cached_key(|entry| entry.id.clone()),
-    }
-    registry.entries = entries;
+    registry.entries = resolve_clashes(entries, sources, exclude, &mut registry.notes);
     Ok(registry)
 }
 
@@ -63,13 +72,13 @@ fn clean(id: &str) -> String {
     if id.is_ascii() { id } else { id.nfc().collect() }
 }
 
-fn settle_id(entry: &mut Entry, source: &Source) -> Result<(), String> {
+pub(super) fn settle_id(entry: &mut Entry, prefix: Option<&str>) -> Result<(), String> {
     let id = clean(&entry.id);
     if id.is_empty() || id.chars().count() > limits::ID_CHARS {
         return Err(format!("an id or name must have 1 to {} characters; rename it", limits::ID_CHARS));
     }
     entry.name = clean(text::start_of(&entry.name, limits::ID_CHARS));
-    entry.id = match &source.prefix {
+    entry.id = match prefix {
         Some(prefix) => {
             entry.group = Some(prefix.trim_end_matches(['/', ':']).to_owned());
             clean(prefix) + &id

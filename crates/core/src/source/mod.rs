@@ -5,12 +5,14 @@
 pub mod dialect;
 mod fence;
 pub mod frontmatter;
+mod given;
 mod hidden;
 mod ids;
 mod item;
 pub mod markdown;
 pub mod memory;
 mod registry_file;
+mod sentry;
 mod skill;
 pub mod skill_folder;
 pub mod tool;
@@ -28,8 +30,10 @@ use crate::error::{Error, Note, Result};
 use crate::{files, limits};
 use dialect::Dialect;
 pub use fence::Fence;
+pub use given::Given;
 pub use ids::{Registry, combine};
 pub use item::memories_from_texts;
+pub use sentry::Sentry;
 pub use watch::{Watch, stamp_of};
 
 /// A folder or file that holds entries. When two sources hold the same name, the earlier one keeps the plain id.
@@ -130,11 +134,23 @@ pub fn read(source: &Source, own_folder: &Path) -> Reading {
 
 /// Reads all the sources and settles the ids of one kind.
 pub fn read_all(kind: Kind, sources: &[Source], exclude: &[String], own_folder: &Path) -> Result<Registry> {
+    read_with(kind, sources, exclude, own_folder, &Given::default())
+}
+
+/// The same, with a program's changes.
+pub fn read_with(
+    kind: Kind,
+    sources: &[Source],
+    exclude: &[String],
+    own_folder: &Path,
+    given: &Given,
+) -> Result<Registry> {
     let readings: Vec<Reading> = sources.iter().map(|source| read(source, own_folder)).collect();
     let slip = other_kind_alone(kind, sources, &readings);
-    let mut registry = combine(kind, sources, readings, exclude)?;
+    let mut registry = ids::gather(kind, sources, readings, exclude)?;
     registry.vanished.extend(slip);
-    Ok(registry)
+    given.apply(&mut registry.entries, exclude);
+    Ok(registry.ordered(kind))
 }
 
 /// A forgotten `--kind` must not pass for an empty registry.

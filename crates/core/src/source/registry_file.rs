@@ -95,7 +95,7 @@ fn from_lines(content: &str, usual: Kind) -> Result<Vec<Read>, Syntax> {
     Ok(lines.par_iter().flat_map_iter(read).collect())
 }
 
-fn from_values(values: Vec<Value>, usual: Kind) -> Vec<Read> {
+pub(super) fn from_values(values: Vec<Value>, usual: Kind) -> Vec<Read> {
     let mut items = Vec::new();
     values.into_iter().for_each(|value| collect(value, None, usual, &mut items));
     items

@@ -3,7 +3,8 @@
 //! Files are stamped for edits, and folders for files that come and go. A stamp covers size, inode, and the times of
 //! modification and of status change in nanoseconds; the latter cannot be set back.
 
-use std::path::Path;
+use std::ffi::CStr;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
@@ -62,6 +63,16 @@ impl Watch {
         self.previous = other.previous;
     }
 
+    /// `None` if the list is damaged.
+    pub(super) fn paths(&self) -> Option<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        for batch in &self.batches {
+            let root = Path::new(&batch.root);
+            batch.each_path(|path| paths.push(root.join(&*path.to_string_lossy()).components().collect()))?;
+        }
+        Some(paths)
+    }
+
     pub fn is_unchanged(&self) -> bool {
         let (next, changed) = (AtomicUsize::new(0), AtomicBool::new(self.unsettled));
         let check = || {
@@ -87,17 +98,21 @@ impl Watch {
 }
 
 impl Batch {
-    fn digest_now(&self) -> Option<u64> {
-        let folder = platform::Folder::open(&self.root)?;
-        let (mut path, mut rest, mut digest) = (Vec::new(), self.paths.as_slice(), 0);
+    fn each_path(&self, mut visit: impl FnMut(&CStr)) -> Option<()> {
+        let (mut path, mut rest) = (Vec::new(), self.paths.as_slice());
         while let Some((&shared, tail)) = rest.split_first() {
             let (suffix, after) = tail.split_at(tail.iter().position(|&byte| byte == 0)? + 1);
             path.truncate(shared.into());
             path.extend_from_slice(suffix);
-            let stamp = folder.stamp(std::ffi::CStr::from_bytes_with_nul(&path).ok()?);
-            digest = fold(digest, stamp.map_or(MISSING, |stamp| stamp.hash()));
+            visit(CStr::from_bytes_with_nul(&path).ok()?);
             rest = after;
         }
+        Some(())
+    }
+
+    fn digest_now(&self) -> Option<u64> {
+        let (folder, mut digest) = (platform::Folder::open(&self.root)?, 0);
+        self.each_path(|path| digest = fold(digest, folder.stamp(path).map_or(MISSING, |stamp| stamp.hash())))?;
         Some(digest)
     }
 }

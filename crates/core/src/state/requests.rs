@@ -68,6 +68,12 @@ fn candidates(route: &RouteLine) -> &[String] {
 }
 
 impl Log {
+    /// Once every event is in.
+    pub fn keep_only(&mut self, kind: Kind) {
+        self.requests.retain(|request| request.route.kind == kind);
+        self.unjoined.retain(|load| load.kind == kind);
+    }
+
     pub fn push(&mut self, line: Line) {
         match line {
             Line::Route(route) => self.push_route(*route),

@@ -23,7 +23,7 @@ const BUILD_PATIENCE: Duration = Duration::from_secs(600);
 type Expansions = Vec<ExpansionTerms>;
 
 /// What [`Router::build`](crate::Router::build) did.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct BuildReport {
     /// How many entries were indexed.
@@ -46,7 +46,7 @@ pub(super) enum Effort<'a> {
 
 /// An index that was just built and remembered.
 pub struct Built {
-    pub index: Index,
+    pub index: Arc<Index>,
     /// What the user should know of the sources that were remembered before.
     pub notes: Vec<String>,
 }
@@ -54,16 +54,17 @@ pub struct Built {
 impl Store {
     pub fn read_registry(&self) -> Result<Registry> {
         // Creating the folder later would change the stamp of a source that holds it.
-        let _ = files::create_private_folder(&self.folder);
+        let _ = self.given.is_none().then(|| files::create_private_folder(&self.folder));
         self.peek_at_registry()
     }
 
     /// Reads the sources without creating the index folder.
     pub fn peek_at_registry(&self) -> Result<Registry> {
-        source::read_all(self.kind, &self.recipe.sources, &self.settings.exclude, &self.folder)
+        let given = self.given.clone().unwrap_or_default();
+        source::read_with(self.kind, &self.recipe.sources, &self.settings.exclude, &self.folder, &given)
     }
 
-    /// Builds, and makes these the sources that the folder remembers. On failure nothing has changed.
+    /// Builds, and unless entries are held in memory, makes these the sources that the folder remembers. On failure nothing has changed.
     pub fn build(&self, registry: &Registry, progress: OnProgress) -> Result<Built> {
         let known = remembered::recipes(&self.folder).ok().and_then(|mut recipes| recipes.remove(&self.kind));
         let is_new =
@@ -74,7 +75,10 @@ impl Store {
             let problem = format!("no source of {plural} can be read, so nothing was built: {causes}");
             return Err(Error::invalid(&self.folder, None, problem));
         }
-        let index = self.rebuild(registry, progress)?;
+        if self.given.is_some() {
+            return Ok(Built { index: self.hold(registry, Effort::Full(progress))?, notes: Vec::new() });
+        }
+        let index = self.keep(self.rebuild(registry, progress)?);
         let replaced = remembered::remember(&self.folder, self.kind, self.recipe.clone())?;
         let mut notes = Vec::from_iter(replaced.warning);
         if let Some(before) = replaced.recipe.filter(|before| before.sources != self.recipe.sources) {
@@ -107,7 +111,7 @@ impl Store {
         Lock::acquire(&self.lock_path("build"), BUILD_PATIENCE).ok().flatten()
     }
 
-    fn assemble_whole(
+    pub(super) fn assemble_whole(
         &self,
         registry: &Registry,
         earlier: Option<&Index>,

@@ -29,7 +29,7 @@ pub struct Listed {
     pub description: String,
     /// A skill's category, or a tool's server.
     pub group: Option<String>,
-    /// The file that holds it.
+    /// The file that holds it; empty if it was handed over in memory.
     pub path: PathBuf,
     /// Its line, where that file holds several entries and the format tells.
     pub line: Option<u32>,
@@ -101,7 +101,10 @@ impl Store {
 
     /// The whole text of each record, from its source.
     pub fn read_each(&self, records: &[&Record]) -> Result<Vec<String>> {
-        source::read_wholes(&self.recipe.sources, &records.iter().map(|record| record.origin()).collect::<Vec<_>>())
+        let given = |record: &Record| self.given.as_ref()?.whole(&record.id);
+        let origins = records.iter().filter(|record| given(record).is_none()).map(|record| record.origin());
+        let mut read = source::read_wholes(&self.recipe.sources, &origins.collect::<Vec<_>>())?.into_iter();
+        Ok(records.iter().filter_map(|record| given(record).map(str::to_owned).or_else(|| read.next())).collect())
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod background;
 mod build;
+mod held;
 mod lookup;
 mod snapshot;
 mod sweep;
@@ -9,14 +10,14 @@ mod sweep;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::entry::Kind;
 use crate::error::{Error, Result};
 use crate::index::Index;
 use crate::present::Wording;
 use crate::settings::Settings;
-use crate::source::{self, Source};
+use crate::source::{self, Given, Source};
 use crate::state::remembered::{self, Recipe};
 use crate::state::{self, learned};
 use crate::text;
@@ -54,6 +55,8 @@ pub struct Store {
     pub extra_flags: String,
     /// Replaces those commands.
     pub wording: Option<Wording>,
+    /// Set once a program has added or removed entries.
+    given: Option<Arc<Given>>,
     cached: Arc<Mutex<Option<Arc<Index>>>>,
     /// Answers everything in place of the index on disk, with no further check.
     frozen: Option<Arc<Index>>,
@@ -72,6 +75,7 @@ impl Store {
             program: None,
             extra_flags: String::new(),
             wording: None,
+            given: None,
             frozen: None,
             cached: Arc::default(),
         }
@@ -120,11 +124,17 @@ impl Store {
         let learned = source::stamp_of(&learned::path(&self.folder, self.kind));
         let Settings { exclude, aliases, .. } = &self.settings;
         let inputs = (self.kind, &self.recipe, exclude, aliases, learned, env!("CARGO_PKG_VERSION"));
-        xxh3_64(&serde_json::to_vec(&inputs).unwrap_or_default())
+        let changes = self.given.as_ref().map_or(0, |given| given.revision);
+        xxh3_64_with_seed(&serde_json::to_vec(&inputs).unwrap_or_default(), changes)
     }
 
     pub fn wording(&self, conversation: Option<&str>) -> Wording {
-        self.wording.clone().unwrap_or_else(|| Wording::commands(&self.flags(), conversation))
+        self.own_wording().unwrap_or_else(|| Wording::commands(&self.flags(), conversation))
+    }
+
+    /// The caller's, or else tools' names where no command could reach the entries.
+    pub fn own_wording(&self) -> Option<Wording> {
+        self.wording.clone().or_else(|| self.given.as_ref().map(|_| Wording::tools(self.kind)))
     }
 
     /// What a printed command needs to reach this registry.

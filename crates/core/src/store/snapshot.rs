@@ -75,6 +75,9 @@ impl Store {
         if let Some(index) = &self.frozen {
             return answer(Snapshot { contents: Ok(index.clone()), health: Health::default() });
         }
+        if self.given.is_some() {
+            return answer(self.snapshot_of(self.held_index()?, Need::Index, Health::default()));
+        }
         let repair = if matches!(need, Need::Index | Need::Verified) { Repair::Wait } else { self.repair };
         let current = self.current(need == Need::Verified || self.repair == Repair::Wait).and_then(|index| {
             (need >= Need::Verified).then(|| index.verify()).transpose()?;
@@ -124,8 +127,7 @@ impl Store {
 
     /// The index in use or on disk, if it matches the sources and settings. A `complete` one lacks no expansion.
     pub(super) fn current(&self, complete: bool) -> Result<Arc<Index>, Unusable> {
-        let cached = self.cached.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        if let Some(index) = cached.filter(|index| self.check(index, true).is_ok()) {
+        if let Some(index) = self.in_use().filter(|index| self.check(index, true).is_ok()) {
             return Ok(index);
         }
         let index = Index::open(&self.index_path())?;
@@ -133,15 +135,19 @@ impl Store {
         Ok(self.keep(index))
     }
 
-    fn check(&self, index: &Index, complete: bool) -> Result<(), Unusable> {
+    pub(super) fn check(&self, index: &Index, complete: bool) -> Result<(), Unusable> {
         let provenance = &index.meta().provenance;
         let current = !(complete && provenance.expansion_pending)
             && provenance.fingerprint == self.fingerprint()
-            && index.watch()?.is_unchanged();
+            && index.is_current()?;
         if current { Ok(()) } else { Err(Unusable::Stale) }
     }
 
-    fn keep(&self, index: Index) -> Arc<Index> {
+    pub(super) fn in_use(&self) -> Option<Arc<Index>> {
+        self.cached.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(super) fn keep(&self, index: Index) -> Arc<Index> {
         self.cached.lock().unwrap_or_else(PoisonError::into_inner).insert(Arc::new(index)).clone()
     }
 

@@ -73,7 +73,7 @@ pub struct Loaded {
     pub kind: Kind,
     /// The whole file or item; for a tool, its JSON definition.
     pub text: String,
-    /// The file that it was read from.
+    /// The file that it was read from; empty if it was handed over in memory.
     pub path: PathBuf,
     /// The size of `text` in o200k tokens.
     pub tokens: u64,

@@ -197,7 +197,7 @@ impl Steps<'_> {
     fn wording(&self) -> Wording {
         let Steps { store, request, .. } = *self;
         let mut wording = store.wording(request.conversation);
-        if matches!(self.chooser, Chooser::Selector(_)) && store.wording.is_none() {
+        if matches!(self.chooser, Chooser::Selector(_)) && store.own_wording().is_none() {
             // `list` would show outdated memories too, and other projects'.
             let scope = request.scope.map(|scope| format!(" --scope={}", text::shell_word(scope))).unwrap_or_default();
             wording.list = format!("`skillroute route --all{}{scope}`", store.flags());

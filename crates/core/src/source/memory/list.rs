@@ -116,7 +116,7 @@ impl Layout {
     }
 }
 
-fn id_of(words: &str, scope: Option<&str>) -> String {
+pub(in crate::source) fn id_of(words: &str, scope: Option<&str>) -> String {
     let content = text::fold_name(&text::one_line(words)) + "\0" + scope.unwrap_or_default();
     format!("m-{:08x}", xxh3_64(content.as_bytes()) >> 32)
 }

@@ -17,6 +17,7 @@ use crate::error::{Note, Result};
 use crate::{files, limits};
 pub(super) use facts::facts;
 pub(super) use link::link;
+pub(super) use list::id_of;
 
 /// Hosts keep many memories in a file of one of these names, even while it holds only the first.
 const COLLECTIONS: [&str; 3] = ["MEMORY", "MEMORIES", "USER"];

@@ -1,0 +1,58 @@
+//! A registry that a program has changed in memory. No file could stand for it, so its index is never saved.
+
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+use super::Store;
+use super::build::Effort;
+use crate::error::Result;
+use crate::index::Index;
+use crate::source::{Given, Registry};
+
+impl Store {
+    /// Returns their ids. An entry that had one of them is replaced.
+    pub fn add(&mut self, values: Vec<Value>) -> Result<Vec<String>> {
+        let kind = self.kind;
+        self.change(|given| given.add(kind, values))
+    }
+
+    /// Either all are removed, or none.
+    pub fn remove(&mut self, ids: impl Iterator<Item = String>) -> Result<()> {
+        let is_given = |id: &str| self.given.as_ref().is_some_and(|given| given.has(id));
+        let ids = ids.map(|id| if is_given(&id) { Ok(id) } else { Ok(self.find(&id)?.0.id) });
+        let (ids, from_sources) = (ids.collect::<Result<Vec<_>>>()?, !self.recipe.sources.is_empty());
+        self.change(|given| {
+            ids.into_iter().for_each(|id| given.remove(id, from_sources));
+            Ok(())
+        })
+    }
+
+    /// A clone keeps what it had.
+    fn change<T>(&mut self, change: impl FnOnce(&mut Given) -> Result<T>) -> Result<T> {
+        let changed = match &mut self.given {
+            Some(given) => change(Arc::make_mut(given))?,
+            None => {
+                let mut given = Given::default();
+                let changed = change(&mut given)?;
+                self.given = Some(Arc::new(given));
+                changed
+            }
+        };
+        self.cached = Arc::new(Mutex::new(self.in_use()));
+        Ok(changed)
+    }
+
+    /// Indexes again if anything has changed, however long that takes: there is no process to leave the work to.
+    pub(super) fn held_index(&self) -> Result<Arc<Index>> {
+        match self.in_use().filter(|index| self.check(index, false).is_ok()) {
+            Some(index) => Ok(index),
+            None => self.hold(&self.peek_at_registry()?, Effort::Quick { deadline: None }),
+        }
+    }
+
+    pub(super) fn hold(&self, registry: &Registry, effort: Effort) -> Result<Arc<Index>> {
+        let earlier = self.in_use().or_else(|| Index::open(&self.index_path()).ok().map(Arc::new));
+        Ok(self.keep(self.assemble_whole(registry, earlier.as_deref(), None, effort)?))
+    }
+}

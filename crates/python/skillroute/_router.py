@@ -1,0 +1,163 @@
+"""The router, with Python's conveniences around the native one."""
+
+from __future__ import annotations
+
+import builtins
+import dataclasses
+import datetime
+import json
+import logging
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ._errors import InvalidInput
+from ._native import Native
+from ._results import Answer, BuildReport, Candidate, EvalReport, Kind, Listed, Loaded, Stats, typed
+
+NOTES_LOGGED = 10
+
+
+class Router:
+    """Routes requests among the skills, the tools or the memories of one agent.
+
+    Keep one for the life of the agent. Threads may share it, and its calls release the interpreter's lock.
+    """
+
+    def __init__(
+        self,
+        entries: Iterable[Any] | None = None,
+        *,
+        kind: Kind = "skill",
+        sources: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None = None,
+        index: str | os.PathLike[str] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        model: str | os.PathLike[str] | None = None,
+        ledger: bool = True,
+        wording: tuple[str, str, str] | None = None,
+    ) -> None:
+        """Indexes `entries`, as `add` takes them, and `sources`, which are folders or files and are followed from now on.
+
+        `index` is a folder for the ledger, the conversations and the index of the sources. Given alone, it is opened as
+        `skillroute build` left it. Without it a private folder is used, and removed with the router.
+
+        `settings` has the keys of a `skillroute.toml`, and overrides the folder's. `model` names a sentence encoder that
+        runs while indexing. `wording` is how your model loads, searches and lists, each a phrase that follows "with".
+        """
+        folder = _private_folder(self) if index is None else os.path.expanduser(index)
+        in_memory = entries is not None or index is None
+        paths = [os.path.expanduser(path) for path in _several(sources or [])]
+        opened = None if sources is None and not in_memory else paths
+        model = None if model is None else os.fspath(model)
+        self._native = Native(folder, kind, opened, _json(dict(settings or {})), model, ledger, wording)
+        if in_memory:
+            self.add([] if entries is None else entries)
+        if opened is None and model is None:
+            # Waits for the index, so that the first request does not fall back.
+            self.search("")
+            return
+        notes, log = self.build().notes, logging.getLogger("skillroute")
+        for note in notes[:NOTES_LOGGED]:
+            log.warning("%s", note)
+        if notes[NOTES_LOGGED:]:
+            log.warning("%d more; `build().notes` has them all", len(notes) - NOTES_LOGGED)
+
+    def add(self, entries: Iterable[Any]) -> builtins.list[str]:
+        """Adds entries, or replaces those with their ids, and returns the ids. On failure none is added.
+
+        Each has an `id` or `name`, a `description`, and perhaps `keywords` and a `body`. A tool may have any API's
+        shape, and a memory may be a plain string. Dicts, dataclasses and Pydantic models will do.
+        """
+        return self._native.add(_json(_several(entries)))
+
+    def remove(self, ids: Iterable[str] | str) -> None:
+        """Takes entries out of this router. A source's file is left as it is."""
+        self._native.remove(_several(ids))
+
+    def build(self) -> BuildReport:
+        """Indexes now, with exact token counts and the model, if any. Routing after a change needs no call to this."""
+        return typed(BuildReport, self._native.build())
+
+    def startup(self, conversation: str | None = None) -> Answer:
+        """The catalogue, for the system prompt. Naming a conversation makes it forget what it was offered."""
+        return typed(Answer, self._native.startup(conversation))
+
+    def route(
+        self,
+        query: str,
+        *,
+        hint: bool = False,
+        conversation: str | None = None,
+        phase: str | None = None,
+        scope: str | None = None,
+        everything: bool = False,
+    ) -> Answer:
+        """A shortlist, or the full listing when it cannot tell. With `hint`, a few entries when it is sure, or no text.
+
+        What a `conversation` was offered before is not repeated. `phase` names one in the settings, and `scope` the
+        project that memories belong to. `everything` asks for the full listing, and logs that as a fallback.
+        """
+        asked = _asked(query, hint=hint, conversation=conversation, phase=phase, scope=scope, everything=everything)
+        return typed(Answer, self._native.route(asked))
+
+    def search(self, query: str, top: int = 10) -> builtins.list[Candidate]:
+        """The bare ranking, for inspection: no cut, fallback, shadow or ledger."""
+        return [typed(Candidate, found) for found in self._native.search(query, max(top, 0))]
+
+    def list(self) -> builtins.list[Listed]:
+        """The full listing, which leaves out manual-only entries."""
+        return [typed(Listed, entry) for entry in self._native.list()]
+
+    def load(self, id: str, conversation: str | None = None) -> Loaded:
+        """A whole entry. The ledger then knows that it was needed."""
+        return typed(Loaded, self._native.load(id, conversation))
+
+    def evaluate(self, cases: Iterable[Any], *, hint: bool = False) -> EvalReport:
+        """Scores cases, each with a `query` and the ids that are `required`, as `skillroute eval` does."""
+        return typed(EvalReport, self._native.evaluate(_json(_several(cases)), _asked("", hint=hint)))
+
+    def stats(self) -> Stats:
+        """What the requests of this kind in the ledger have cost and saved."""
+        return typed(Stats, self._native.stats())
+
+
+def _asked(query: str, **options: object) -> dict[str, object]:
+    plain = {"conversation": None, "phase": None, "scope": None, "hint": False, "everything": False}
+    return {"query": query, **plain, **options}
+
+
+def _several(items: Any) -> list[Any]:
+    """One dict, string or path is not to be taken for its keys or its letters."""
+    is_one = isinstance(items, (Mapping, str, os.PathLike)) or hasattr(items, "model_dump")
+    return [items] if is_one or not isinstance(items, Iterable) else list(items)
+
+
+def _json(value: object) -> str:
+    try:
+        return json.dumps(value, ensure_ascii=False, allow_nan=False, default=_plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidInput(f"{error}; use dicts, lists, strings and numbers") from None
+
+
+def _plain(value: Any) -> object:
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", by_alias=True, exclude_none=True)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return dataclasses.asdict(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, (set, frozenset)):
+        return sorted(value)
+    if isinstance(value, (datetime.date, os.PathLike)):
+        return str(value)
+    raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
+
+
+def _private_folder(owner: object) -> str:
+    folder, maker = tempfile.mkdtemp(prefix="skillroute-"), os.getpid()
+    # A forked worker that exits must leave it to the others.
+    weakref.finalize(owner, lambda: os.getpid() == maker and shutil.rmtree(folder, ignore_errors=True))
+    return folder

@@ -1,0 +1,144 @@
+//! `skillroute._native`: the Rust router, taking JSON text and giving plain Python values. The package beside this file
+//! adds the types and the conveniences.
+
+mod convert;
+
+use std::path::PathBuf;
+use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard};
+
+use pyo3::prelude::*;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use skillroute::{Kind, Request, Result, Router, Settings, Source};
+
+use convert::{Json, Text, parsed, to_exception, to_python};
+
+static IMPORTED_BY: OnceLock<u32> = OnceLock::new();
+
+/// Lets other Python threads run meanwhile.
+fn run<T: Serialize>(py: Python<'_>, work: impl FnOnce() -> Result<T> + Send) -> PyResult<Bound<'_, PyAny>> {
+    let done = py.detach(|| {
+        // A fork leaves the pool's threads behind, and work given to them would wait for ever.
+        if IMPORTED_BY.get() != Some(&std::process::id()) && rayon::current_thread_index().is_none() {
+            std::mem::forget(rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build());
+        }
+        work().map(|done| json!(done))
+    });
+    to_python(py, &done.map_err(to_exception)?)
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Asked {
+    query: Text,
+    conversation: Option<Text>,
+    phase: Option<Text>,
+    scope: Option<Text>,
+    hint: bool,
+    everything: bool,
+}
+
+impl Asked {
+    fn request(&self) -> Request<'_> {
+        let mut request = Request::new(&self.query);
+        request = self.conversation.as_deref().map_or(request, |id| request.conversation(id));
+        request = self.phase.as_deref().map_or(request, |name| request.phase(name));
+        request = self.scope.as_deref().map_or(request, |project| request.scope(project));
+        request = if self.hint { request.hint() } else { request };
+        if self.everything { request.everything() } else { request }
+    }
+}
+
+#[pyclass(frozen, module = "skillroute._native")]
+struct Native(RwLock<Router>);
+
+impl Native {
+    fn router(&self) -> RwLockReadGuard<'_, Router> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut Router) -> Result<T>) -> Result<T> {
+        change(&mut self.0.write().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+#[pymethods]
+impl Native {
+    /// Without `sources`, those that the folder remembers.
+    #[new]
+    fn new(
+        folder: PathBuf,
+        kind: &str,
+        sources: Option<Vec<PathBuf>>,
+        settings: Json<Map<String, Value>>,
+        model: Option<String>,
+        ledger: bool,
+        wording: Option<(String, String, String)>,
+    ) -> PyResult<Native> {
+        let kind: Kind = parsed(kind)?;
+        let open = || {
+            let source = |path| if kind == Kind::Memory { Source::memory(path) } else { Source::new(path) };
+            let mut router = match sources {
+                Some(paths) => Router::new(&folder, kind, paths.into_iter().map(source)),
+                None => Router::open(&folder, kind)?,
+            };
+            let stored = Settings::from_index_folder(&folder)?;
+            let settings = settings.0.into_iter().try_fold(stored, |all, (key, value)| all.with(&key, value))?;
+            router = router.with_settings(settings).with_ledger(ledger);
+            router = model.into_iter().fold(router, Router::with_model);
+            Ok(wording.into_iter().fold(router, |router, (load, route, list)| router.with_hints(load, route, list)))
+        };
+        open().map(|router| Native(RwLock::new(router))).map_err(to_exception)
+    }
+
+    fn add<'py>(&self, py: Python<'py>, entries: Json<Vec<Value>>) -> PyResult<Bound<'py, PyAny>> {
+        run(py, || self.change(|router| router.add(entries.0)))
+    }
+
+    fn remove<'py>(&self, py: Python<'py>, ids: Vec<Text>) -> PyResult<Bound<'py, PyAny>> {
+        run(py, || self.change(|router| router.remove(ids.iter().map(|id| &**id))))
+    }
+
+    fn build<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        run(py, || self.router().build())
+    }
+
+    fn startup<'py>(&self, py: Python<'py>, conversation: Option<Text>) -> PyResult<Bound<'py, PyAny>> {
+        run(py, || self.router().startup(conversation.as_deref()))
+    }
+
+    fn route<'py>(&self, py: Python<'py>, asked: Asked) -> PyResult<Bound<'py, PyAny>> {
+        run(py, || self.router().route(asked.request()))
+    }
+
+    fn search<'py>(&self, py: Python<'py>, query: Text, top: usize) -> PyResult<Bound<'py, PyAny>> {
+        run(py, || self.router().search(&query, top))
+    }
+
+    fn list<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        run(py, || self.router().list())
+    }
+
+    fn load<'py>(&self, py: Python<'py>, id: Text, conversation: Option<Text>) -> PyResult<Bound<'py, PyAny>> {
+        run(py, || self.router().load(&id, conversation.as_deref()))
+    }
+
+    fn evaluate<'py>(&self, py: Python<'py>, cases: Json<Vec<Value>>, like: Asked) -> PyResult<Bound<'py, PyAny>> {
+        run(py, || {
+            // A long run must not hold up a change, and every route that waits behind it.
+            let router = self.router().clone();
+            router.evaluate(cases.0, like.request())
+        })
+    }
+
+    fn stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        run(py, || self.router().stats())
+    }
+}
+
+#[pymodule]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    IMPORTED_BY.get_or_init(std::process::id);
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<Native>()
+}
