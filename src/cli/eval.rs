@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::common::{Global, Refusal, Target};
 use super::history::{self, SummarizerArgs};
 use super::site::{OneSite, counted};
+use super::tool_format::Format;
 use super::{calibrate, output};
 use crate::context::history::{Budget, compare};
 use crate::entry::Kind;
@@ -45,6 +46,12 @@ pub(super) struct Args {
     /// Score hints, and charge the catalogue to every request
     #[arg(long, conflicts_with_all = ["in_prompt", "calibrate", "history", "host"])]
     hint: bool,
+    /// With --kind tool: score tools arrays with `search_tools`, and charge a search for each tool that they lack
+    #[arg(long, conflicts_with_all = ["in_prompt", "hint", "calibrate", "history", "host"])]
+    with_search: bool,
+    /// The shape of those arrays [default: openai]
+    #[arg(long, value_name = "API", requires = "with_search")]
+    format: Option<Format>,
     /// Score what this host would be sent, against its own listing: for its skills, or for those of --from
     #[arg(long, value_name = "HOST", conflicts_with_all = ["in_prompt", "calibrate", "history"])]
     host: Option<Host>,
@@ -114,6 +121,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     anyhow::ensure!(args.host.is_some() || !args.site.is_given(), "--home and --profile need --host");
     anyhow::ensure!(args.host.is_none() || args.target.kind == Kind::Skill, "--host scores skills; leave out --kind");
     anyhow::ensure!(!args.hint || args.target.kind != Kind::Memory, "--hint is for skills and tools; leave it out");
+    anyhow::ensure!(!args.with_search || args.target.kind == Kind::Tool, "--with-search is for tools; add --kind tool");
     let setup = args.host.map(|host| args.site.setup(host, global)).transpose()?;
     let here = std::env::current_dir()?;
     let library = setup.as_ref().map(|setup| setup.served_library(Place::at(&here)));
@@ -128,6 +136,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     });
     let caller = match args.host.zip(first_prompt.as_ref()) {
         Some((host, first_prompt)) => Caller::Host(host.0.id, first_prompt),
+        None if args.with_search => Caller::Searching(args.format.unwrap_or(Format::Openai).into()),
         None if args.hint => Caller::Hinted,
         None if args.in_prompt => Caller::InPrompt,
         None => Caller::Route,

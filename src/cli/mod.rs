@@ -21,6 +21,7 @@ mod serve;
 mod site;
 mod skills;
 mod stats;
+mod tool_format;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::common::{Global, Target, query_from};
+use super::tool_format::Format;
 use super::{batch, output};
 use crate::entry::Kind;
 use crate::present::{Conversation, Shape, Surface};
-use crate::source::tool::ToolFormat;
 use crate::store::{Need, Repair};
 use crate::turn::{self, Request};
 
@@ -44,6 +44,12 @@ pub(super) struct Args {
     /// With --kind tool: print a tools array ready to send
     #[arg(long, value_name = "API")]
     format: Option<Format>,
+    /// Start the array with `search_tools`, which names every tool; in a conversation it then only grows
+    #[arg(long, requires = "format")]
+    with_search: bool,
+    /// The query is a model's call of `search_tools`: print its result, and with --json the grown array too
+    #[arg(long, requires = "format", conflicts_with_all = ["all", "phase"])]
+    search_call: bool,
     /// Fall back rather than rebuild a missing, damaged or stale index
     #[arg(long)]
     no_repair: bool,
@@ -53,23 +59,6 @@ pub(super) struct Args {
     /// Print the outcome, candidates, text and cost as JSON
     #[arg(long)]
     json: bool,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Openai,
-    Anthropic,
-    Mcp,
-}
-
-impl From<Format> for ToolFormat {
-    fn from(format: Format) -> ToolFormat {
-        match format {
-            Format::Openai => ToolFormat::OpenAi,
-            Format::Anthropic => ToolFormat::Anthropic,
-            Format::Mcp => ToolFormat::Mcp,
-        }
-    }
 }
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
@@ -90,6 +79,8 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         everything: args.all,
         startup: args.startup,
         as_hint: args.hint,
+        with_search: args.with_search || args.search_call,
+        is_search_call: args.search_call,
         ..Request::default()
     };
     let surface = match args.format {

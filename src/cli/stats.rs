@@ -139,6 +139,7 @@ fn describe(stats: &Stats) -> String {
         }
         None => line("break-even hit rate", percent(stats.break_even_hit_rate)),
     }
+    (stats.searches > 0).then(|| line("searches for tools", stats.searches.to_string()));
     line("with an omission", format!("{}{}", stats.omissions, most_frequent(&stats.omitted)));
     line("loads", format!("{}, of {} tokens", stats.loads, grouped(stats.loaded.tokens)));
     line(

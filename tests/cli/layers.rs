@@ -142,7 +142,15 @@ fn only_a_hosts_own_file_and_the_table_name_it() {
             |line: &&str| ["skillroute ", "serde(rename", "metadata[", "mod "].iter().any(|it| line.contains(it));
         for line in code.lines().filter(|line| !is_exempt(line)).map(str::to_lowercase) {
             let names = ["hermes", "claude code", "claude-code", "claudecode", "claude_code", "codex", "gemini"];
-            assert!(!names.iter().any(|name| line.contains(name)), "{} names a host: {line}", module.join("::"));
+            // Where tools arrays are read and written, that is the name of a model's API.
+            let is_api = |name: &&str| {
+                *name == "gemini" && module.iter().any(|it| ["tool", "tools", "tool_format"].contains(&&**it))
+            };
+            assert!(
+                !names.iter().any(|name| line.contains(name) && !is_api(name)),
+                "{} names a host: {line}",
+                module.join("::")
+            );
         }
     }
 }

@@ -120,9 +120,19 @@ impl Router {
 
     /// Like [`Router::route`], but the answer's text is a JSON array of tool definitions, ready to send to a model.
     ///
-    /// A miss or a fallback gives every tool. The array is always whole, since each model call needs its own.
+    /// A miss or a fallback gives every tool that the API takes, unless the request is [`Request::with_search`]. The array
+    /// is always whole, since each model call needs its own. [`Answer::tool_ids`] leads from a called name to its id.
     pub fn route_tools<'a>(&self, request: impl Into<Request<'a>>, format: ToolFormat) -> Result<Answer> {
         turn::serve(&self.0, request.into(), &Surface { shape: Shape::Schemas(format), ..Surface::default() })
+    }
+
+    /// Answers a model's call of `search_tools`, given as its `query` or as the JSON of its arguments.
+    ///
+    /// The answer's `text` is the tool result, and its [`tools`](Answer::tools) is the conversation's grown array, for the
+    /// next model call. The ledger charges that call to the request before it. Without a conversation nothing is
+    /// remembered, so the array holds only `search_tools`, the pinned tools and what was found.
+    pub fn search_tools<'a>(&self, call: impl Into<Request<'a>>, format: ToolFormat) -> Result<Answer> {
+        self.route_tools(call.into().search_call(), format)
     }
 
     /// The catalogue, for the standing part of a prompt: every id, a few glosses, and how to load, search and list.

@@ -6,6 +6,7 @@ use std::ops::Add;
 use super::amount::Amount;
 use crate::entry::Kind;
 use crate::route::Cost;
+use crate::state::ledger::RouteLine;
 use crate::state::requests::LoggedRequest;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -42,7 +43,29 @@ impl Charge {
         Charge::at(request, request.route.shadow.as_ref().map_or(request.route.cost, |shadow| shadow.cost))
     }
 
+    /// One model call with a tools array that has `search_tools`.
+    fn of_array(route: &RouteLine) -> Charge {
+        let (turn, cost) = (route.array.unwrap_or_default(), route.cost);
+        let standing = route.catalogue.map_or(Amount::default(), |it| it.size.into());
+        let sent = Amount::new(cost.served_bytes, cost.served_tokens) + turn.earlier_searches.into();
+        let (prompts, served) = (u32::from(!turn.is_search), turn.added.into());
+        Charge {
+            prompts: prompts as usize,
+            full: Amount::new(cost.full_bytes, cost.full_tokens) * prompts,
+            standing,
+            served,
+            resent: sent - standing - served,
+            fetched: Amount::default(),
+        }
+    }
+
     fn at(request: &LoggedRequest, cost: Cost) -> Charge {
+        let fetched = request.searches.iter().fold(Amount::default(), |sum, it| sum + Charge::of_array(it).total());
+        let charge = Charge::before_searches(request, cost);
+        Charge { fetched: charge.fetched + fetched, ..charge }
+    }
+
+    fn before_searches(request: &LoggedRequest, cost: Cost) -> Charge {
         let served = Amount::new(cost.served_bytes, cost.served_tokens);
         let full = Amount::new(cost.full_bytes, cost.full_tokens);
         match &request.route.host {
@@ -60,6 +83,8 @@ impl Charge {
                 }
             }
             None if request.is_carried => Charge::default(),
+            // A tool that is loaded joins the array, and is charged there.
+            None if request.route.array.is_some() => Charge::of_array(&request.route),
             None => {
                 // The comparison for tools is with sending every schema. A skill's body is read with or without us.
                 let schemas = request.loads.iter().filter(|load| load.kind == Kind::Tool);

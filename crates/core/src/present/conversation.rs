@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::surface::Repeats;
 use crate::index::Record;
 use crate::route::{Choice, Via};
+use crate::text::Size;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,6 +31,18 @@ pub struct Described {
     offered: BTreeMap<String, u64>,
     /// Of the full listing, if that was served.
     listing: Option<u64>,
+    /// Set once it has had a tools array with `search_tools`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub array: Option<GrownArray>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GrownArray {
+    /// In the order in which they joined.
+    pub ids: Vec<String>,
+    /// The calls of `search_tools` and their results, which stay among the messages.
+    pub searches: Size,
 }
 
 impl From<Described> for Conversation {

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
-
 use super::conversation::Conversation;
 use super::page::{CLOSE, OPEN, Page, Presented};
 use super::presenter::Presenter;
@@ -11,8 +9,7 @@ use super::surface::{Repeats, Wording};
 use crate::entry::Kind;
 use crate::index::Record;
 use crate::route::{Choice, Offer, Outcome, Reason, Via};
-use crate::source::tool::{self, ToolFormat};
-use crate::text::{self, Size};
+use crate::text;
 
 fn after_shortlist(Wording { load, route, list, .. }: &Wording) -> String {
     format!(
@@ -100,14 +97,4 @@ fn ids_by_group<'a>(kind: Kind, records: impl Iterator<Item = &'a Record>, wordi
     format!(
         "There are too many {plural} to describe, so only their ids follow. {route} with other words{by_group}.\n{ids}"
     )
-}
-
-/// A JSON array with each tool's definition in the shape of one API.
-pub fn schemas(records: &[&Record], definitions: &[String], format: ToolFormat) -> Presented {
-    let reshaped = |(record, definition): (&&Record, &String)| {
-        tool::reshape(definition, &tool::callable_name(&record.id, format), format)
-    };
-    let text = Value::Array(records.iter().zip(definitions).map(reshaped).collect()).to_string() + "\n";
-    let stored: Size = records.iter().map(|record| record.whole_size).sum();
-    Presented { size: Size { bytes: text.len() as u64, estimated: true, ..stored }, text, ..Presented::default() }
 }

@@ -10,10 +10,11 @@ mod memories;
 mod page;
 mod presenter;
 mod surface;
+pub mod tools;
 
 pub use brief::{further_names, reminder};
 pub use conversation::{Conversation, Described};
-pub use entries::{fixed_lines, listing, schemas};
+pub use entries::{fixed_lines, listing};
 pub use page::{Form, Presented};
 pub use presenter::Presenter;
 pub use surface::{Has, Repeats, Shape, Surface, Wording};

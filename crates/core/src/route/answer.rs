@@ -1,8 +1,10 @@
 //! What a route answers. The serialised forms are the JSON that the command prints.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::value::RawValue;
 
 use crate::entry::Kind;
 use crate::index::Unusable;
@@ -22,7 +24,13 @@ pub struct Answer {
     pub confidence: f64,
     /// Exactly what to hand the agent. It names every offered id, and is empty where a hint has nothing new to say.
     pub text: String,
-    /// What `text` costs, against sending everything.
+    /// After [`Router::search_tools`](crate::Router::search_tools): the JSON array for the next model call.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_json")]
+    pub tools: Option<String>,
+    /// For a tools array: from the name that the model calls to the tool's id. Our own `search_tools` has none.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub tool_ids: BTreeMap<String, String>,
+    /// What `text` and any `tools` cost, against sending everything.
     pub cost: Cost,
     /// What was wrong with the index, if it was rebuilt for this request.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -30,6 +38,10 @@ pub struct Answer {
     /// For the operator, not the agent.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+}
+
+fn as_json<S: Serializer>(text: &Option<String>, serializer: S) -> Result<S::Ok, S::Error> {
+    text.as_deref().and_then(|text| serde_json::from_str::<&RawValue>(text).ok()).serialize(serializer)
 }
 
 /// What was served.

@@ -13,8 +13,9 @@ use crate::cost::Charge;
 use crate::entry::Entry;
 use crate::error::{Error, Result};
 use crate::index::{self, Counting, Record};
-use crate::present::{Conversation, Surface, compact};
+use crate::present::{Conversation, Shape, Surface, compact};
 use crate::route::{Outcome, Reason};
+use crate::source::tool::ToolFormat;
 use crate::state::ledger::{Line, LoadLine, RouteLine};
 use crate::state::requests::Log;
 use crate::store::Store;
@@ -106,6 +107,8 @@ pub enum Caller<'a> {
     Route,
     /// One that has the catalogue, and gets hints.
     Hinted,
+    /// One that gets a tools array with `search_tools`, and searches for the names of those that it lacks.
+    Searching(ToolFormat),
     /// One that matches on the compact listing alone, and carries that text in every request.
     InPrompt,
     /// A host's, by its id.
@@ -132,6 +135,7 @@ pub fn run(registries: &Registries, cases: &[Case], caller: Caller) -> Result<Ve
         let needed: Vec<Record> = case.required.iter().filter_map(|id| record_of(store, id)).collect();
         let events = match caller {
             Caller::Host(_, first_prompt) => first_prompt(store, &case.query, &needed)?,
+            Caller::Searching(format) => searched(store, format, &case.query, &needed)?,
             _ => routed(store, compact, catalogues.get(&case.group), &case.query, &needed)?,
         };
         judge(compact.map_or(store, |compact| &compact.store), case, &needed, events)
@@ -180,6 +184,17 @@ fn routed(
     }
     let loads = needed.iter().map(|record| Line::Load(LoadLine::new(store.kind, &record.id, None, record.whole_size)));
     Ok(catalogue.cloned().into_iter().chain([line]).map(Line::from).chain(loads).collect())
+}
+
+fn searched(store: &Store, format: ToolFormat, query: &str, needed: &[Record]) -> Result<Vec<Line>> {
+    let surface = Surface { shape: Shape::Schemas(format), ..Surface::default() };
+    let first = turn::take(store, Request::new(query).with_search(), &surface, &Conversation::default())?;
+    let is_held = |id: &&str| first.answer.tool_ids.values().any(|held| held == id);
+    let lacking: Vec<&str> = needed.iter().map(|record| record.id.as_str()).filter(|id| !is_held(id)).collect();
+    let search = || turn::take(store, Request::new(&lacking.join(",")).search_call(), &surface, &first.conversation);
+    let search = (!lacking.is_empty()).then(search).transpose()?.map(|turn| turn.line);
+    let loads = needed.iter().map(|record| Line::Load(LoadLine::new(store.kind, &record.id, None, record.whole_size)));
+    Ok([first.line].into_iter().chain(search).map(Line::from).chain(loads).collect())
 }
 
 fn judge(store: &Store, case: &Case, needed: &[Record], events: Vec<Line>) -> Result<CaseResult> {

@@ -124,6 +124,8 @@ pub struct Stats {
     pub fallback_reasons: BTreeMap<Reason, usize>,
     /// Requests that rebuilt the index.
     pub repairs: usize,
+    /// Calls of `search_tools`. Each is charged to the request before it.
+    pub searches: usize,
     /// Requests after which the agent loaded something that it had not been offered.
     pub omissions: usize,
     /// How often that was each id.
@@ -192,6 +194,7 @@ impl Stats {
         let tally = Tally { requests, charged: charge.total(), full: charge.full };
         self.cost.total.add(tally);
         self.cost.standing += charge.standing;
+        self.searches += request.searches.len();
         self.estimated |= route.cost.estimated;
         self.repairs += usize::from(route.repaired.is_some());
         match route.outcome {

@@ -22,8 +22,9 @@ pub(super) fn to_entry(item: &Object, usual: Kind) -> Result<(Entry, Option<Stri
         None if tool::looks_like_tool(item) => Kind::Tool,
         None => usual,
     };
-    let fields = if kind == Kind::Tool { tool::unwrapped(item) } else { item };
-    let name = text_field(fields, &["name", "title"]);
+    let definition = (kind == Kind::Tool).then(|| tool::Definition::of(item));
+    let fields = definition.map_or(item, |definition| definition.fields);
+    let name = definition.map_or_else(|| text_field(fields, &["name", "title"]), |definition| definition.name());
     let id = text_field(item, &["id"]).or_else(|| name.clone()).ok_or("has no `id` or `name`; add one")?;
     let mut entry = Entry {
         name: name.unwrap_or_else(|| if kind == Kind::Memory { String::new() } else { id.clone() }),
@@ -38,7 +39,7 @@ pub(super) fn to_entry(item: &Object, usual: Kind) -> Result<(Entry, Option<Stri
     };
     match kind {
         Kind::Tool => {
-            tool::schema_of(fields).inspect(|schema| tool::schema_text(schema, &mut entry.body));
+            definition.inspect(|definition| definition.add_words(&mut entry.body));
             let annotations = field(fields, &["annotations"]).and_then(Value::as_object);
             entry.keywords.extend([Some(fields), annotations].iter().flatten().find_map(|f| text_field(f, &["title"])));
             entry.whole = serde_json::to_string(item).unwrap_or_default();

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::item::Read;
-use super::{Parsed, Source, frontmatter, item, markdown, skill};
+use super::{Parsed, Source, frontmatter, item, markdown, skill, tool};
 use crate::entry::{Item, Kind, Origin};
 use crate::error::{Error, Note, Result};
 use crate::files::data::{self, Object, Syntax};
@@ -97,7 +97,10 @@ fn from_lines(content: &str, usual: Kind) -> Result<Vec<Read>, Syntax> {
 
 pub(super) fn from_values(values: Vec<Value>, usual: Kind) -> Vec<Read> {
     let mut items = Vec::new();
-    values.into_iter().for_each(|value| collect(value, None, usual, &mut items));
+    for value in values {
+        let usual = if tool::is_tools_array(&value) { Kind::Tool } else { usual };
+        collect(value, None, usual, &mut items);
+    }
     items
 }
 
@@ -114,6 +117,10 @@ fn container_kind(key: &str, usual: Kind) -> Option<Kind> {
 
 /// Finds the items in a list, in a wrapper such as `{"tools": […]}`, or in a map from names to items.
 fn collect(value: Value, key: Option<&str>, usual: Kind, items: &mut Vec<Read>) {
+    let in_api_shape = |object| tool::definitions_in(object, usual == Kind::Tool);
+    if let Some(tools) = value.as_object().filter(|_| key.is_none()).and_then(in_api_shape) {
+        return items.extend(tools.iter().map(|tool| (0, item::to_entry(tool, Kind::Tool))));
+    }
     match (value, key) {
         (Value::Null, _) => {}
         (Value::Array(values), _) => values.into_iter().for_each(|value| collect(value, None, usual, items)),

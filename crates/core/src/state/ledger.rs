@@ -67,6 +67,21 @@ pub struct RouteLine {
     pub memory: Option<MemoryTurn>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<HostTurn>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub array: Option<ArrayTurn>,
+}
+
+/// A model call whose tools array has `search_tools`. Its line's cost is that of the whole array.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ArrayTurn {
+    /// It follows the model's search: one more call for the request before it, which nobody would make without us.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_search: bool,
+    /// The part of the cost that the conversation has not sent before.
+    pub added: TextSize,
+    /// Sent again among the messages, beside the cost.
+    pub earlier_searches: TextSize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -132,6 +147,7 @@ impl RouteLine {
             shadow: None,
             memory: None,
             host: None,
+            array: None,
         }
     }
 }

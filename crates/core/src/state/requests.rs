@@ -20,6 +20,8 @@ const JOIN_WITHIN_MS: u64 = 60 * 60 * 1000;
 pub struct LoggedRequest {
     pub route: RouteLine,
     pub loads: Vec<LoadLine>,
+    /// The model's calls of `search_tools`. They join a request as loads do.
+    pub searches: Vec<RouteLine>,
     /// Loaded ids that the conversation had not been offered. In a host's shadow: that it would not have been.
     pub omitted: Vec<String>,
     /// The same where the catalogue had named them, so that nothing was lost.
@@ -82,7 +84,11 @@ impl Log {
     }
 
     fn push_route(&mut self, mut route: RouteLine) {
-        if route.catalogue.is_some() && route.host.is_none() {
+        let is_search = route.array.is_some_and(|turn| turn.is_search);
+        if let Some(at) = self.latest_of(route.kind, &route.conversation, route.time_ms).filter(|_| is_search) {
+            return self.requests[at].searches.push(route);
+        }
+        if route.catalogue.is_some() && route.host.is_none() && route.array.is_none() {
             if route.startup {
                 self.catalogues.insert(route.kind, self.requests.len());
             } else if let Some(served) = self.catalogues.get(&route.kind).map(|&at| &mut self.requests[at]) {
@@ -102,8 +108,16 @@ impl Log {
             thread.has_listing |= hooked(&route).is_some_and(|turn| turn.listing == Some(Form::Descriptions));
         }
         self.latest.insert(route.kind, self.requests.len());
-        let (loads, omitted, unhinted) = Default::default();
-        self.requests.push(LoggedRequest { route, loads, omitted, unhinted, followed: false, is_carried: false });
+        let (loads, searches, omitted, unhinted) = Default::default();
+        self.requests.push(LoggedRequest {
+            route,
+            loads,
+            searches,
+            omitted,
+            unhinted,
+            followed: false,
+            is_carried: false,
+        });
     }
 
     /// Older ledgers do not say that a memory line in shadow came from a hook. The hook's own line follows it.
@@ -139,7 +153,8 @@ impl Log {
             (None, Some(turn)) => turn.listing == Some(Form::Descriptions),
             (None, None) => route.outcome != Outcome::Hit,
         };
-        let lacking = if route.catalogue.is_some_and(|it| it.form != Form::Groups) { unhinted } else { omitted };
+        let is_named = route.array.is_some() || route.catalogue.is_some_and(|it| it.form != Form::Groups);
+        let lacking = if is_named { unhinted } else { omitted };
         if held.is_none() && offered_by.is_none() && !is_listed && !lacking.contains(&load.id) {
             lacking.push(load.id.clone());
         }

@@ -111,8 +111,9 @@ impl Store {
 /// The record, or else the ids that were most likely meant.
 fn find_among(records: &[Record], id: &str) -> Result<Record, Vec<String>> {
     let folded = text::fold_name(text::start_of(id, 2 * limits::ID_CHARS));
-    let tests: [&dyn Fn(&Record) -> bool; 3] = [
+    let tests: [&dyn Fn(&Record) -> bool; 4] = [
         &|record| record.id == id || text::inert_id(&record.id) == id,
+        &|record| source::tool::is_sent_as(&record.id, id),
         &|record| text::fold_name(&record.id) == folded,
         &|record| text::fold_name(record.name()) == folded,
     ];

@@ -84,6 +84,15 @@ pub struct Loaded {
     pub warnings: Vec<String>,
 }
 
+/// A tool that a conversation has used stays in its array. Returns a warning if that could not be noted.
+fn join_array(store: &Store, id: &str, conversation: Option<&str>) -> Option<String> {
+    let conversation = conversation.filter(|_| store.kind == Kind::Tool)?;
+    let kept = Kept::<Described>::open(&store.folder, Some(conversation), store.kind.singular());
+    let mut described = kept.state.clone();
+    described.array.as_mut().filter(|array| array.ids.iter().all(|held| held != id))?.ids.push(id.to_owned());
+    kept.save(&described)
+}
+
 /// Reads a whole entry from its source, and logs the load against its request.
 pub fn load(store: &Store, id: &str, conversation: Option<&str>) -> Result<Loaded> {
     let (record, health) = store.find(id)?;
@@ -92,6 +101,7 @@ pub fn load(store: &Store, id: &str, conversation: Option<&str>) -> Result<Loade
     let size = if unchanged { record.whole_size } else { Size::estimate(&text) };
     let mut warnings = health.warnings;
     warnings.extend(memory::warn_if_outdated(&record));
+    warnings.extend(join_array(store, &record.id, conversation));
     warnings.extend(log(store, Line::Load(LoadLine::new(store.kind, &record.id, conversation, size))));
     let (path, tokens, estimated) = (record.file().to_owned(), size.o200k, size.estimated);
     Ok(Loaded { id: record.id, kind: store.kind, text, path, tokens, estimated, warnings })

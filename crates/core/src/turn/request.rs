@@ -22,6 +22,11 @@ pub struct Request<'a> {
     #[doc(hidden)]
     pub is_follow_up: bool,
     #[doc(hidden)]
+    pub with_search: bool,
+    /// The query is a model's call of `search_tools`.
+    #[doc(hidden)]
+    pub is_search_call: bool,
+    #[doc(hidden)]
     pub memory: MemoryMode<'a>,
 }
 
@@ -64,6 +69,17 @@ impl<'a> Request<'a> {
     /// sure, and otherwise no text at all. Memories have no catalogue, and are routed as usual.
     pub fn hint(self) -> Request<'a> {
         Request { as_hint: true, ..self }
+    }
+
+    /// For [`route_tools`](crate::Router::route_tools): the array starts with `search_tools`, which names every tool and
+    /// is answered by [`search_tools`](crate::Router::search_tools). Within a conversation it then only grows, at its end.
+    pub fn with_search(self) -> Request<'a> {
+        Request { with_search: true, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn search_call(self) -> Request<'a> {
+        Request { is_search_call: true, ..self.with_search() }
     }
 
     /// Asks for the full listing, which is logged as a fallback with the reason `requested`.

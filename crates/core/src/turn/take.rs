@@ -3,20 +3,21 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
+use super::array::{Arrays, Served};
 use super::request::{MemoryMode, Request};
 use super::standing::{Carried, write_catalogue};
 use crate::clock::{day_of, now_ms};
 use crate::entry::Kind;
 use crate::error::{Error, Result};
 use crate::memory::{self, Occasion};
-use crate::present::{self, Conversation, Form, Presented, Presenter, Shape, Surface, Wording, catalogue};
+use crate::present::{Conversation, Form, Presented, Presenter, Shape, Surface, Wording, catalogue};
 use crate::route::talk::Talk;
 use crate::route::{self, Answer, Choice, Cost, Outcome, Query, Reason};
 use crate::state::host_turn::TextSize;
 use crate::state::learned;
 use crate::state::ledger::{RouteLine, Shadow, Standing};
 use crate::state::memory_turn::MemoryTurn;
-use crate::store::{Need, Snapshot, Store};
+use crate::store::{Need, Repair, Snapshot, Store};
 use crate::text::Size;
 use crate::{secrets, text};
 
@@ -43,10 +44,8 @@ pub fn take(store: &Store, request: Request, surface: &Surface, conversation: &C
     let phases = &store.settings.phases;
     let unknown = |name: &str| Error::UnknownPhase { name: name.to_owned(), known: phases.keys().cloned().collect() };
     let phase = request.phase.map(|name| phases.get(name).ok_or_else(|| unknown(name))).transpose()?;
-    let as_hint = request.as_hint
-        && !request.everything
-        && store.kind != Kind::Memory
-        && !matches!(surface.shape, Shape::Schemas(_));
+    let has_catalogue = if matches!(surface.shape, Shape::Schemas(_)) { request.with_search } else { request.as_hint };
+    let as_hint = has_catalogue && !request.everything && store.kind != Kind::Memory;
     let today = &day_of(now_ms());
     let talk = Talk { habits: &learned::habits(&store.folder, store.kind), ..Talk::default() };
     let phase = phase.map_or(&[][..], Vec::as_slice);
@@ -58,11 +57,12 @@ pub fn take(store: &Store, request: Request, surface: &Surface, conversation: &C
         MemoryMode::Gated if memory::is_live(store) => Chooser::Selector(None),
         MemoryMode::Gated | MemoryMode::Shadow => Chooser::Shadow,
     };
-    let (mut turn, health) = store.ask(Need::Answer, |snapshot| {
-        Steps { store, snapshot, request, query, surface, chooser }.run(conversation.clone())
-    })?;
+    // A search has no listing to fall back to, so it waits for a rebuild.
+    let need = if request.is_search_call && store.repair != Repair::Never { Need::Index } else { Need::Answer };
+    let (mut turn, health) = store
+        .ask(need, |snapshot| Steps { store, snapshot, request, query, surface, chooser }.run(conversation.clone()))?;
     (turn.answer.repaired, turn.line.repaired) = (health.repaired, health.repaired);
-    turn.answer.warnings = health.warnings;
+    turn.answer.warnings.splice(..0, health.warnings);
     turn.line.micros = started.elapsed().as_micros() as u64;
     Ok(turn)
 }
@@ -100,18 +100,21 @@ impl Steps<'_> {
             conversation.previous = secrets::excerpt(request.query, store.settings.ledger.query_chars);
         }
         let (shadow, memory) = self.evidence(&choice)?;
-        let Presented { text, size, dropped, form } = self.present(&mut choice, &mut conversation)?;
-        let full = match self.surface.shape {
-            // An API's shape drops annotations and icons, which is no saving of ours.
-            Shape::Schemas(_) if choice.outcome != Outcome::Hit => size,
-            _ => choice.totals.full,
+        let (Presented { text, size, dropped, form }, served) = match self.surface.shape {
+            Shape::Schemas(format) => {
+                Arrays { store, snapshot, request, format }.serve(&mut choice, &mut conversation)?
+            }
+            _ => (self.present(&mut choice, &mut conversation)?, Served::default()),
         };
+        let Served { full, tool_ids, tools, warnings, catalogue, turn: array } = served;
+        let full = full.unwrap_or(choice.totals.full);
         let (outcome, reason, cost) = (choice.outcome, choice.reason, Cost::new(size, full));
         let line = RouteLine {
             reason,
             candidates: ids_of(&choice).filter(|id| !dropped.contains(id)).collect(),
             startup: request.startup,
-            catalogue: self.standing(&choice, form, size),
+            catalogue: catalogue.or_else(|| self.standing(&choice, form, size)),
+            array,
             shadow,
             memory,
             ..RouteLine::new(store.kind, &route::bounded(request.query), request.conversation, outcome, cost)
@@ -119,7 +122,7 @@ impl Steps<'_> {
         let candidates = choice.offers.iter().map(|offer| offer.candidate.clone()).collect();
         let confidence = (f64::from(choice.confidence) * 1e3).round() / 1e3;
         let answer =
-            Answer { outcome, reason, candidates, confidence, text, cost, repaired: None, warnings: Vec::new() };
+            Answer { outcome, reason, candidates, confidence, text, tools, tool_ids, cost, repaired: None, warnings };
         Ok(Turn { answer, line, conversation, choice, form, incomplete: snapshot.health.incomplete })
     }
 
@@ -156,10 +159,6 @@ impl Steps<'_> {
             size_of: &|line| snapshot.size_of(line),
         };
         Ok(match (self.chooser, surface.shape) {
-            (_, Shape::Schemas(format)) => {
-                let records: Vec<_> = choice.records().collect();
-                present::schemas(&records, &store.read_each(&records)?, format)
-            }
             // In shadow the agent gets exactly what it would have got without us.
             (Chooser::Shadow, Shape::Whole(repeats)) => {
                 presenter.entries(choice, &mut Conversation::default(), repeats)
@@ -181,7 +180,7 @@ impl Steps<'_> {
             _ if self.query.as_hint => presenter.hint(choice, conversation),
             (Chooser::Ranking, Shape::Whole(repeats)) => presenter.entries(choice, conversation, repeats),
             (Chooser::Ranking, Shape::Brief) => presenter.brief(choice, conversation),
-            (Chooser::Ranking, Shape::Found) => presenter.found(choice, conversation),
+            (Chooser::Ranking, _) => presenter.found(choice, conversation),
         })
     }
 

@@ -34,6 +34,9 @@ pub(super) struct Inputs {
     pub in_prompt: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub hint: bool,
+    /// The API whose arrays were scored with `search_tools`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub with_search: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
     pub cases: String,
@@ -71,6 +74,11 @@ impl Baseline {
             skillroute: env!("CARGO_PKG_VERSION").to_owned(),
             kind: store.kind.to_string(),
             hint: matches!(caller, Caller::Hinted),
+            with_search: if let Caller::Searching(format) = caller {
+                Some(format!("{format:?}").to_lowercase())
+            } else {
+                None
+            },
             in_prompt: matches!(caller, Caller::InPrompt),
             host: if let Caller::Host(id, _) = caller { Some(id.to_owned()) } else { None },
             cases: digest(&cases),

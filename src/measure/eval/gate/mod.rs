@@ -144,6 +144,7 @@ fn comparable(before: &Baseline, after: &Baseline) -> Result<(), String> {
         (before.kind != after.kind, "another --kind"),
         (before.in_prompt != after.in_prompt, "another --in-prompt"),
         (before.hint != after.hint, "another --hint"),
+        (before.with_search != after.with_search, "another --with-search or --format"),
         (before.host != after.host, "another --host"),
     ];
     let differs = differences.iter().find(|(differs, _)| *differs);

@@ -1,0 +1,174 @@
+//! One tool's definition: which API it was written for, and where its parts are.
+
+use serde_json::Value;
+
+use super::format::ToolFormat;
+use crate::files::data::{Object, as_text, field, same_key, text_field};
+
+const SCHEMA_FIELDS: [&str; 3] = ["inputSchema", "parameters", "parametersJsonSchema"];
+/// MCP's Python SDK dumps `input_schema`, as Anthropic spells it, beside these.
+const MCP_FIELDS: [&str; 6] = ["title", "output_schema", "annotations", "icons", "meta", "execution"];
+const RESPONSES_TYPES: [&str; 14] = [
+    "apply_patch",
+    "clock",
+    "code_interpreter",
+    "computer",
+    "file_search",
+    "image_generation",
+    "local_shell",
+    "mcp",
+    "namespace",
+    "programmatic_tool_calling",
+    "shell",
+    "tool_search",
+    "video_read",
+    "web_search",
+];
+const GEMINI_TOOLS: [&str; 12] = [
+    "codeExecution",
+    "computerUse",
+    "enterpriseWebSearch",
+    "exaAiSearch",
+    "fileSearch",
+    "googleMaps",
+    "googleSearch",
+    "googleSearchRetrieval",
+    "mcpServers",
+    "parallelAiSearch",
+    "retrieval",
+    "urlContext",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    Function,
+    /// OpenAI's, whose input is free text or follows a grammar.
+    Custom,
+    /// One that its API defines, under a name that cannot change.
+    BuiltIn,
+}
+
+#[derive(Clone, Copy)]
+pub struct Definition<'a> {
+    pub item: &'a Object,
+    /// The key under which the item nests its `fields`, if it does.
+    pub nest: Option<&'a str>,
+    pub fields: &'a Object,
+    pub sort: Sort,
+    /// The API whose shape it has.
+    pub home: Option<ToolFormat>,
+}
+
+impl<'a> Definition<'a> {
+    pub fn of(item: &'a Object) -> Definition<'a> {
+        let kind = item.get("type").and_then(Value::as_str);
+        for (key, fields) in item.iter().filter_map(|(key, value)| Some((key.as_str(), value.as_object()?))) {
+            let (sort, home) = match key {
+                "function" => (Sort::Function, kind.filter(|&kind| kind == "function").map(|_| ToolFormat::OpenAi)),
+                "custom" if kind == Some("custom") => (Sort::Custom, Some(ToolFormat::OpenAi)),
+                "toolSpec" => (Sort::Function, Some(ToolFormat::Bedrock)),
+                "tool_spec" => (Sort::Function, None),
+                "systemTool" => (Sort::BuiltIn, Some(ToolFormat::Bedrock)),
+                _ => continue,
+            };
+            return Definition { item, nest: Some(key), fields, sort, home };
+        }
+        let has = |key: &str| item.get(key).is_some_and(|value| !value.is_null());
+        let (sort, home) = match kind {
+            Some("function") => (Sort::Function, Some(ToolFormat::Responses)),
+            _ if has("inputSchema") => (Sort::Function, Some(ToolFormat::Mcp)),
+            None | Some("custom") if has("input_schema") && !MCP_FIELDS.iter().any(|key| item.contains_key(*key)) => {
+                (Sort::Function, Some(ToolFormat::Anthropic))
+            }
+            _ if has("input_schema") => (Sort::Function, None),
+            Some(kind) if is_anthropic_type(kind) => (Sort::BuiltIn, Some(ToolFormat::Anthropic)),
+            Some("custom") if !has("parameters") => (Sort::Custom, Some(ToolFormat::Responses)),
+            Some("namespace") if has("tools") => (Sort::BuiltIn, Some(ToolFormat::Responses)),
+            Some(_) if !has("name") && !has("id") => (Sort::BuiltIn, Some(ToolFormat::Responses)),
+            Some(_) => (Sort::Function, None),
+            None if item.len() == 1 && item.keys().any(|key| is_gemini_tool(key)) => {
+                (Sort::BuiltIn, Some(ToolFormat::Gemini))
+            }
+            None => (Sort::Function, Some(ToolFormat::Gemini)),
+        };
+        Definition { item, nest: None, fields: item, sort, home }
+    }
+
+    /// A built-in tool may have none, and then goes by its server or its type.
+    pub fn name(&self) -> Option<String> {
+        let of_built_in = || {
+            text_field(self.fields, &["server_label", "mcp_server_name", "type"])
+                .or_else(|| self.item.keys().next().cloned())
+        };
+        text_field(self.fields, &["name", "title"]).or_else(|| (self.sort == Sort::BuiltIn).then(of_built_in)?)
+    }
+
+    /// Bedrock keeps it under `json`.
+    pub fn schema(&self) -> Option<&'a Value> {
+        let schema = field(self.fields, &SCHEMA_FIELDS)?;
+        Some(schema.as_object().filter(|it| it.len() == 1).and_then(|it| it.get("json")).unwrap_or(schema))
+    }
+
+    /// Adds what describes the tool, beside its name and description.
+    pub(in crate::source) fn add_words(&self, text: &mut String) {
+        self.schema().inspect(|schema| schema_text(schema, text));
+        if self.sort == Sort::BuiltIn {
+            let members = self.fields.get("tools").and_then(Value::as_array).into_iter().flatten();
+            for part in [self.fields].into_iter().chain(members.filter_map(Value::as_object)) {
+                let words = ["name", "description", "server_description"].map(|key| text_field(part, &[key]));
+                words.iter().flatten().for_each(|words| text.extend([words, "\n"]));
+            }
+        }
+    }
+}
+
+/// Anthropic ends most types in the date of their version.
+fn is_anthropic_type(kind: &str) -> bool {
+    let is_date = |end: &str| end.len() == 8 && end.bytes().all(|byte| byte.is_ascii_digit());
+    kind.rsplit('_').next().is_some_and(is_date) || kind == "mcp_toolset" || kind.starts_with("tool_search_tool_")
+}
+
+pub(super) fn is_gemini_tool(key: &str) -> bool {
+    GEMINI_TOOLS.iter().any(|name| same_key(key, name))
+}
+
+/// Whether an item is a tool wherever it stands. Some tools look like a skill, and only their place tells.
+pub(in crate::source) fn looks_like_tool(item: &Object) -> bool {
+    let definition = Definition::of(item);
+    let kind = item.get("type").and_then(Value::as_str).unwrap_or_default();
+    let is_unmistakable = match (definition.sort, definition.home) {
+        (Sort::BuiltIn, Some(ToolFormat::Gemini)) => false,
+        (Sort::BuiltIn, Some(ToolFormat::Responses)) => {
+            RESPONSES_TYPES.iter().any(|known| kind.starts_with(known)) && !item.contains_key("description")
+        }
+        (Sort::BuiltIn, _) | (_, Some(ToolFormat::OpenAi | ToolFormat::Bedrock)) => true,
+        (Sort::Custom, _) => item.get("format").is_some_and(Value::is_object),
+        (Sort::Function, _) => kind == "function",
+    };
+    is_unmistakable || definition.schema().is_some_and(Value::is_object)
+}
+
+/// The words of a schema that describe the tool: parameter names, descriptions and allowed values.
+fn schema_text(schema: &Value, text: &mut String) {
+    match schema {
+        Value::Array(alternatives) => alternatives.iter().for_each(|schema| schema_text(schema, text)),
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                match (key.as_str(), value) {
+                    ("properties" | "$defs" | "definitions", Value::Object(properties)) => {
+                        for (name, property) in properties {
+                            text.extend([name, " "]);
+                            schema_text(property, text);
+                        }
+                    }
+                    ("description" | "enum" | "const", _) => text.extend([as_text(value).as_str(), "\n"]),
+                    ("items" | "anyOf" | "any_of" | "oneOf" | "allOf" | "additionalProperties", _) => {
+                        schema_text(value, text)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        _ => {}
+    }
+}
