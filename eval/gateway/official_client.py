@@ -1,7 +1,7 @@
 """Drives `skillroute serve` with the official Python MCP client, in both lifecycles.
 
-Behind the gateway are the protocol makers' filesystem server, on a scratch folder, and an HTTP server on loopback.
-`official-client.sh` installs what this needs and runs it.
+Behind the gateway are the protocol makers' filesystem server, on a scratch folder, and an HTTP server of each official
+SDK on loopback. `official-client.sh` installs what this needs and runs it.
 """
 
 import argparse
@@ -77,10 +77,25 @@ async def drive_http(client: Client) -> None:
     check("progress passes through", reports == [1, 2, 3], reports)
     text = await use(client, "call", fails=True, id="locked/forecast_tide")
     check("a 401 is reported by name", "`locked`" in text and "401" in text, text)
+    text = await use(client, "call", id="stateless/moor", arguments={"harbour": " 부산"})
+    check("a stateless server gets its headers", text == "moored at  부산", text)
+
+    first = int((await use(client, "call", id="buoy/sound")).split()[1])
+    text = await use(client, "call", id="buoy/dive")
+    check("a closed stream is resumed", text == "surfaced", text)
+    text = await use(client, "call", id="buoy/cut")
+    check("half an emoji is replaced", text == "wave \ufffd", text)
+    await use(client, "call", id="buoy/end_session")
+    text = await use(client, "call", id="buoy/sound")
+    check("a call to an ended session runs once in a new one", text == f"sounding {first + 1}", text)
+    await use(client, "call", id="buoy/grow")
+    await asyncio.sleep(0.5)
+    text = await use(client, "call", id="buoy/ring_bell")
+    check("an announced tool is called", text == "rung", text)
 
 
 def set_up(
-    binary: Path, filesystem_script: Path, port: int, folder: Path
+    binary: Path, filesystem_script: Path, port: int, typescript_port: int, folder: Path
 ) -> tuple[StdioServerParameters, StdioServerParameters]:
     """Fills the scratch folder, and says how to start the gateway and the filesystem server."""
     files, skill = folder / "files", folder / "skills/kiln/SKILL.md"
@@ -93,6 +108,8 @@ def set_up(
         "files": {"command": filesystem.command, "args": filesystem.args, "excludeTools": ["move_file"]},
         "tides": {"url": url, "headers": {"Authorization": "Bearer ${TIDES_TOKEN}"}},
         "locked": {"url": url},
+        "stateless": {"url": f"{url}?stateless", "headers": {"Authorization": "Bearer ${TIDES_TOKEN}"}},
+        "buoy": {"url": f"http://127.0.0.1:{typescript_port}/mcp"},
     }
     (folder / "servers.json").write_text(json.dumps({"mcpServers": servers}))
     environment = {"HOME": str(folder), "TIDES_TOKEN": TOKEN}
@@ -124,18 +141,21 @@ def main() -> None:
     parser.add_argument("filesystem_script", type=Path)
     options = parser.parse_args()
     command = [sys.executable, str(Path(__file__).with_name("http_upstream.py"))]
+    node = ["node", str(Path(__file__).with_name("http_upstream.mjs")), str(options.filesystem_script.resolve().parent)]
     with (
+        subprocess.Popen(node, stdout=subprocess.PIPE) as typescript,
         tempfile.TemporaryDirectory() as scratch,
         subprocess.Popen(command, stdout=subprocess.PIPE, env={**os.environ, "TIDES_TOKEN": TOKEN}) as upstream,
     ):
         try:
-            assert upstream.stdout
-            port = int(upstream.stdout.readline())
+            assert upstream.stdout and typescript.stdout
+            ports = int(upstream.stdout.readline()), int(typescript.stdout.readline())
             paths = options.binary.resolve(), options.filesystem_script.resolve()
             folder = Path(scratch).resolve()
-            asyncio.run(drive(*set_up(*paths, port, folder), folder))
+            asyncio.run(drive(*set_up(*paths, *ports, folder), folder))
         finally:
             upstream.terminate()
+            typescript.terminate()
 
 
 if __name__ == "__main__":

@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use boon::{Compiler, SchemaIndex, Schemas, SchemeUrlLoader};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::config::MASK;
-use super::{lock, shorten};
+use super::{lock, shorten, wire};
 
 /// Compiled schemas are many times their source's size, and a conversation uses few tools.
 const KEPT_SCHEMAS: usize = 64;
@@ -30,10 +30,12 @@ pub(super) struct Checker {
 }
 
 impl Checker {
-    /// Says how `arguments` fail to fit the `inputSchema` of `definition`, a tool in JSON.
-    pub async fn misfit(&self, definition: &str, arguments: &Map<String, Value>) -> Option<String> {
+    /// Says how `arguments` fail to fit the `inputSchema` of `definition`, a tool. Both are JSON text.
+    pub async fn misfit(&self, definition: &str, arguments: &str) -> Option<String> {
+        // A number that is rounded could fall on the wrong side of a bound.
+        let arguments: Value = serde_json::from_str(arguments).ok().filter(|_| !wire::has_long_number(arguments))?;
         let key = xxhash_rust::xxh3::xxh3_64(definition.as_bytes());
-        let (known, arguments) = (lock(&self.compiled).get(&key).cloned(), Value::Object(arguments.clone()));
+        let known = lock(&self.compiled).get(&key).cloned();
         // Without references a check is quicker than the hand-over to another thread and back.
         if known.is_some() && !REFERENCE_KEYS.iter().any(|key| definition.contains(key)) {
             return report(known?, &arguments);
@@ -108,7 +110,7 @@ mod tests {
     use super::*;
 
     async fn misfit(schema: Value, arguments: Value) -> Option<String> {
-        Checker::default().misfit(&json!({"inputSchema": schema}).to_string(), arguments.as_object().unwrap()).await
+        Checker::default().misfit(&json!({"inputSchema": schema}).to_string(), &arguments.to_string()).await
     }
 
     #[tokio::test]

@@ -1,26 +1,19 @@
-//! The MCP server that the host sees: it lists the menu, and answers the four bridge tools and the pinned ones.
+//! What the client is served: the menu, and the answers of the four bridge tools and the pinned ones.
 
 use std::sync::Arc;
 
-use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
-};
-use rmcp::service::RequestContext;
-use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::Value;
-use tokio::sync::{OnceCell, mpsc};
+use tokio::sync::OnceCell;
 
-use super::gateway::{Found, Gateway, failure};
+use super::gateway::{Found, Gateway};
 use super::menu::{Group, Menu};
 use super::registries::{self, Registries};
 use super::tool_index::ToolIndex;
-use super::upstream::{Caller, PROGRESS_BACKLOG};
-use super::{shorten, warn};
+use super::upstream::Caller;
+use super::wire::{self, Object, RpcError};
+use super::{relay, shorten, warn};
 use crate::store::Store;
 use crate::{Kind, limits, text};
 
-type Context = RequestContext<RoleServer>;
 /// The blocks of a text result, or a message for the model.
 type Reply = Result<Vec<String>, String>;
 
@@ -35,47 +28,38 @@ pub(super) struct Bridge {
     menu: OnceCell<Menu>,
 }
 
-impl ServerHandler for Bridge {
-    fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("skillroute", env!("CARGO_PKG_VERSION")))
-    }
-
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.menu().await.tools.clone()))
-    }
-
-    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
-        let given = request.arguments.unwrap_or_default();
-        let reply = match request.name.as_ref() {
-            "search" => self.search(&given).await,
-            "list" => self.list(&given).await,
-            "load" => self.load(&given).await,
-            "call" => match self.read_call(given).await {
-                Ok((found, arguments)) => return self.call(found, arguments, context).await,
-                Err(message) => Err(message),
-            },
-            name => {
-                let unknown = || ErrorData::invalid_params(format!("unknown tool `{}`", shorten(name, 200)), None);
-                match self.gateway.find(self.menu().await.pinned.get(name).ok_or_else(unknown)?).await {
-                    Ok(found) => return self.call(found, given, context).await,
-                    Err(message) => Err(message),
-                }
-            }
-        };
-        Ok(CallToolResponse::Complete(match reply {
-            Ok(texts) => CallToolResult::success(texts.into_iter().map(ContentBlock::text).collect()),
-            Err(message) => failure(self.gateway.shared.secrets.scrub_certain(&message)),
-        }))
-    }
-}
-
 impl Bridge {
     pub fn new(gateway: Arc<Gateway>, registries: Registries, tool_index: Option<ToolIndex>) -> Self {
         Self { gateway, registries: Arc::new(registries), tool_index, menu: OnceCell::new() }
     }
 
-    async fn menu(&self) -> &Menu {
+    /// The arguments, an object, and the result are JSON text.
+    pub async fn use_tool(&self, name: &str, arguments: &str, caller: &Caller<'_>) -> Result<String, RpcError> {
+        let given = Object::parse(arguments).unwrap_or_default();
+        let reply = match name {
+            "search" => self.search(&given).await,
+            "list" => self.list(&given).await,
+            "load" => self.load(&given).await,
+            "call" => match self.read_call(&given).await {
+                Ok((found, arguments)) => return self.gateway.call(&found, &arguments, caller).await,
+                Err(message) => Err(message),
+            },
+            name => {
+                let unknown =
+                    || RpcError::new(RpcError::INVALID_PARAMS, format!("unknown tool `{}`", shorten(name, 200)));
+                match self.gateway.find(self.menu().await.pinned.get(name).ok_or_else(unknown)?).await {
+                    Ok(found) => return self.gateway.call(&found, arguments, caller).await,
+                    Err(message) => Err(message),
+                }
+            }
+        };
+        Ok(match reply {
+            Ok(texts) => relay::success(&texts),
+            Err(message) => relay::failure(&self.gateway.shared.secrets.scrub_certain(&message)),
+        })
+    }
+
+    pub async fn menu(&self) -> &Menu {
         let compose = async || {
             let names = self.consult(&[Kind::Skill], |_, skills| registries::groups(skills)).await;
             let names = names.inspect_err(|message| warn(message)).unwrap_or_default();
@@ -116,11 +100,22 @@ impl Bridge {
         notices.map(|notice| format!("{}\n", text::inert(&text::one_line(&notice)))).collect()
     }
 
-    async fn search(&self, given: &JsonObject) -> Reply {
+    async fn search(&self, given: &Object<'_>) -> Reply {
         let kinds = kinds(given)?;
         // The query goes to the ledger.
-        let query = self.gateway.shared.secrets.scrub_certain(required(given, "query")?);
-        let notices = self.await_servers(&kinds).await;
+        let query = self.gateway.shared.secrets.scrub_certain(&required(given, "query")?);
+        let mut notices = self.await_servers(&kinds).await;
+        if kinds.contains(&Kind::Tool) && !self.gateway.upstreams.is_empty() {
+            let asked = query.clone();
+            let hits = self.consult(&kinds, move |_, stores| registries::kinds_with_hits(stores, &asked)).await?;
+            // The tool may be newer than its server's cached list. A search that has another answer does not wait.
+            if !hits.contains(&Kind::Tool) {
+                self.gateway.recheck();
+            }
+            if hits.is_empty() {
+                notices = self.await_servers(&kinds).await;
+            }
+        }
         let findings = self.consult(&kinds, move |registries, stores| registries.search(stores, &query)).await?;
         let mut text = findings.text;
         if !findings.offered_tools.is_empty() && !self.gateway.shared.policy.pin.is_empty() {
@@ -134,13 +129,15 @@ impl Bridge {
         Ok(with_notices(text, notices))
     }
 
-    async fn list(&self, given: &JsonObject) -> Reply {
-        let (kinds, group) = (kinds(given)?, optional(given, "group")?.map(str::to_owned));
+    async fn list(&self, given: &Object<'_>) -> Reply {
+        let (kinds, group) = (kinds(given)?, optional(given, "group")?);
         let server =
             group.as_deref().and_then(|name| self.gateway.upstream(name)).filter(|_| kinds.contains(&Kind::Tool));
-        // The cache has no lifetime, so this is how a tool that a server gained while stopped comes to light.
-        if let Some(server) = server.filter(|server| server.catalog().is_some()) {
-            server.recheck().await;
+        // Whoever asks for a whole list may be looking for a tool that is newer than the cache.
+        match server {
+            Some(server) => server.recheck(),
+            None if group.is_none() && kinds.contains(&Kind::Tool) => self.gateway.recheck(),
+            None => {}
         }
         let notices = self.await_servers(&kinds).await;
         let wanted = group.clone();
@@ -159,9 +156,9 @@ impl Bridge {
         Ok(with_notices(text, notices))
     }
 
-    async fn load(&self, given: &JsonObject) -> Reply {
-        let id = id(given)?.to_owned();
-        if let Some(file) = optional(given, "file")?.map(str::to_owned) {
+    async fn load(&self, given: &Object<'_>) -> Reply {
+        let id = id(given)?;
+        if let Some(file) = optional(given, "file")? {
             let read = move |_: &Registries, skills: &[Store]| registries::load_file(skills, &id, &file);
             return Ok(vec![self.consult(&[Kind::Skill], read).await?]);
         }
@@ -185,20 +182,16 @@ impl Bridge {
         }
     }
 
-    async fn read_call(&self, mut given: JsonObject) -> Result<(Found, JsonObject), String> {
-        let arguments = match given.remove("arguments") {
-            None | Some(Value::Null) => Some(JsonObject::new()),
-            Some(Value::Object(arguments)) => Some(arguments),
-            // Models whose API wants every property declared often send a free-form object as a string.
-            Some(Value::String(text)) => serde_json::from_str(&text).ok(),
-            Some(_) => None,
-        };
-        let arguments = arguments.ok_or("`arguments` must be a JSON object.")?;
+    async fn read_call(&self, given: &Object<'_>) -> Result<(Found, String), String> {
+        // Models whose API wants every property declared often send a free-form object as a string.
+        let quoted = given.text("arguments").map(|text| wire::mend(text.as_bytes()));
+        let arguments = quoted.unwrap_or_else(|| given.get("arguments").unwrap_or("{}").to_owned());
+        let is_empty = Object::parse(&arguments).ok_or("`arguments` must be a JSON object.")?.keys().next().is_none();
         // Dropping one of these in silence could run the tool without, say, its `dry_run`.
-        if let Some(stray) = given.keys().find(|key| *key != "id").filter(|_| arguments.is_empty()) {
+        if let Some(stray) = given.keys().find(|key| !matches!(*key, "id" | "arguments")).filter(|_| is_empty) {
             return Err(format!("Put `{}` and the tool's other arguments inside `arguments`.", shorten(stray, 200)));
         }
-        let found = self.gateway.find(id(&given)?).await?;
+        let found = self.gateway.find(&id(given)?).await?;
         self.note_use(&found, "");
         Ok((found, arguments))
     }
@@ -208,22 +201,6 @@ impl Bridge {
             self.registries.note_use(&index.ledger, &found.id(), shown);
         }
     }
-
-    async fn call(&self, found: Found, arguments: JsonObject, context: Context) -> Result<CallToolResponse, ErrorData> {
-        let (progress, mut reports) = mpsc::channel::<ProgressNotificationParam>(PROGRESS_BACKLOG);
-        let caller = Caller { cancelled: context.ct.clone(), progress };
-        // The caller is dropped with the call, which ends the reports; so all of them go out before the result.
-        let call = async move { self.gateway.call(found, arguments, &caller).await };
-        let pass_on_progress = async {
-            while let Some(mut report) = reports.recv().await {
-                let Some(token) = context.meta.get_progress_token() else { continue };
-                report.progress_token = token;
-                report.message = report.message.map(|message| self.gateway.shared.secrets.scrub_certain(&message));
-                let _ = context.peer.notify_progress(report).await;
-            }
-        };
-        tokio::join!(call, pass_on_progress).0.map(CallToolResponse::Complete)
-    }
 }
 
 /// Notices go first, where a host that cuts a long result leaves them.
@@ -232,24 +209,21 @@ fn with_notices(text: String, notices: String) -> Vec<String> {
 }
 
 /// Models fill an argument that they do not need with null or with nothing.
-fn optional<'a>(given: &'a JsonObject, name: &str) -> Result<Option<&'a str>, String> {
-    match given.get(name) {
-        None | Some(Value::Null) => Ok(None),
-        Some(Value::String(text)) => Ok(Some(text.trim()).filter(|text| !text.is_empty())),
-        Some(_) => Err(format!("`{name}` must be a string.")),
-    }
+fn optional(given: &Object, name: &str) -> Result<Option<String>, String> {
+    let text = given.get(name).map(|_| given.text(name).ok_or_else(|| format!("`{name}` must be a string.")));
+    Ok(text.transpose()?.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()))
 }
 
-fn required<'a>(given: &'a JsonObject, name: &str) -> Result<&'a str, String> {
+fn required(given: &Object, name: &str) -> Result<String, String> {
     optional(given, name)?.ok_or_else(|| format!("`{name}` is required."))
 }
 
-fn id(given: &JsonObject) -> Result<&str, String> {
-    required(given, "id").map(|id| text::start_of(id, 2 * limits::ID_CHARS))
+fn id(given: &Object) -> Result<String, String> {
+    required(given, "id").map(|id| text::start_of(&id, 2 * limits::ID_CHARS).to_owned())
 }
 
 /// Memories are given only to one who asks for them.
-fn kinds(given: &JsonObject) -> Result<Vec<Kind>, String> {
-    let kind = optional(given, "kind")?.map(|word| text::start_of(word, 40).parse::<Kind>()).transpose();
+fn kinds(given: &Object) -> Result<Vec<Kind>, String> {
+    let kind = optional(given, "kind")?.map(|word| text::start_of(&word, 40).parse::<Kind>()).transpose();
     Ok(kind.map_err(|error| error.to_string())?.map_or(vec![Kind::Skill, Kind::Tool], |kind| vec![kind]))
 }

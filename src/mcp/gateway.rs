@@ -4,15 +4,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use futures::future::join_all;
-use rmcp::ErrorData;
-use rmcp::model::{CallToolResult, ContentBlock, ErrorCode, JsonObject};
 use serde_json::Value;
 
 use super::arguments::Checker;
 use super::catalog::Tool;
-use super::config::{Secrets, Server};
+use super::config::Server;
 use super::policy::Withheld;
+use super::relay::{self, failure};
 use super::upstream::{CallError, Caller, Shared, Upstream};
+use super::wire::{self, RpcError};
 
 /// Each change to a server or to the policy leaves one behind, and other gateways share the folder.
 const OTHER_CATALOGS_KEPT: usize = 128;
@@ -42,11 +42,6 @@ impl Found {
     }
 }
 
-/// A result that tells the model what went wrong.
-pub(super) fn failure(message: impl Into<String>) -> CallToolResult {
-    CallToolResult::error(vec![ContentBlock::text(message)])
-}
-
 impl Gateway {
     /// Starts, in the background, the servers whose tools are not cached.
     pub fn start(servers: Vec<Server>, cache_folder: &Path, refresh: bool, shared: Shared) -> Self {
@@ -64,6 +59,11 @@ impl Gateway {
     pub async fn settle(&self) {
         self.upstreams.iter().for_each(Upstream::discover);
         join_all(self.upstreams.iter().map(|upstream| upstream.settle())).await;
+    }
+
+    /// Asks every server for its tools again.
+    pub fn recheck(&self) {
+        self.upstreams.iter().for_each(Upstream::recheck);
     }
 
     pub async fn stop(&self) {
@@ -103,6 +103,7 @@ impl Gateway {
         if upstream.catalog().is_none_or(|catalog| catalog.find(name).is_none()) {
             // The server may have gained the tool since its list was cached.
             upstream.link().await?;
+            upstream.recheck();
             upstream.settle().await;
         }
         self.offered(upstream, name)
@@ -158,78 +159,48 @@ impl Gateway {
         }
     }
 
-    /// Calls the tool, once. The server's own JSON-RPC error is the only `Err`.
-    pub async fn call(
-        &self,
-        found: Found,
-        arguments: JsonObject,
-        caller: &Caller,
-    ) -> Result<CallToolResult, ErrorData> {
-        let upstream = &found.upstream;
-        let link = tokio::select! {
-            biased;
-            () = caller.cancelled.cancelled() => return Ok(failure("The call was cancelled.")),
-            link = upstream.link() => link,
-        };
-        // What counts is the running server's list: a cached one may be out of date, even about what is read-only.
-        let (link, found) = match link.and_then(|link| Ok((link, self.offered(upstream, &found.tool.name)?))) {
-            Ok(current) => current,
-            Err(message) => return Ok(failure(message)),
-        };
-        if let Some(causes) = self.checker.misfit(&found.tool.definition, &arguments).await {
-            return Ok(misfit(&found, &self.shared.secrets.scrub_certain(&causes)));
+    /// Has the tool run at most once, and returns a result as JSON text. The server's own JSON-RPC error is the only `Err`.
+    pub async fn call(&self, found: &Found, arguments: &str, caller: &Caller<'_>) -> Result<String, RpcError> {
+        let mut outcome = self.attempt(found, arguments, caller).await;
+        if matches!(outcome, Err(CallError::Unrun)) {
+            outcome = self.attempt(found, arguments, caller).await;
         }
-        if caller.cancelled.is_cancelled() {
-            return Ok(failure("The call was cancelled."));
-        }
-        let secrets = &self.shared.secrets;
-        match upstream.call(link, &found.tool.name, arguments, caller).await {
-            Ok(result) => Ok(self.relay(&found, &result)),
-            Err(CallError::Failed(message)) => Ok(failure(message)),
-            Err(CallError::Rejected(error)) if error.code == ErrorCode::INVALID_PARAMS => {
-                Ok(misfit(&found, &secrets.scrub(&error.message)))
+        let (server, secrets) = (found.server(), &self.shared.secrets);
+        match outcome {
+            Ok(result) => Ok(relay::from_server(server, &result, secrets)),
+            Err(CallError::Failed(message)) => Ok(failure(&message)),
+            Err(CallError::Unrun) => Ok(failure(&format!(
+                "Server `{server}` ended the session, and a new one too (HTTP 404). Nothing has run."
+            ))),
+            Err(CallError::Rejected(error)) if error.code == RpcError::INVALID_PARAMS => {
+                Ok(failure(&misfit(found, &secrets.scrub(&error.message))))
             }
-            Err(CallError::Rejected(mut error)) => {
-                error.message = format!("Server `{}`: {}", found.server(), secrets.scrub(&error.message)).into();
-                error.data.iter_mut().for_each(|data| secrets.scrub_json(data, Secrets::scrub));
-                Err(error)
-            }
+            Err(CallError::Rejected(RpcError { code, message, data })) => Err(RpcError {
+                code,
+                message: format!("Server `{server}`: {}", secrets.scrub(&message)),
+                data: data.map(|data| wire::map_strings(&data, |text| secrets.scrub(text))),
+            }),
         }
     }
 
-    /// A server's result, as ours. Only an error's text is changed, to mask secrets.
-    fn relay(&self, found: &Found, result: &str) -> CallToolResult {
-        let server = found.server();
-        let Ok(mut result @ Value::Object(_)) = serde_json::from_str(result) else {
-            return failure(format!("Server `{server}` answered with something that is not a tool's result."));
+    async fn attempt(&self, found: &Found, arguments: &str, caller: &Caller<'_>) -> Result<String, CallError> {
+        let upstream = &found.upstream;
+        let prepare = async {
+            let link = upstream.link().await?;
+            // What counts is the running server's list: a cached one may be out of date, even about what is read-only.
+            let found = self.offered(upstream, &found.tool.name)?;
+            match self.checker.misfit(&found.tool.definition, arguments).await {
+                Some(causes) => Err(misfit(&found, &self.shared.secrets.scrub_certain(&causes))),
+                None => Ok((link, found.tool)),
+            }
         };
-        if result["resultType"].as_str().is_some_and(|kind| kind != "complete") {
-            return failure(format!(
-                "Server `{server}` asked for the user's input or began a task, which the gateway does not forward. \
-                 For this tool, connect the server to the host directly."
-            ));
-        }
-        if result["isError"] == true {
-            let secrets = &self.shared.secrets;
-            let blocks = result.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten();
-            let texts = blocks.filter_map(|block| block.get_mut("text"));
-            texts.for_each(|text| secrets.scrub_json(text, Secrets::scrub));
-            secrets.scrub_json(&mut result, Secrets::scrub_certain);
-        }
-        let mut take = |field: &str| result.get_mut(field).map(Value::take).filter(|value| !value.is_null());
-        let blocks = match take("content") {
-            Some(Value::Array(blocks)) => blocks,
-            other => other.into_iter().collect(),
+        let prepared = tokio::select! {
+            biased;
+            () = caller.cancelled.cancelled() => Err("The call was cancelled.".to_owned()),
+            prepared = prepare => prepared,
         };
-        // A block of a kind that we do not know still reaches the model, as text.
-        let decode = |block: Value| {
-            serde::Deserialize::deserialize(&block).unwrap_or_else(|_| ContentBlock::text(block.to_string()))
-        };
-        let mut relayed = CallToolResult::success(blocks.into_iter().map(decode).collect());
-        relayed.structured_content = take("structuredContent");
-        relayed.is_error = take("isError").and_then(|flag| flag.as_bool());
-        relayed.meta = take("_meta").and_then(|meta| serde_json::from_value(meta).ok());
-        relayed
+        let (link, tool) = prepared.map_err(CallError::Failed)?;
+        upstream.call(link, &tool, arguments, caller).await
     }
 }
 
@@ -237,11 +208,7 @@ fn withheld(id: &str, reason: Withheld) -> String {
     format!("`{id}` cannot be used: {reason}.")
 }
 
-fn misfit(found: &Found, causes: &str) -> CallToolResult {
+fn misfit(found: &Found, causes: &str) -> String {
     let definition: Value = serde_json::from_str(&found.tool.definition).unwrap_or_default();
-    failure(format!(
-        "The arguments do not fit `{}`:\n{causes}\nIts inputSchema: {}",
-        found.id(),
-        definition["inputSchema"]
-    ))
+    format!("The arguments do not fit `{}`:\n{causes}\nIts inputSchema: {}", found.id(), definition["inputSchema"])
 }

@@ -5,7 +5,6 @@
 
 use std::collections::HashMap;
 
-use rmcp::model::Tool;
 use serde_json::{Value, json};
 
 use super::gateway::Found;
@@ -25,7 +24,7 @@ pub(super) struct Group {
 }
 
 pub(super) struct Menu {
-    pub tools: Vec<Tool>,
+    tools: Vec<Value>,
     /// The ids of the pinned tools, by the names under which they are listed.
     pub pinned: HashMap<String, String>,
 }
@@ -35,17 +34,22 @@ impl Menu {
         let mut menu = Self { tools: bridge(servers, skill_groups, read_only), pinned: HashMap::new() };
         for found in pinned {
             let name = direct_name(found.server(), &found.tool.name);
-            // A definition that is not valid MCP would make some hosts refuse the whole list.
-            let tool = serde_json::from_str::<Tool>(&found.tool.definition).ok();
-            if let Some(mut tool) = tool.filter(|tool| tool.input_schema.get("type") == Some(&json!("object"))) {
-                tool.name = name.clone().into();
-                // It points to a resource, and those are not forwarded.
-                tool.meta.iter_mut().for_each(|meta| drop(meta.0.remove("ui")));
+            if let Some(mut tool) = listable(&found.tool.definition) {
+                tool["name"] = name.clone().into();
                 menu.tools.push(tool);
                 menu.pinned.insert(name, found.id());
             }
         }
         menu
+    }
+
+    /// Before the stateless revision, an `outputSchema` must be that of an object.
+    pub fn tools(&self, stateless: bool) -> Vec<Value> {
+        let mut tools = self.tools.clone();
+        for tool in tools.iter_mut().filter_map(Value::as_object_mut).filter(|_| !stateless) {
+            tool.retain(|field, value| field != "outputSchema" || value["type"] == "object");
+        }
+        tools
     }
 
     /// The name under which the tool with this id is listed, if it is pinned.
@@ -54,7 +58,30 @@ impl Menu {
     }
 }
 
-fn bridge(servers: &[Group], skill_groups: &[Group], read_only: bool) -> Vec<Tool> {
+/// The fields of a definition that hold behind the gateway. One that is not valid MCP would make some hosts refuse the
+/// whole list.
+fn listable(definition: &str) -> Option<Value> {
+    let mut tool: Value = serde_json::from_str(definition).ok()?;
+    tool.as_object_mut()?.retain(|field, value| match (field.as_str(), value) {
+        ("name" | "title" | "description", Value::String(_)) | ("inputSchema" | "outputSchema", Value::Object(_)) => {
+            true
+        }
+        ("icons", Value::Array(icons)) => icons.iter().all(|icon| icon["src"].is_string()),
+        ("annotations", Value::Object(hints)) => {
+            hints.retain(|hint, value| if hint == "title" { value.is_string() } else { value.is_boolean() });
+            true
+        }
+        ("_meta", Value::Object(meta)) => {
+            // It points to a resource, and those are not forwarded.
+            meta.shift_remove("ui");
+            true
+        }
+        _ => false,
+    });
+    (tool["inputSchema"]["type"] == "object").then_some(tool)
+}
+
+fn bridge(servers: &[Group], skill_groups: &[Group], read_only: bool) -> Vec<Value> {
     let string = json!({"type": "string"});
     let kind = json!({"type": "string", "enum": ["skill", "tool", "memory"]});
     let looks = json!({"readOnlyHint": true, "openWorldHint": false});
@@ -68,7 +95,7 @@ fn bridge(servers: &[Group], skill_groups: &[Group], read_only: bool) -> Vec<Too
         "Find the skills and tools for a task, by keywords or by name. There are more than you can see, so search \
          before you conclude that one is missing.{tools}{skills}"
     );
-    let tools = [
+    vec![
         tool("search", &search, json!({"query": string, "kind": kind}), &["query"], &looks),
         tool(
             "list",
@@ -92,8 +119,7 @@ fn bridge(servers: &[Group], skill_groups: &[Group], read_only: bool) -> Vec<Too
             &["id"],
             &json!({"readOnlyHint": read_only, "destructiveHint": !read_only, "openWorldHint": true}),
         ),
-    ];
-    tools.into_iter().filter_map(|tool| serde_json::from_value(tool).ok()).collect()
+    ]
 }
 
 /// Names the groups within the budget. Blurbs go first, then the last names.

@@ -1,25 +1,27 @@
-//! `skillroute serve`: an MCP server on stdio, and a gateway to other MCP servers. The only module that names rmcp.
+//! `skillroute serve`: an MCP server on stdio, and a gateway to other MCP servers.
 //!
-//! `bridge` speaks to the host and shows it the `menu`. It finds entries through `registries`, and tools through the
-//! `gateway`, which has one `upstream` for each server in the `config`. Each keeps a `catalog` of what `policy` allows.
+//! `client` speaks to the host, and `bridge` answers it and shows it the `menu`. That finds entries through
+//! `registries`, and tools through the `gateway`, which has one `upstream` for each server in the `config`. Each keeps
+//! a `catalog` of what `policy` allows.
 
 mod arguments;
 mod bridge;
 mod catalog;
+mod client;
 mod config;
 mod gateway;
 mod menu;
 mod policy;
 mod registries;
+mod relay;
 mod tool_index;
 mod upstream;
+mod wire;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rmcp::ServiceExt;
-use rmcp::service::ServerInitializeError;
 use tokio_util::sync::CancellationToken;
 
 use crate::settings::Settings;
@@ -61,8 +63,6 @@ pub(crate) enum ServeError {
     Loop(PathBuf),
     #[error("cannot start serving: {0}")]
     System(#[from] io::Error),
-    #[error("the client did not open an MCP session: {0}")]
-    Session(String),
 }
 
 /// Serves on stdin and stdout until the client leaves or a signal arrives, then ends every server that it started.
@@ -93,24 +93,16 @@ pub(crate) fn serve(options: &Options) -> Result<(), ServeError> {
         let gateway = Arc::new(Gateway::start(list, cache_folder, *refresh, shared));
         let tools = servers_file.is_some().then(|| ToolIndex::new(folder, settings));
         let bridge = Bridge::new(Arc::clone(&gateway), Registries::new(folder, settings), tools);
-        let outcome = tokio::select! {
-            outcome = converse(bridge) => outcome,
-            () = interrupted => Ok(()),
-        };
+        tokio::select! {
+            () = client::converse(bridge) => {}
+            () = interrupted => {}
+        }
         gateway.stop().await;
-        outcome
+        Ok(())
     });
     // A read of stdin cannot be interrupted, so it must not be waited for.
     runtime.shutdown_background();
     outcome
-}
-
-async fn converse(bridge: Bridge) -> Result<(), ServeError> {
-    match bridge.serve(rmcp::transport::stdio_pipes()).await {
-        Ok(session) => session.waiting().await.map(drop).map_err(|error| io::Error::other(error).into()),
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(ServeError::Session(shorten(&error.to_string(), 300))),
-    }
 }
 
 #[cfg(unix)]

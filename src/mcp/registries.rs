@@ -177,6 +177,16 @@ impl Registries {
     }
 }
 
+/// The kinds that have a shortlist for the query. Nothing is logged.
+pub(super) fn kinds_with_hits(stores: &[Store], query: &str) -> Result<Vec<Kind>> {
+    let mut kinds = Vec::new();
+    for store in stores {
+        let turn = turn::take(store, Request::new(query), &Surface::default(), &Conversation::default())?;
+        kinds.extend((turn.answer.outcome == Outcome::Hit).then_some(store.kind));
+    }
+    Ok(kinds)
+}
+
 /// The full listings, or the part of them in `group`. `Err` names the groups when there is no such one.
 pub(super) fn list(stores: &[Store], group: Option<&str>) -> Result<Result<String, BTreeSet<String>>> {
     let (mut text, mut groups) = (String::new(), BTreeSet::new());

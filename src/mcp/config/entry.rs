@@ -1,21 +1,27 @@
 //! One server's entry in the servers file, in the spellings that the hosts use.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reqwest::Url;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
+use super::env_file;
 use super::variables::{Environment, Syntax, expand};
 use crate::files::data;
+use crate::mcp::warn;
 use crate::secrets::{Secrets, names_a_credential};
 use crate::text;
 
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 /// Hosts disagree on the unit of `timeout`. Nobody means 1,000 seconds, or 999 milliseconds.
 const MILLISECONDS_FROM: f64 = 1000.0;
+/// The fields that are read, then those by which a host asks for permission, which mean nothing here.
+const KNOWN_FIELDS: &str = "command args env envFile cwd url httpUrl serverUrl headers type transport description \
+    disabled enabled tools includeTools includedTools enabledTools excludeTools excludedTools disabledTools \
+    startup_timeout_sec connect_timeout tool_timeout_sec timeout name autoApprove alwaysAllow trust";
 
 /// One enabled server.
 pub(in crate::mcp) struct Server {
@@ -65,7 +71,14 @@ fn field<'a>(fields: &'a Value, path: &str) -> Option<&'a Value> {
 }
 
 impl Server {
-    pub(super) fn parse(name: &str, fields: &Value, environment: Environment, secrets: &mut Secrets) -> Self {
+    /// `folder` is that of the servers file.
+    pub(super) fn parse(
+        name: &str,
+        fields: &Value,
+        folder: &Path,
+        environment: Environment,
+        secrets: &mut Secrets,
+    ) -> Self {
         let mut server = Self {
             name: text::one_line(name).replace('/', "-").nfc().collect(),
             description: fields.as_object().and_then(|fields| data::text_field(fields, &["description"])),
@@ -76,8 +89,13 @@ impl Server {
             call_timeout: None,
             credentials: BTreeSet::new(),
         };
-        let mut reader = Reader { fields, environment, secrets, credentials: BTreeSet::new() };
-        server.reach = server.read_limits(&reader).and_then(|()| reader.reach());
+        let is_known = |key: &&String| KNOWN_FIELDS.split(' ').any(|known| data::same_key(key, known));
+        for key in fields.as_object().into_iter().flat_map(|fields| fields.keys()).filter(|key| !is_known(key)) {
+            warn(&format!("server `{}` has the field `{key}`, which the gateway does not read", server.name));
+        }
+        let mut reader = Reader { fields, environment, secrets, from_file: Vec::new(), credentials: BTreeSet::new() };
+        server.reach =
+            server.read_limits(&reader).and_then(|()| reader.read_env_file(folder)).and_then(|()| reader.reach());
         server.credentials = reader.credentials;
         server
     }
@@ -105,10 +123,23 @@ struct Reader<'a> {
     fields: &'a Value,
     environment: Environment<'a>,
     secrets: &'a mut Secrets,
+    /// The variables of its `envFile`.
+    from_file: Vec<(String, String)>,
     credentials: BTreeSet<String>,
 }
 
 impl<'a> Reader<'a> {
+    fn read_env_file(&mut self, folder: &Path) -> Result<(), String> {
+        let Some(written) = self.text(&["envFile"])? else { return Ok(()) };
+        let cwd = self.text(&["cwd"]).unwrap_or_default().map(PathBuf::from);
+        let places = [Some(folder), env_file::workspace(folder), cwd.as_deref()];
+        let found = places.into_iter().flatten().map(|place| place.join(&written)).find(|path| path.exists());
+        self.from_file = env_file::read(&found.unwrap_or_else(|| folder.join(&written)))
+            .map_err(|error| format!("its `envFile` cannot be used: {error}"))?;
+        self.from_file.iter().for_each(|(name, value)| self.secrets.note(name, value));
+        Ok(())
+    }
+
     fn reach(&mut self) -> Result<Reach, String> {
         if let Some(kind @ ("sse" | "ws" | "websocket")) = self.first(&["type", "transport"]).and_then(|f| f.1.as_str())
         {
@@ -140,7 +171,8 @@ impl<'a> Reader<'a> {
             args.push(arg);
         }
         let cwd = self.text(&["cwd"])?.map(PathBuf::from);
-        Ok(Program { command, args, env: self.pairs("env")?, cwd, withheld_variables: Vec::new() })
+        let env = [self.from_file.clone(), self.pairs("env")?].concat();
+        Ok(Program { command, args, env, cwd, withheld_variables: Vec::new() })
     }
 
     fn field(&self, key: &str) -> Option<&'a Value> {
@@ -186,7 +218,8 @@ impl<'a> Reader<'a> {
 
     /// Expands `written`, the value of the variable, header or flag called `label`.
     fn expand(&mut self, label: &str, written: &str, syntax: Syntax) -> Result<String, String> {
-        let expansion = expand(written, syntax, self.environment)?;
+        let own = |name: &str| self.from_file.iter().rfind(|pair| pair.0 == name).map(|pair| pair.1.clone());
+        let expansion = expand(written, syntax, &|name| own(name).or_else(|| (self.environment)(name)))?;
         for (variable, value) in expansion.used {
             self.secrets.note(&variable, &value);
             self.secrets.note(label, &value);

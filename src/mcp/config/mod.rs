@@ -3,6 +3,7 @@
 //! A fault in one entry stays with that entry. Only a file that cannot be read at all is an error.
 
 mod entry;
+mod env_file;
 mod variables;
 
 use std::collections::BTreeSet;
@@ -35,10 +36,15 @@ impl Servers {
         text.caveat.inspect(|caveat| warn(&format!("{} {caveat}", path.display())));
         let document = data::parse_json(data::unfenced(&text.content))
             .map_err(|syntax| Error::invalid(path, Some(syntax.line).filter(|&line| line > 0), syntax.problem))?;
-        Self::parse(&document, environment).map_err(|problem| Error::invalid(path, None, problem))
+        let file = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        let folder = file.parent().unwrap_or(&file);
+        let workspace = env_file::workspace(folder).and_then(Path::to_str).map(str::to_owned);
+        let environment =
+            |name: &str| environment(name).or_else(|| workspace.clone().filter(|_| name == "workspaceFolder"));
+        Self::parse(&document, folder, &environment).map_err(|problem| Error::invalid(path, None, problem))
     }
 
-    fn parse(document: &Value, environment: Environment) -> Result<Self, String> {
+    fn parse(document: &Value, folder: &Path, environment: Environment) -> Result<Self, String> {
         let section = document.as_object().and_then(|top| data::field(top, &SECTION_NAMES)?.as_object()).ok_or(
             r#"has no "mcpServers" object; write it as {"mcpServers": {"NAME": {"command": "PROGRAM", "args": []}}}"#,
         )?;
@@ -48,7 +54,7 @@ impl Servers {
 
         let mut servers = Self::default();
         for (name, fields) in section.iter().filter(|(_, fields)| entry::is_enabled(fields)) {
-            let server = Server::parse(name, fields, environment, &mut servers.secrets);
+            let server = Server::parse(name, fields, folder, environment, &mut servers.secrets);
             if servers.list.iter().any(|earlier| earlier.name == server.name) {
                 return Err(format!("two servers would both be called `{}`; rename one", server.name));
             }
@@ -85,8 +91,12 @@ mod tests {
     }
 
     fn parse(servers: &str) -> Servers {
-        Servers::parse(&data::parse_json(&format!(r#"{{"mcpServers": {{{servers}}}}}"#)).unwrap(), &environment)
-            .unwrap()
+        Servers::parse(
+            &data::parse_json(&format!(r#"{{"mcpServers": {{{servers}}}}}"#)).unwrap(),
+            Path::new(""),
+            &environment,
+        )
+        .unwrap()
     }
 
     fn program(server: &Server) -> &Program {
@@ -154,7 +164,7 @@ mod tests {
     fn a_slash_in_a_name_cannot_make_ids_ambiguous() {
         assert_eq!(parse(r#""acme/barn": {"command": "x"}"#).list[0].name, "acme-barn");
         let clash = serde_json::json!({"servers": {"a/b": {"command": "x"}, "a-b": {"command": "x"}}});
-        assert!(Servers::parse(&clash, &environment).err().unwrap().contains("rename one"));
+        assert!(Servers::parse(&clash, Path::new(""), &environment).err().unwrap().contains("rename one"));
     }
 
     #[test]

@@ -1,27 +1,22 @@
-//! One open MCP session with a server, over either transport and either lifecycle.
+//! One MCP session with a server, over either transport and in either lifecycle.
 
-use std::sync::Arc;
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, ClientCapabilities, ClientConfig, ClientRequest, ErrorCode, Implementation,
-    JsonObject, ListToolsRequest, PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion,
-    SubscriptionFilter,
-};
-use rmcp::service::{
-    ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext, PeerRequestOptions,
-    RunningService,
-};
-use rmcp::transport::Transport;
-use rmcp::{ClientHandler, ErrorData, Peer, RoleClient, ServiceError};
-use tokio::sync::{broadcast, mpsc, watch};
+use reqwest::header::HeaderMap;
+use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::health::{Health, oversized};
-use super::http;
-use super::verbatim::{Page, result_text};
+use super::exchange::{Event, Exchange, Failure, Outcome, Ticket};
+use super::http::Http;
+use super::http_setup::{mirror, mirror_arguments};
+use super::pipes::Pipes;
+use crate::mcp::catalog::Tool;
+use crate::mcp::lock;
+use crate::mcp::wire::{self, Object, RpcError, STATELESS_REVISION};
 
 const MAX_PAGES: usize = 1000;
 const MAX_LIST_BYTES: usize = 64 << 20;
@@ -29,179 +24,182 @@ const MAX_LIST_BYTES: usize = 64 << 20;
 const LONGEST_CALL: Duration = Duration::from_secs(3600);
 /// How long a server gets to show a sign of life after a call timed out.
 const PROBE_PATIENCE: Duration = Duration::from_secs(2);
-/// Progress reports that may wait to be passed on; older ones give way.
-pub(in crate::mcp) const PROGRESS_BACKLOG: usize = 256;
 
-/// Why a request got no result.
-pub(super) enum Failure {
-    /// The server answered with an error.
-    Rejected(ErrorData),
-    /// The connection ended first. Its supervisor knows why.
-    Lost,
-    /// The server does not take the lifecycle that we tried.
-    WrongLifecycle(String),
-    Other(String),
+pub(super) enum Transport {
+    Pipes(Arc<Pipes>),
+    Http(Box<Http>),
 }
 
-/// The caller's side of a call in flight.
-pub(in crate::mcp) struct Caller {
-    pub cancelled: CancellationToken,
-    pub progress: mpsc::Sender<ProgressNotificationParam>,
+/// A call to make.
+pub(super) struct Call<'a> {
+    pub tool: &'a Tool,
+    pub arguments: &'a str,
+    pub meta: Object<'a>,
+    /// The longest silence allowed.
+    pub patience: Duration,
+    pub cancelled: &'a CancellationToken,
+    /// Takes the `params` of each progress report.
+    pub on_progress: &'a (dyn Fn(&str) + Sync),
 }
-
-/// Receives what the server sends unasked.
-pub(super) struct Listener {
-    progress: broadcast::Sender<ProgressNotificationParam>,
-    list_changes: watch::Sender<u64>,
-}
-
-impl ClientHandler for Listener {
-    async fn on_progress(&self, report: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
-        let _ = self.progress.send(report);
-    }
-
-    async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
-        self.list_changes.send_modify(|count| *count += 1);
-    }
-
-    fn get_info(&self) -> ClientConfig {
-        ClientConfig::new(ClientCapabilities::default(), Implementation::new("skillroute", env!("CARGO_PKG_VERSION")))
-            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
-    }
-}
-
-/// Keeps the session's task running; dropping it closes the transport.
-pub(super) type Session = RunningService<RoleClient, Listener>;
 
 pub(super) struct Connection {
-    peer: Peer<RoleClient>,
-    progress: broadcast::Sender<ProgressNotificationParam>,
-    /// Counts the server's notices that its tool list has changed.
-    pub list_changes: watch::Sender<u64>,
-    pub health: Arc<Health>,
+    pub exchange: Arc<Exchange>,
+    transport: Transport,
+    stateless: bool,
+    /// What the server said of itself when the session opened.
+    about: OnceLock<String>,
     calls_in_flight: AtomicUsize,
 }
 
 impl Connection {
-    pub async fn open(
-        transport: impl Transport<RoleClient> + 'static,
-        stateless: bool,
-        health: Arc<Health>,
-    ) -> Result<(Self, Session), Failure> {
-        let (progress, list_changes) = (broadcast::Sender::new(PROGRESS_BACKLOG), watch::Sender::new(0));
-        let listener = Listener { progress: progress.clone(), list_changes: list_changes.clone() };
-        let lifecycle = match stateless {
-            true => ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] },
-            false => ClientLifecycleMode::Initialize,
-        };
-        let session = listener.serve_with_lifecycle(transport, lifecycle).await.map_err(opening_failure)?;
-        let peer = session.peer().clone();
-        let connection = Self { peer, progress, list_changes, health, calls_in_flight: AtomicUsize::new(0) };
-        connection.subscribe_to_list_changes();
-        Ok((connection, session))
+    pub fn new(exchange: Arc<Exchange>, transport: Transport, stateless: bool) -> Self {
+        Self { exchange, transport, stateless, about: OnceLock::new(), calls_in_flight: AtomicUsize::new(0) }
     }
 
-    /// A stateless server sends notices only to those who ask.
-    fn subscribe_to_list_changes(&self) {
-        let Some(server) = self.peer.peer_info() else { return };
-        let announces = server.capabilities.tools.as_ref().is_some_and(|tools| tools.list_changed == Some(true));
-        if announces && !server.protocol_version.has_initialize() {
-            let (peer, list_changes) = (self.peer.clone(), self.list_changes.clone());
-            tokio::spawn(async move {
-                let filter = SubscriptionFilter::builder().tools_list_changed().build();
-                let Ok(mut subscription) = peer.listen(filter).await else { return };
-                while let Ok(Some(_)) = subscription.next().await {
-                    list_changes.send_modify(|count| *count += 1);
-                }
-            });
+    pub async fn open(&self) -> Result<(), Failure> {
+        let refused = |failure| match failure {
+            Failure::Rejected(error) => {
+                Failure::WrongLifecycle(format!("it refused to start a session: {}", error.message))
+            }
+            other => other,
+        };
+        let about = if self.stateless {
+            self.agree_on(STATELESS_REVISION.into());
+            self.ask("server/discover", json!({})).await.map_err(refused)?
+        } else {
+            let revision = wire::LAST_HANDSHAKE_REVISION;
+            let hello = json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": wire::identity()});
+            let about = self.ask("initialize", hello).await.map_err(refused)?;
+            let agreed = Object::parse(&about).and_then(|about| about.text("protocolVersion"));
+            let unlike = || Failure::Other("it does not speak MCP: its handshake names no `protocolVersion`".into());
+            self.agree_on(agreed.ok_or_else(unlike)?);
+            self.notify(wire::notification("notifications/initialized", "{}")).await;
+            about
+        };
+        let _ = self.about.set(about);
+        Ok(())
+    }
+
+    fn agree_on(&self, revision: String) {
+        if let Transport::Http(http) = &self.transport {
+            let _ = http.revision.set(revision);
         }
+    }
+
+    fn about(&self) -> Object<'_> {
+        self.about.get().and_then(|about| Object::parse(about)).unwrap_or_default()
     }
 
     /// What the server says about its own use.
     pub fn instructions(&self) -> Option<String> {
-        self.peer.peer_info()?.instructions.clone()
+        self.about().text("instructions")
+    }
+
+    /// Asks for the server's notices, where they do not come by themselves, and receives them while it sends any.
+    pub async fn listen(&self) {
+        let announces = self.about().object("capabilities").object("tools").get("listChanged") == Some("true");
+        let (method, wish) = ("subscriptions/listen", json!({"notifications": {"toolsListChanged": true}}));
+        match &self.transport {
+            Transport::Http(http) if !self.stateless => http.listen().await,
+            _ if !self.stateless || !announces => {}
+            Transport::Http(_) => drop(self.ask(method, wish).await),
+            Transport::Pipes(pipes) => {
+                let id = self.exchange.ticket().id;
+                pipes.request(id, wire::request(id, method, self.stamped(&wish.to_string())));
+            }
+        }
+    }
+
+    pub async fn say_goodbye(&self) {
+        if let Transport::Http(http) = &self.transport {
+            http.end_session().await;
+        }
     }
 
     /// Hands each tool's definition, as JSON text, to `each`.
     pub async fn list_tools(&self, mut each: impl FnMut(&str)) -> Result<(), Failure> {
-        let (mut cursor, mut bytes) = (None, 0);
+        let (mut params, mut bytes, mut seen) = (json!({}), 0, HashSet::new());
         for _ in 0..MAX_PAGES {
-            let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor.clone()));
-            let text = match self.peer.send_request(request.into()).await {
-                Ok(result) => result_text(result),
-                // It offers only resources or prompts.
-                Err(ServiceError::McpError(error)) if error.code == ErrorCode::METHOD_NOT_FOUND => return Ok(()),
-                Err(error) => return Err(self.failure(error)),
+            let text = match self.ask("tools/list", params.clone()).await {
+                // It offers only resources or prompts, or it meant an empty cursor as the end.
+                Err(Failure::Rejected(error)) if error.code == RpcError::METHOD_NOT_FOUND || params["cursor"] == "" => {
+                    return Ok(());
+                }
+                outcome => outcome?,
             };
             bytes += text.len();
             if bytes > MAX_LIST_BYTES {
                 return Err(Failure::Other(format!("its tool list is larger than {} MB", MAX_LIST_BYTES >> 20)));
             }
-            let page: Page = serde_json::from_str(&text)
-                .map_err(|error| Failure::Other(format!("its tool list is malformed: {error}")))?;
-            for tool in page.tools {
-                each(tool.get());
+            let page = Object::parse(&text).unwrap_or_default();
+            let (listed, next) = (page.get("tools").unwrap_or_default(), page.text("nextCursor"));
+            // A cursor is opaque, so only a page that comes again shows that the list goes round.
+            if !seen.insert((xxhash_rust::xxh3::xxh3_64(listed.as_bytes()), next.clone())) {
+                return Ok(());
+            }
+            let malformed = || Failure::Other("its tool list is malformed: it has no `tools` array".into());
+            for tool in wire::items(listed).ok_or_else(malformed)? {
+                each(tool);
                 tokio::task::coop::consume_budget().await;
             }
-            // Some servers mark the last page with an empty cursor, or repeat its own.
-            match page.next_cursor.filter(|next| !next.is_empty() && Some(next) != cursor.as_ref()) {
+            // Until the stateless revision made it a cursor like any other, an empty one often marked the last page.
+            match next.filter(|next| self.stateless || !next.is_empty()) {
+                Some(next) => params["cursor"] = next.into(),
                 None => return Ok(()),
-                next => cursor = next,
             }
         }
         Err(Failure::Other(format!("its tool list did not end within {MAX_PAGES} pages")))
     }
 
-    /// Calls a tool, once, and returns its result as JSON text. `patience` is the longest silence allowed.
-    pub async fn call(
-        &self,
-        name: &str,
-        arguments: JsonObject,
-        patience: Duration,
-        caller: &Caller,
-    ) -> Result<String, Failure> {
+    /// Calls a tool, once.
+    pub async fn call(&self, call: Call<'_>) -> Outcome {
         self.calls_in_flight.fetch_add(1, Ordering::Relaxed);
-        let request = CallToolRequest::new(CallToolRequestParams::new(name.to_owned()).with_arguments(arguments));
-        let outcome = self.follow(request.into(), patience, caller).await;
+        let outcome = self.follow(call).await;
         self.calls_in_flight.fetch_sub(1, Ordering::Relaxed);
         outcome
     }
 
-    async fn follow(&self, request: ClientRequest, patience: Duration, caller: &Caller) -> Result<String, Failure> {
-        let mut reports = self.progress.subscribe();
-        let sent = self.peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await;
-        let mut handle = sent.map_err(|error| self.failure(error))?;
-        let token = handle.progress_token.clone();
+    async fn follow(&self, call: Call<'_>) -> Outcome {
+        let Call { tool, arguments, mut meta, patience, cancelled, on_progress } = call;
+        let (ticket, mut headers) = (self.exchange.ticket(), HeaderMap::new());
+        let id = ticket.id;
+        meta.retain(|key, _| !key.starts_with(wire::PROTOCOL_KEYS));
+        meta.set("progressToken", id);
+        let params = format!(r#"{{"name":{},"arguments":{arguments},"_meta":{meta}}}"#, json!(tool.name));
+        if self.stateless {
+            mirror(&mut headers, "mcp-name", &tool.name);
+            mirror_arguments(&mut headers, &tool.definition, arguments);
+        }
         let started = Instant::now();
-        let mut deadline = started + patience;
-        let timed_out = loop {
-            tokio::select! {
-                answer = &mut handle.rx => {
-                    // Reports that came just before the answer are still on their way through rmcp's tasks.
-                    tokio::task::yield_now().await;
-                    for _ in 0..reports.len() {
-                        if let Ok(report) = reports.try_recv() && report.progress_token == token {
-                            let _ = caller.progress.try_send(report);
-                        }
-                    }
-                    return answer.map_err(|_| Failure::Lost)?.map(result_text).map_err(|error| self.failure(error));
-                }
-                report = reports.recv() => if let Ok(report) = report && report.progress_token == token {
-                    deadline = (Instant::now() + patience).min(started + LONGEST_CALL.max(patience));
-                    let _ = caller.progress.try_send(report);
-                },
-                () = caller.cancelled.cancelled() => break false,
-                () = sleep_until(deadline) => break true,
+        let deadline = Mutex::new(started + patience);
+        let on_progress = |report: &str| {
+            *lock(&deadline) = (Instant::now() + patience).min(started + LONGEST_CALL.max(patience));
+            on_progress(report);
+        };
+        let silence = async {
+            let next = || *lock(&deadline);
+            while next() > Instant::now() {
+                sleep_until(next()).await;
             }
         };
-        let reason = if timed_out { "timed out" } else { "cancelled by the client" };
-        let _ = timeout(PROBE_PATIENCE, handle.cancel(Some(reason.into()))).await;
+        let timed_out = tokio::select! {
+            biased;
+            outcome = self.request(ticket, "tools/call", &params, headers, &on_progress) => return outcome,
+            () = cancelled.cancelled() => false,
+            () = silence => true,
+        };
+        // Over stateless HTTP, closing the response is the cancellation.
+        if !(self.stateless && matches!(self.transport, Transport::Http(_))) {
+            let notice =
+                json!({"requestId": id, "reason": if timed_out { "timed out" } else { "cancelled by the client" }});
+            let _ = timeout(PROBE_PATIENCE, self.notify(wire::notification("notifications/cancelled", notice))).await;
+        }
         if !timed_out {
             return Err(Failure::Other("the call was cancelled".into()));
         }
         let cause = format!("it timed out, with no answer after {:.1?}", started.elapsed());
         if self.is_hung().await {
-            self.health.fail(cause);
+            self.exchange.health.fail(cause);
             return Err(Failure::Lost);
         }
         Err(Failure::Other(cause))
@@ -210,39 +208,90 @@ impl Connection {
     /// Any answer to a ping, even an error, is a sign of life. A server busy with another call is left to it.
     async fn is_hung(&self) -> bool {
         let alone = || self.calls_in_flight.load(Ordering::Relaxed) == 1;
-        let ping = self.peer.send_request(ClientRequest::PingRequest(Default::default()));
-        alone() && timeout(PROBE_PATIENCE, ping).await.is_err() && alone()
+        alone() && timeout(PROBE_PATIENCE, self.ask("ping", json!({}))).await.is_err() && alone()
     }
 
-    fn failure(&self, error: ServiceError) -> Failure {
-        match error {
-            ServiceError::McpError(error) => Failure::Rejected(error),
-            ServiceError::TransportClosed => Failure::Lost,
-            ServiceError::ResponseTooLarge { .. } => Failure::Other(oversized()),
-            ServiceError::TransportSend(error) => match http::explain(&error) {
-                Some(refusal) if refusal.passing => Failure::Other(refusal.cause),
-                Some(refusal) => {
-                    self.health.fail(refusal.cause);
-                    Failure::Lost
+    async fn notify(&self, message: String) {
+        match &self.transport {
+            Transport::Pipes(pipes) => pipes.notify(message),
+            Transport::Http(http) => http.notify(message).await,
+        }
+    }
+
+    async fn ask(&self, method: &str, params: Value) -> Outcome {
+        self.request(self.exchange.ticket(), method, &params.to_string(), HeaderMap::new(), &|_| {}).await
+    }
+
+    /// The `params` with what a stateless request must say of its sender.
+    fn stamped(&self, params: &str) -> String {
+        let mut params = Object::parse(params).unwrap_or_default();
+        let mut meta = params.object("_meta");
+        meta.set(wire::REVISION_KEY, json!(STATELESS_REVISION));
+        meta.set(wire::CAPABILITIES_KEY, "{}");
+        meta.set("io.modelcontextprotocol/clientInfo", wire::identity());
+        let meta = meta.to_string();
+        params.set("_meta", meta);
+        params.to_string()
+    }
+
+    /// Sends a request, and waits for its outcome with no time limit.
+    async fn request(
+        &self,
+        mut ticket: Ticket<'_>,
+        method: &str,
+        params: &str,
+        mut headers: HeaderMap,
+        on_progress: &(dyn Fn(&str) + Sync),
+    ) -> Outcome {
+        let id = ticket.id;
+        let message = match self.stateless {
+            true => {
+                mirror(&mut headers, "mcp-method", method);
+                wire::request(id, method, self.stamped(params))
+            }
+            false => wire::request(id, method, params),
+        };
+        let mut transfer = std::pin::pin!(async {
+            match &self.transport {
+                Transport::Http(http) => http.request(id, message, headers).await,
+                Transport::Pipes(pipes) => {
+                    let _sent = pipes.request(id, message);
+                    self.exchange.health.ended().await;
+                    Err(Failure::Lost)
                 }
-                None => Failure::Lost,
-            },
-            other => Failure::Other(other.to_string()),
+            }
+        });
+        let mut doubt: Option<(String, Instant)> = None;
+        loop {
+            let verdict = doubt.as_ref().map_or_else(Instant::now, |(_, verdict)| *verdict);
+            tokio::select! {
+                biased;
+                Some(event) = ticket.events.recv() => match event {
+                    Event::Answer(outcome) => return outcome,
+                    Event::Doubt(cause, chance) => doubt = doubt.or(Some((cause, Instant::now() + chance))),
+                    Event::Progress(report) => {
+                        doubt = None;
+                        on_progress(&report);
+                    }
+                },
+                mut outcome = &mut transfer => {
+                    // What came along with the end is still in the queue.
+                    while let Ok(event) = ticket.events.try_recv() {
+                        match event {
+                            Event::Answer(answer) => outcome = answer,
+                            Event::Progress(report) => on_progress(&report),
+                            Event::Doubt(cause, _) if matches!(outcome, Err(Failure::Other(_))) => {
+                                outcome = Err(Failure::Other(cause));
+                            }
+                            Event::Doubt(..) => {}
+                        }
+                    }
+                    return outcome;
+                }
+                () = sleep_until(verdict), if doubt.is_some() => {
+                    return Err(Failure::Other(doubt.map(|(cause, _)| cause).unwrap_or_default()));
+                }
+            }
         }
-    }
-}
-
-fn opening_failure(error: ClientInitializeError) -> Failure {
-    match error {
-        ClientInitializeError::JsonRpcError(error) => {
-            Failure::WrongLifecycle(format!("it refused to start a session: {}", error.message))
-        }
-        ClientInitializeError::ConnectionClosed(_) => Failure::Lost,
-        ClientInitializeError::TransportError { error, .. } => match http::explain(&error) {
-            Some(refusal) if refusal.bad_request => Failure::WrongLifecycle(refusal.cause),
-            Some(refusal) => Failure::Other(refusal.cause),
-            None => Failure::Lost,
-        },
-        other => Failure::Other(format!("it does not speak MCP as expected: {other}")),
     }
 }

@@ -1,14 +1,13 @@
 //! Whether a connection is still good, and if not, the first thing that went wrong with it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
 use crate::mcp::lock;
-
-/// The largest message that a server may send.
-pub(super) const MAX_MESSAGE_BYTES: usize = 32 << 20;
+use crate::mcp::wire::MAX_MESSAGE_BYTES;
 
 const FLOOD_WINDOW: Duration = Duration::from_secs(10);
 const FLOOD_MESSAGES: usize = 20_000;
@@ -17,6 +16,7 @@ const FLOOD_MESSAGES: usize = 20_000;
 pub(super) struct Health {
     fault: OnceLock<String>,
     ended: CancellationToken,
+    expired: AtomicBool,
     chatter: Mutex<Option<Chatter>>,
 }
 
@@ -25,6 +25,12 @@ struct Chatter {
     since: Instant,
     messages: usize,
     bytes: usize,
+}
+
+impl Chatter {
+    fn is_flood(&self) -> bool {
+        self.messages > FLOOD_MESSAGES || self.bytes > MAX_MESSAGE_BYTES
+    }
 }
 
 impl Health {
@@ -37,6 +43,16 @@ impl Health {
     /// Ends the connection because the other side did; its process may yet tell why.
     pub fn close(&self) {
         self.ended.cancel();
+    }
+
+    /// Ends the connection because the server, which is still there, no longer knows the session.
+    pub fn expire(&self) {
+        self.expired.store(true, Ordering::Relaxed);
+        self.fail("it has ended the session".into());
+    }
+
+    pub fn has_expired(&self) -> bool {
+        self.expired.load(Ordering::Relaxed)
     }
 
     pub fn fault(&self) -> Option<String> {
@@ -63,9 +79,13 @@ impl Health {
         let chatter = chatter.get_or_insert_with(|| Chatter { since: Instant::now(), messages: 0, bytes: 0 });
         chatter.messages += 1;
         chatter.bytes += bytes;
-        if chatter.messages > FLOOD_MESSAGES || chatter.bytes > MAX_MESSAGE_BYTES {
+        if chatter.is_flood() {
             self.fail(format!("it flooded the gateway with {} messages that answer no request", chatter.messages));
         }
+    }
+
+    pub fn is_flooded(&self) -> bool {
+        lock(&self.chatter).as_ref().is_some_and(Chatter::is_flood)
     }
 }
 

@@ -5,33 +5,36 @@
 
 mod child;
 mod connection;
+mod events;
+mod exchange;
 mod health;
 mod http;
-mod http_list;
+mod http_setup;
 mod pipes;
+mod strays;
 mod supervisor;
-mod verbatim;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use rmcp::ErrorData;
-use rmcp::model::JsonObject;
-use tokio::sync::watch;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::sync::{mpsc, watch};
+use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-pub(super) use connection::{Caller, PROGRESS_BACKLOG};
-use connection::{Connection, Failure};
+use connection::{Call, Connection};
+use exchange::Failure;
 
-use super::catalog::Catalog;
+use super::catalog::{Catalog, Tool};
 use super::config::{Secrets, Server};
 use super::policy::Policy;
 use super::shorten;
+use super::wire::{self, Object, RpcError};
 
 /// After this many failed starts in a row, only a call tries again.
 const MAX_UNASKED_STARTS: u32 = 4;
+/// A running server is not asked for its tools again within this time, unless it announces a change.
+const FRESH_LIST: Duration = Duration::from_secs(2);
 const MAX_CAUSE_BYTES: usize = 1500;
 
 /// How long the gateway waits for its servers.
@@ -68,6 +71,7 @@ struct Status {
     catalog: Option<Arc<Catalog>>,
     /// Set while a list of tools that is worth a short wait is on its way.
     listing_since: Option<Instant>,
+    listed: Option<Instant>,
     /// What last went wrong; cleared when the server lists its tools.
     trouble: Option<String>,
     failed_starts: u32,
@@ -85,9 +89,20 @@ enum Phase {
 /// Why a call has no result.
 pub(super) enum CallError {
     /// The server's own JSON-RPC error.
-    Rejected(ErrorData),
+    Rejected(RpcError),
+    /// The server refused it for a session that has ended. It may be made again.
+    Unrun,
     /// A message that names the server and the cause.
     Failed(String),
+}
+
+/// The client's side of a call.
+pub(super) struct Caller<'a> {
+    pub cancelled: CancellationToken,
+    /// The request's `_meta`.
+    pub meta: Object<'a>,
+    /// Takes messages for the client.
+    pub output: &'a mpsc::UnboundedSender<String>,
 }
 
 /// A running server.
@@ -119,12 +134,23 @@ impl Upstream {
         let _ = timeout_at(since + self.shared.limits.wait, status.wait_for(|now| now.listing_since.is_none())).await;
     }
 
-    /// Starts the server, whatever is cached, and gives it a short while to list its tools.
-    pub async fn recheck(self: &Arc<Self>) {
-        self.start();
-        let mut status = self.status.subscribe();
-        let started = status.wait_for(|now| !matches!(now.phase, Phase::Starting));
-        let _ = timeout(self.shared.limits.wait, started).await;
+    /// Asks for the tools again, whatever is cached, since a server may gain one and not say so. [`Self::settle`] waits
+    /// for them.
+    pub fn recheck(self: &Arc<Self>) {
+        let is_fresh = self.status.borrow().listed.is_some_and(|at| at.elapsed() < FRESH_LIST);
+        let is_asked = match &self.status.borrow().phase {
+            Phase::Running(_) if is_fresh => return,
+            Phase::Running(connection) => {
+                connection.exchange.list_changes.send_modify(|count| *count += 1);
+                true
+            }
+            Phase::Starting => return,
+            Phase::Stopped => false,
+        };
+        let failed_starts = self.status.borrow().failed_starts;
+        if is_asked || failed_starts < MAX_UNASKED_STARTS && self.start() && failed_starts == 0 {
+            self.status.send_modify(|status| status.listing_since = status.listing_since.or(Some(Instant::now())));
+        }
     }
 
     /// What the model should know about this server when it looks for a tool.
@@ -148,7 +174,8 @@ impl Upstream {
     /// The running server, started if need be. Once it returns, [`Self::catalog`] is that server's current list.
     pub async fn link(self: &Arc<Self>) -> Result<Link, String> {
         let mut status = self.status.subscribe();
-        let _ = status.wait_for(|now| !matches!(&now.phase, Phase::Running(link) if link.health.has_ended())).await;
+        let is_ending = |now: &Status| matches!(&now.phase, Phase::Running(link) if link.exchange.health.has_ended());
+        let _ = status.wait_for(|now| !is_ending(now)).await;
         let tried = self.start();
         let _ = status.wait_for(|now| !matches!(now.phase, Phase::Starting)).await;
         let now = status.borrow();
@@ -161,21 +188,39 @@ impl Upstream {
         Err(format!("Server `{}` is not available: {cause}{}", self.server.name, retry.unwrap_or_default()))
     }
 
-    /// Calls a tool by its own name, and returns the result as JSON text.
+    /// Calls a tool, once. The arguments and the result are JSON text.
     pub async fn call(
         &self,
         Link(connection): Link,
-        tool: &str,
-        arguments: JsonObject,
-        caller: &Caller,
+        tool: &Tool,
+        arguments: &str,
+        caller: &Caller<'_>,
     ) -> Result<String, CallError> {
-        let patience = self.server.call_timeout.unwrap_or(self.shared.limits.call);
-        let cause = match connection.call(tool, arguments, patience, caller).await {
+        let on_progress = |report: &str| {
+            let (Some(token), Some(mut report)) = (caller.meta.get("progressToken"), Object::parse(report)) else {
+                return;
+            };
+            if let Some(message) = report.text("message") {
+                report.set("message", serde_json::Value::from(self.shared.secrets.scrub_certain(&message)));
+            }
+            report.set("progressToken", token);
+            let _ = caller.output.send(wire::notification("notifications/progress", report));
+        };
+        let call = Call {
+            tool,
+            arguments,
+            meta: caller.meta.clone(),
+            patience: self.server.call_timeout.unwrap_or(self.shared.limits.call),
+            cancelled: &caller.cancelled,
+            on_progress: &on_progress,
+        };
+        let cause = match connection.call(call).await {
             Ok(result) => return Ok(result),
+            Err(Failure::Unrun) => return Err(CallError::Unrun),
             Err(Failure::Rejected(error)) => return Err(CallError::Rejected(error)),
             Err(Failure::Other(cause) | Failure::WrongLifecycle(cause)) => self.fit_to_show(&cause),
             Err(Failure::Lost) => {
-                connection.health.close();
+                connection.exchange.health.close();
                 let mut status = self.status.subscribe();
                 let is_over = |now: &Status| !matches!(&now.phase, Phase::Running(c) if Arc::ptr_eq(c, &connection));
                 let cause = status.wait_for(is_over).await.ok().and_then(|now| now.trouble.clone());
@@ -183,8 +228,8 @@ impl Upstream {
             }
         };
         Err(CallError::Failed(format!(
-            "Server `{}` failed during `{tool}`: {cause}. This call was not repeated, and may have taken effect.",
-            self.server.name
+            "Server `{}` failed during `{}`: {cause}. This call was not repeated, and may have taken effect.",
+            self.server.name, tool.name
         )))
     }
 

@@ -1,99 +1,129 @@
-//! The transport to a child: one JSON message a line.
-//!
-//! rmcp's own reads a flood for ever. This one does not, and it keeps the results of `tools/list` and `tools/call` as
-//! text (see `verbatim`).
+//! The transport to a child, over its standard streams.
 
-use std::collections::HashSet;
-use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use rmcp::RoleClient;
-use rmcp::model::{ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, ServerJsonRpcMessage};
-use rmcp::transport::Transport;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::BufReader;
 use tokio::process::{ChildStdin, ChildStdout};
-use tokio::sync::Mutex;
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use super::health::{Health, MAX_MESSAGE_BYTES, oversized};
-use super::verbatim::{self, Envelope};
+use super::exchange::{self, Event, Exchange, Failure, NOT_JSON};
+use super::health::oversized;
+use super::strays::Strays;
+use crate::mcp::lock;
+use crate::mcp::wire::{self, Line, Object, RpcError};
 
 pub(super) struct Pipes {
-    output: BufReader<ChildStdout>,
-    /// The part of a line read so far: `receive` may be dropped at any await.
-    line: Vec<u8>,
-    input: Arc<Mutex<Option<ChildStdin>>>,
-    /// The requests whose results stay text.
-    verbatim: HashSet<String>,
-    health: Arc<Health>,
+    exchange: Arc<Exchange>,
+    input: UnboundedSender<String>,
+    strays: Mutex<Strays>,
+}
+
+/// A request that was sent. Once this is dropped, its answer is no longer expected.
+pub(super) struct Sent<'a>(&'a Pipes, u64);
+
+impl Drop for Sent<'_> {
+    fn drop(&mut self) {
+        self.0.reckon(|strays| strays.abandon(self.1));
+    }
 }
 
 impl Pipes {
-    pub fn new(output: ChildStdout, input: ChildStdin, health: Arc<Health>) -> Self {
-        let input = Arc::new(Mutex::new(Some(input)));
-        Self { output: BufReader::new(output), line: Vec::new(), input, verbatim: HashSet::new(), health }
+    /// The streams are served, and stay open, until the connection ends.
+    pub fn open(output: ChildStdout, input: ChildStdin, exchange: Arc<Exchange>) -> Arc<Self> {
+        let (sender, messages) = unbounded_channel();
+        let pipes = Arc::new(Self { exchange, input: sender, strays: Mutex::default() });
+        let served = Arc::clone(&pipes);
+        tokio::spawn(async move {
+            let health = &served.exchange.health;
+            tokio::select! {
+                // What it wrote before it closed its input may be an answer.
+                biased;
+                () = served.read(output) => {}
+                () = wire::write_lines(messages, input) => {}
+                () = health.ended() => {}
+            }
+            health.close();
+        });
+        pipes
     }
 
-    /// Banners and logs on stdout are against the protocol, but common; they are skipped.
-    fn decode(&mut self, line: &[u8]) -> Option<ServerJsonRpcMessage> {
-        let text = String::from_utf8_lossy(line);
-        let text = text.trim_start_matches('\u{feff}');
-        let envelope = serde_json::from_str::<Envelope>(text).ok();
-        if let Some(Envelope { id: Some(id), method: None, result }) = &envelope
-            && self.verbatim.remove(&id.to_string())
-        {
-            self.health.note_answer();
-            let parsed = || serde_json::from_str(text).ok();
-            let as_text = |result: &str| verbatim::answer(id.clone(), result.to_owned());
-            // An answer that makes no sense must still end the wait for it.
-            return result.map(|result| as_text(result.get())).or_else(parsed).or_else(|| Some(as_text("null")));
-        }
-        self.health.note_chatter(line.len());
-        let is_log = envelope?.method.is_some_and(|method| method == "notifications/message");
-        if is_log { None } else { serde_json::from_str(text).ok() }
-    }
-}
-
-impl Transport<RoleClient> for Pipes {
-    type Error = io::Error;
-
-    fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        if let JsonRpcMessage::Request(request) = &message
-            && matches!(request.request, ClientRequest::ListToolsRequest(_) | ClientRequest::CallToolRequest(_))
-        {
-            self.verbatim.insert(request.id.to_string());
-        }
-        let input = Arc::clone(&self.input);
-        async move {
-            let mut line = serde_json::to_vec(&message)?;
-            line.push(b'\n');
-            let mut input = input.lock().await;
-            let input = input.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
-            input.write_all(&line).await?;
-            input.flush().await
-        }
+    pub fn request(&self, id: u64, message: String) -> Sent<'_> {
+        lock(&self.strays).sent(id);
+        let _ = self.input.send(message);
+        Sent(self, id)
     }
 
-    async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
-        while self.health.fault().is_none() {
-            // Buffered lines need no I/O, so without this a flood would starve the other servers.
-            tokio::task::coop::consume_budget().await;
-            let room = (MAX_MESSAGE_BYTES + 1).saturating_sub(self.line.len()) as u64;
-            let read = (&mut self.output).take(room).read_until(b'\n', &mut self.line).await;
-            let line = std::mem::take(&mut self.line);
-            if line.len() > MAX_MESSAGE_BYTES {
-                self.health.fail(oversized());
-            } else if read.is_err() || line.is_empty() {
-                break;
-            } else if let Some(message) = self.decode(&line) {
-                return Some(message);
+    pub fn notify(&self, message: String) {
+        lock(&self.strays).notified();
+        let _ = self.input.send(message);
+    }
+
+    async fn read(&self, output: ChildStdout) {
+        let (mut output, health) = (BufReader::new(output), &self.exchange.health);
+        let mut last_line = 0;
+        while !health.has_ended() {
+            let line = match wire::read_line(&mut output).await {
+                None => return,
+                Some(Line::TooLong(_)) => return health.fail(oversized()),
+                Some(Line::Whole(line)) => wire::mend(&line),
+            };
+            let hash = xxhash_rust::xxh3::xxh3_64(line.as_bytes());
+            let is_repeat = std::mem::replace(&mut last_line, hash) == hash;
+            for message in wire::items(&line).unwrap_or(vec![&line]) {
+                if self.receive(message, is_repeat) { health.note_answer() } else { health.note_chatter(message.len()) }
             }
         }
-        self.health.close();
-        None
     }
 
-    async fn close(&mut self) -> io::Result<()> {
-        self.input.lock().await.take();
-        Ok(())
+    /// Says whether the text answered a request. Banners and logs are against the protocol, but common, and one that
+    /// lacks its line break runs into the next message.
+    fn receive(&self, line: &str, is_repeat: bool) -> bool {
+        let text = line.find('{').map_or(line, |start| &line[start..]);
+        let (is_bare, sound) = (text.len() == line.len(), Object::parse(text));
+        let is_sound = sound.is_some();
+        let message = sound.unwrap_or_else(|| Object::salvage(text));
+        if message.has("method") {
+            let method = message.text("method").filter(|_| is_bare && is_sound);
+            method.and_then(|method| self.exchange.hear(&method, &message)).map(|answer| self.input.send(answer));
+            return false;
+        }
+        let is_rpc = match is_sound {
+            true => message.has("jsonrpc"),
+            false => is_bare && line.contains("\"jsonrpc\"") && !line.contains("\"method\""),
+        };
+        let (id, error) = (message.get("id").and_then(exchange::our_id), RpcError::of(&message));
+        let is_answer = is_rpc || is_sound && is_bare && (message.has("result") || message.has("error"));
+        if let Some(id) = id.filter(|&id| is_answer && self.reckon(|strays| strays.answered(id))) {
+            let outcome = if is_sound { exchange::outcome(&message) } else { Err(Failure::Other(NOT_JSON.into())) };
+            self.exchange.tell(id, Event::Answer(outcome));
+            return true;
+        }
+        let is_unknown_method = error.as_ref().is_some_and(|error| error.code == RpcError::METHOD_NOT_FOUND);
+        let is_shrug = id.is_none() && is_sound && (is_unknown_method || error.is_none());
+        let is_stray = is_bare && (is_rpc || is_answer && message.has("id") && message.get("id").is_none());
+        let cause = match error {
+            _ if !is_sound => NOT_JSON.into(),
+            Some(error) => format!("it answered, without the request's id: {}", error.message),
+            None => "its result came without the request's id".into(),
+        };
+        // The same error for two requests is the same line, but a line with one of our ids is only repeated.
+        if is_stray && !(is_repeat && id.is_some_and(|id| lock(&self.strays).was_sent(id))) {
+            self.reckon(|strays| {
+                if !(is_shrug && strays.may_answer_notification()) {
+                    strays.add(id, cause);
+                }
+            });
+        }
+        false
+    }
+
+    /// Makes a change to what is known of the requests, and tells those that it shows to have failed.
+    fn reckon<T>(&self, change: impl FnOnce(&mut Strays) -> T) -> T {
+        let mut strays = lock(&self.strays);
+        let result = change(&mut strays);
+        for (id, cause, chance) in strays.blamed() {
+            self.exchange.tell(id, Event::Doubt(cause, chance));
+        }
+        result
     }
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
 use super::child::Child;
-use super::connection::{Connection, Failure, Session};
-use super::health::Health;
+use super::connection::{Connection, Transport};
+use super::exchange::{Exchange, Failure};
 use super::http::Http;
 use super::pipes::Pipes;
 use super::{Phase, Upstream};
@@ -24,15 +24,20 @@ const LINGER: Duration = Duration::from_millis(300);
 
 pub(super) async fn run(upstream: Arc<Upstream>) {
     // The handshake comes first: every older server takes it, and some exit on any other opening.
-    let mut failure = live(&upstream, false).await;
+    let mut exchange = Arc::default();
+    let mut failure = live(&upstream, &exchange, false).await;
+    let is_running = || matches!(upstream.status.borrow().phase, Phase::Running(_));
     if let Failure::WrongLifecycle(first) = &failure {
         let first = first.clone();
-        failure = match live(&upstream, true).await {
-            second if matches!(upstream.status.borrow().phase, Phase::Running(_)) => second,
+        exchange = Arc::default();
+        failure = match live(&upstream, &exchange, true).await {
+            second if is_running() => second,
             _ => Failure::Other(first),
         };
     }
-    let cause = (!upstream.shared.shutdown.is_cancelled()).then(|| upstream.fit_to_show(&describe(failure)));
+    // A server that has restarted is in no trouble, but may have other tools.
+    let renews = is_running() && exchange.health.has_expired();
+    let cause = (!renews && !upstream.shared.shutdown.is_cancelled()).then(|| upstream.fit_to_show(&describe(failure)));
     if let Some(cause) = &cause {
         warn(&format!("server `{}` failed: {cause}", upstream.server.name));
     }
@@ -47,49 +52,53 @@ pub(super) async fn run(upstream: Arc<Upstream>) {
         status.listing_since = None;
         status.trouble = cause;
     });
+    if renews {
+        upstream.recheck();
+    }
 }
 
 /// Runs the server until something ends it, and leaves no process behind.
-async fn live(upstream: &Upstream, stateless: bool) -> Failure {
-    let health = Arc::new(Health::default());
-    let mut session = None;
-    let shared = &upstream.shared;
-    let (failure, child) = match &upstream.server.reach {
+async fn live(upstream: &Upstream, exchange: &Arc<Exchange>, stateless: bool) -> Failure {
+    let (shared, health) = (&upstream.shared, &exchange.health);
+    let (transport, mut child) = match &upstream.server.reach {
         Err(fault) => return Failure::Other(fault.clone()),
-        Ok(Reach::Endpoint(endpoint)) => match Http::new(endpoint, Arc::clone(&health)) {
+        Ok(Reach::Endpoint(endpoint)) => match Http::new(endpoint, Arc::clone(exchange)) {
             Err(cause) => return Failure::Other(cause),
-            Ok(http) => {
-                let opening = Connection::open(http, stateless, Arc::clone(&health));
-                (attend(upstream, opening, &health, &mut session).await, None)
-            }
+            Ok(http) => (Transport::Http(http.into()), None),
         },
         Ok(Reach::Program(program)) => match Child::spawn(program, &shared.marker) {
             Err(cause) => return Failure::Other(cause),
-            Ok((mut child, output, input)) => {
-                let pipes = Pipes::new(output, input, Arc::clone(&health));
-                let opening = Connection::open(pipes, stateless, Arc::clone(&health));
-                let failure = tokio::select! {
-                    failure = attend(upstream, opening, &health, &mut session) => failure,
-                    // A descendant may hold the pipes open after the server is gone.
-                    () = async { child.exited().await; sleep(LINGER).await } => Failure::Lost,
-                };
-                (failure, Some(child))
+            Ok((child, output, input)) => {
+                (Transport::Pipes(Pipes::open(output, input, Arc::clone(exchange))), Some(child))
             }
         },
     };
+    let connection = Arc::new(Connection::new(Arc::clone(exchange), transport, stateless));
+    // A descendant may hold the pipes open after the server is gone.
+    let exit = async {
+        child.as_mut()?.exited().await;
+        sleep(LINGER).await;
+        Some(())
+    };
+    let failure = tokio::select! {
+        biased;
+        failure = attend(upstream, &connection) => failure,
+        () = health.ended() => Failure::Lost,
+        () = shared.shutdown.cancelled() => Failure::Lost,
+        Some(()) = exit => Failure::Lost,
+    };
     health.close();
     let mut failure = health.fault().map_or(failure, Failure::Other);
-    let mut child = child;
     if let Some(child) = child.as_mut().filter(|_| !shared.shutdown.is_cancelled()) {
         if matches!(failure, Failure::Lost) {
-            failure = Failure::Other(child.exited_soon().await.unwrap_or("it closed its output".into()));
+            failure = Failure::Other(child.exited_soon().await.unwrap_or("it closed its input or output".into()));
         }
         if let Failure::Other(cause) = &mut failure {
             cause.push_str(&child.last_words(&shared.secrets).await);
         }
     }
-    if let Some(mut session) = session {
-        let _ = session.close_with_timeout(LINGER).await;
+    if !health.has_expired() {
+        let _ = timeout(LINGER, connection.say_goodbye()).await;
     }
     if let Some(child) = child {
         child.stop().await;
@@ -97,38 +106,34 @@ async fn live(upstream: &Upstream, stateless: bool) -> Failure {
     failure
 }
 
-/// Opens the session, which it leaves in `session` for the caller to close, and serves it until it ends.
-async fn attend(
-    upstream: &Upstream,
-    opening: impl Future<Output = Result<(Connection, Session), Failure>>,
-    health: &Health,
-    session: &mut Option<Session>,
-) -> Failure {
+/// Opens the session, and serves it until it fails.
+async fn attend(upstream: &Upstream, connection: &Arc<Connection>) -> Failure {
     let patience = upstream.server.start_timeout.unwrap_or(upstream.shared.limits.start);
-    let start = async {
-        let (connection, opened) = opening.await?;
-        *session = Some(opened);
-        let changes = *connection.list_changes.borrow();
-        refresh(upstream, &connection).await?;
-        Ok((Arc::new(connection), changes))
-    };
+    let deadline = Instant::now() + patience;
+    let late = || Failure::Other(format!("it timed out, with no tool list {patience:?} after its start"));
+    if let Err(failure) = timeout_at(deadline, connection.open()).await.unwrap_or_else(|_| Err(late())) {
+        return failure;
+    }
     let work = async {
-        let (connection, changes) = match timeout(patience, start).await {
-            Ok(Ok(started)) => started,
-            Ok(Err(failure)) => return failure,
-            Err(_) => return Failure::Other(format!("it timed out, with no tool list {patience:?} after its start")),
-        };
+        let changes = *connection.exchange.list_changes.borrow();
+        if let Err(failure) = timeout_at(deadline, refresh(upstream, connection)).await.unwrap_or_else(|_| Err(late()))
+        {
+            return failure;
+        }
         upstream.status.send_modify(|status| {
-            status.phase = Phase::Running(Arc::clone(&connection));
+            status.phase = Phase::Running(Arc::clone(connection));
             (status.failed_starts, status.next_start) = (0, None);
         });
-        follow_list_changes(upstream, &connection, changes, patience).await
+        follow_list_changes(upstream, connection, changes, patience).await
+    };
+    let listen = async {
+        connection.listen().await;
+        std::future::pending().await
     };
     tokio::select! {
         biased;
+        failure = listen => failure,
         failure = work => failure,
-        () = health.ended() => Failure::Lost,
-        () = upstream.shared.shutdown.cancelled() => Failure::Lost,
     }
 }
 
@@ -138,7 +143,7 @@ async fn follow_list_changes(
     mut seen: u64,
     patience: Duration,
 ) -> Failure {
-    let mut changes = connection.list_changes.subscribe();
+    let mut changes = connection.exchange.list_changes.subscribe();
     let (mut window_end, mut refreshes) = (Instant::now(), 0);
     loop {
         let Ok(count) = changes.wait_for(|count| *count > seen).await.map(|count| *count) else { return Failure::Lost };
@@ -155,7 +160,7 @@ async fn follow_list_changes(
         // A server that cannot list may still serve calls, so it keeps running with the tools that we know.
         let cause = match timeout(patience, refresh(upstream, connection)).await {
             Ok(Ok(())) => continue,
-            Ok(Err(Failure::Lost)) => return Failure::Lost,
+            Ok(Err(failure)) if connection.exchange.health.has_ended() => return failure,
             Ok(Err(failure)) => describe(failure),
             Err(_) => format!("it timed out, with no new tool list after {patience:?}"),
         };
@@ -174,7 +179,7 @@ async fn refresh(upstream: &Upstream, connection: &Connection) -> Result<(), Fai
     let unsaved = changed.as_ref().and_then(|catalog| catalog.write(&upstream.cache).err());
     upstream.status.send_modify(|status| {
         status.catalog = changed.or(status.catalog.take());
-        status.listing_since = None;
+        (status.listing_since, status.listed) = (None, Some(Instant::now()));
         status.trouble = unsaved.map(|error| format!("its tools cannot be searched: {error}"));
     });
     Ok(())
@@ -183,7 +188,7 @@ async fn refresh(upstream: &Upstream, connection: &Connection) -> Result<(), Fai
 fn describe(failure: Failure) -> String {
     match failure {
         Failure::Rejected(error) => format!("it refused to list its tools: {}", error.message),
-        Failure::Lost => "the connection was lost".into(),
+        Failure::Lost | Failure::Unrun => "the connection was lost".into(),
         Failure::WrongLifecycle(cause) | Failure::Other(cause) => cause,
     }
 }

@@ -156,3 +156,24 @@ fn mistakes_are_explained_and_the_session_goes_on() {
     says(&client.call_fails("barn/open_gate", json!({})), &["no server"], &[]);
     says(&client.search("anything"), &["skillroute build"], &[]);
 }
+
+#[test]
+fn every_request_with_an_id_is_answered() {
+    let farm = Farm::new();
+    let mut client = serve(&farm);
+    let long = "x".repeat(32 << 20);
+    for (line, answers) in [
+        (r#"{"id":"a","method":"ping","params":{"n":1e400,"s":"\ud83d"}}"#, &[r#""id":"a","result""#][..]),
+        (r#"{"id":123456789012345678901234,"method":"dig"}"#, &[r#"678901234,"error":{"code":-32601"#]),
+        (r#"{"id":3,"method":"tools/call","params":[]}"#, &[r#""id":3,"error":{"code":-32602"#]),
+        (r#"{"id":4,"method":"tools/call","params":{"name":NaN}}"#, &[r#""id":4,"error":{"code":-32700"#]),
+        (r#"{"id":5}"#, &[r#""id":5,"error":{"code":-32600"#]),
+        (r#"[{"method":"x"},{"id":6,"method":"ping"}]"#, &[r#"[{"jsonrpc":"2.0","id":6,"result":{}}]"#]),
+        (&format!(r#"{{"id":7,"method":"ping","params":"{long}"}}"#), &[r#""id":7,"error":{"code":-32600"#]),
+        (&format!(r#"{{"method":"ping","params":"{long}","id":8}}"#), &["at most 32 MB", r#""id":8,"error""#]),
+        (r#"{"id":9,"method":"ping"}"#, &[r#""id":9,"result""#]),
+    ] {
+        client.write_line(line);
+        answers.iter().for_each(|answer| says(&client.read_line(), &[answer], &[]));
+    }
+}

@@ -82,6 +82,33 @@ impl Farm {
     }
 }
 
+/// A mock that serves HTTP on loopback.
+pub struct Site {
+    process: Child,
+    port: String,
+}
+
+impl Site {
+    pub fn run(script_and_flags: &[&str]) -> Site {
+        let mut command = Command::new(&*PYTHON);
+        command.args(script_and_flags).arg("--http");
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let port = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Site { process, port }
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        format!("http://127.0.0.1:{}{path}", self.port)
+    }
+}
+
+impl Drop for Site {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
 pub struct Client {
     pub process: Child,
     pub notifications: Vec<Value>,
@@ -123,6 +150,12 @@ impl Client {
         writeln!(self.process.stdin.as_ref().unwrap(), "{line}").unwrap();
     }
 
+    #[track_caller]
+    pub fn read_line(&mut self) -> String {
+        let line = self.messages.recv_timeout(PATIENCE);
+        line.unwrap_or_else(|why| panic!("{why}; stderr: {}", self.stderr.lock().unwrap()))
+    }
+
     pub fn notify(&mut self, method: &str, params: Value) {
         self.write_line(&json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string());
     }
@@ -137,9 +170,7 @@ impl Client {
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         let id = self.send(method, params);
         loop {
-            let line = self.messages.recv_timeout(PATIENCE);
-            let line = line.unwrap_or_else(|why| panic!("{method}: {why}; stderr: {}", self.stderr.lock().unwrap()));
-            let message: Value = serde_json::from_str(&line).expect("only messages belong on stdout");
+            let message: Value = serde_json::from_str(&self.read_line()).expect("only messages belong on stdout");
             if message["id"] == id {
                 return message;
             }

@@ -121,6 +121,53 @@ fn a_server_that_changed_while_stopped_is_believed_over_its_cache() {
 }
 
 #[test]
+fn a_tool_that_came_unannounced_is_found_by_the_search_that_would_miss_it() {
+    let farm = Farm::new();
+    let servers = json!({"zoo": farm.mock("zoo", &["--tools", &tools_file(&farm, [named("ant"), named("elk")])])});
+    farm.serve(servers.clone()).search("ant");
+    tools_file(&farm, ["ant", "elk", "bee"].map(named));
+    says(&farm.serve(servers.clone()).search("bee"), &["zoo/bee"], &["zoo/elk"]);
+    tools_file(&farm, ["ant", "elk", "cow"].map(named));
+    says(&farm.serve(servers).ok("list", json!({})), &["zoo/cow"], &["zoo/bee"]);
+
+    let mut client = farm.serve_barn();
+    client.call("barn/grow", json!({"quietly": true}));
+    eventually("a running server is asked again", || client.search("dinner bell").contains("barn/ring_bell"));
+}
+
+#[test]
+fn an_empty_cursor_is_followed_only_in_the_stateless_revision_and_never_round_and_round() {
+    let farm = Farm::new();
+    let mut client = farm.serve(json!({
+        "onward": farm.mock("onward", &["--stateless", "--page-size", "4", "--empty-cursor", "4"]),
+        "round": farm.mock("round", &["--stateless", "--page-size", "5", "--empty-cursor", "0"]),
+        "older": farm.mock("older", &["--page-size", "4", "--empty-cursor", "4"]),
+    }));
+    says(&client.ok("list", json!({})), &["onward/flood", "round/flood", "older/getenv"], &["Server", "older/grow"]);
+}
+
+#[test]
+fn an_env_file_is_read_from_beside_the_servers_file_and_its_secrets_are_masked() {
+    let farm = Farm::new();
+    farm.write(
+        "dock.env",
+        "\u{feff}# mine\r\nexport BERTH=\"north quay\"\r\nTIDE=low\r\nBARN_TOKEN=from-the-file-1\r\n",
+    );
+    farm.write("torn.env", "TIDE=low\nhunter2-hunter2\n");
+    let own = json!({"envFile": "dock.env", "env": {"TIDE": "high at ${BERTH}"}, "oauth": {}});
+    let mut client = farm.serve(json!({
+        "barn": with(farm.mock("barn", &[]), own),
+        "lost": with(farm.mock("lost", &[]), json!({"envFile": "absent.env"})),
+        "torn": with(farm.mock("torn", &[]), json!({"envFile": "torn.env"})),
+    }));
+    says(&client.call("barn/getenv", json!({"name": "BERTH"})), &["north quay in"], &["\""]);
+    says(&client.call("barn/getenv", json!({"name": "TIDE"})), &["high at north quay"], &[]);
+    says(&client.call_fails("barn/crash", json!({})), &["on fire [secret]"], &[]);
+    says(&client.search("gate"), &["`envFile`", "absent.env", "torn.env", "NAME=value"], &["hunter2"]);
+    eventually("an unread field is named", || client.stderr.lock().unwrap().contains("the field `oauth`"));
+}
+
+#[test]
 fn a_list_change_makes_the_new_tool_searchable_in_both_lifecycles() {
     for flags in [&[][..], &["--stateless"]] {
         let farm = Farm::new();
@@ -167,8 +214,6 @@ fn results_and_errors_pass_through() {
     let error = &respond(json!({"error": {"code": -32000, "message": "too wet", "data": {"rain": 3}}}))["error"];
     assert_eq!(error, &json!({"code": -32000, "message": "Server `barn`: too wet", "data": {"rain": 3}}));
 
-    let novel = json!({"result": {"content": [{"type": "scent", "of": "hay"}]}});
-    says(&client.call("barn/respond", novel), &["scent", "hay"], &[]);
     let asking = json!({"result": {"resultType": "input_required", "requestState": "s"}});
     says(&client.call_fails("barn/respond", asking), &["`barn`", "does not forward"], &[]);
 }
@@ -190,8 +235,7 @@ pub fn assert_progress_and_cancellation_pass_through(farm: &Farm, client: &mut C
     let plough = json!({"id": "barn/plough", "arguments": {"furrows": 20}});
     client.request("tools/call", json!({"name": "call", "arguments": plough, "_meta": {"progressToken": "mine"}}));
     let reports: Vec<_> = client.notifications.drain(..).map(|report| report["params"].clone()).collect();
-    let expected =
-        (1..=20).map(|furrow| json!({"progressToken": "mine", "progress": f64::from(furrow), "message": "on"}));
+    let expected = (1..=20).map(|furrow| json!({"progressToken": "mine", "progress": furrow, "message": "on"}));
     assert_eq!(reports, expected.collect::<Vec<_>>());
     client.ok("call", plough);
 

@@ -1,41 +1,19 @@
 //! Servers behind streamable HTTP, on loopback.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
-
 use serde_json::{Value, json};
 
-use super::client::{Farm, MOCK, PYTHON, TOKEN, says};
+use super::client::{Farm, MOCK, Site, TOKEN, says};
 use super::gateway::assert_progress_and_cancellation_pass_through;
 use crate::sandbox::eventually;
 
-struct Site {
-    process: Child,
-    port: String,
-}
-
 impl Site {
     fn start(farm: &Farm, name: &str, flags: &[&str]) -> Site {
-        let mut command = Command::new(&*PYTHON);
-        command.args([MOCK, "--http", "--token", TOKEN, "--log"]).arg(farm.path(format!("{name}.log"))).args(flags);
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let port = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Site { process, port }
-    }
-
-    fn url(&self, path: &str) -> String {
-        format!("http://127.0.0.1:{}{path}", self.port)
+        let log = farm.path(format!("{name}.log"));
+        Site::run(&[&[MOCK, "--token", TOKEN, "--log", log.to_str().unwrap()], flags].concat())
     }
 
     fn entry(&self, path: &str) -> Value {
         json!({"httpUrl": self.url(path), "headers": {"Authorization": "Bearer ${BARN_TOKEN}"}})
-    }
-}
-
-impl Drop for Site {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }
 
@@ -88,12 +66,11 @@ fn each_refusal_is_named_without_its_secrets() {
 }
 
 #[test]
-fn a_call_is_not_replayed_when_the_session_ends_or_the_server_dies() {
+fn a_call_runs_once_when_the_session_ends_or_the_server_dies() {
     let farm = Farm::new();
     let site = Site::start(&farm, "barn", &[]);
     let mut client = farm.serve(json!({"barn": site.entry("/mcp")}));
     client.call("barn/open_gate", json!({"forget_session": true}));
-    says(&client.call_fails("barn/grow", json!({})), &["`barn`", "ended the session"], &[]);
     client.call("barn/open_gate", json!({}));
     says(&client.call_fails("barn/flood", json!({})), &["`barn`", "flooded"], &[]);
     says(&client.call_fails("barn/crash", json!({})), &["`barn`", "not repeated"], &[]);

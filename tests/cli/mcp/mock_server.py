@@ -98,16 +98,19 @@ class Mock:
             send(notification("subscriptions/acknowledged", notifications=params["notifications"], _meta=meta))
             return None
         if method == "tools/list":
-            return {**self.page(int(params.get("cursor") or 0)), **lifetime}
+            return {**self.page(params.get("cursor", "0")), **lifetime}
         if method == "tools/call":
             self.record(f"call {params['name']}")
             return self.call(params["name"], params.get("arguments", {}), params.get("_meta", {}), send)
         raise Refusal({"code": -32601, "message": f"no method {method}"})
 
-    def page(self, start: int) -> Json:
+    def page(self, cursor: str) -> Json:
+        start = int(cursor or self.options.empty_cursor)
         end = start + (self.options.page_size or len(self.tools))
-        more = end < len(self.tools) or self.options.endless_pages
-        return {"tools": self.tools[start:end], **({"nextCursor": str(end)} if more else {})}
+        following = end if end < len(self.tools) or self.options.endless_pages else 0
+        if following == self.options.empty_cursor:
+            return {"tools": self.tools[start:end], "nextCursor": ""}
+        return {"tools": self.tools[start:end], **({"nextCursor": str(following)} if following else {})}
 
     def call(self, name: str, arguments: Json, meta: Json, send: Send) -> Json | None:
         if name == "respond":
@@ -120,7 +123,7 @@ class Mock:
             self.tools.append(tool("ring_bell", "Ring the dinner bell"))
             if self.subscription:
                 self.subscription[1](notification("tools/list_changed", _meta=self.subscription[0]))
-            else:
+            elif not arguments.get("quietly"):
                 send(notification("tools/list_changed"))
         if name == "plough":
             for furrow in range(1, arguments["furrows"] + 1):
@@ -231,6 +234,7 @@ def main() -> None:
     parser.add_argument("--tools", help="a file in tools/list shape; each tool echoes its name and arguments")
     parser.add_argument("--log", help="a file that gets a line for each start, call and cancellation")
     parser.add_argument("--page-size", type=int)
+    parser.add_argument("--empty-cursor", type=int, help="the place in the list whose cursor is the empty string")
     parser.add_argument("--endless-pages", action="store_true")
     parser.add_argument("--stateless", action="store_true", help=f"speak only revision {STATELESS}")
     parser.add_argument("--wait-for", help="answer nothing until this file exists")

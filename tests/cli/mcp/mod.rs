@@ -2,6 +2,7 @@
 
 mod bridge;
 pub mod client;
+mod faults;
 mod gateway;
 mod http;
 mod policy;
