@@ -15,7 +15,7 @@ use crate::settings::Settings;
 use crate::source::{self, Reading, Source};
 use crate::state::remembered::{self, Recipe};
 use crate::store::{self, Store};
-use crate::{files, host, text};
+use crate::{files, host};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute build ~/.agents/skills tools.json --memory ~/notes")]
@@ -64,9 +64,6 @@ struct Built {
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let folder = global.folder()?;
     let settings = global.settings()?;
-    if settings.index.exact_tokens {
-        text::load_tokenizers_early();
-    }
     let given = args.sources.iter().map(Source::new).chain(args.memory.iter().map(Source::memory));
     let given: Vec<Source> = given.collect();
     given.iter().try_for_each(Source::require)?;

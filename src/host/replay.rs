@@ -46,7 +46,7 @@ pub(crate) fn replay(setup: &Setup, folder: &Path) -> Result<Replay, HostError> 
     for chat in setup.site.host.adapter().history(&setup.site)?.filter(|chat| !chat.turns.is_empty()) {
         let folder = chat.working_folder.as_deref().unwrap_or(folder);
         let mut library = setup.library(Place::at(folder));
-        library.store.settings.index.exact_tokens = false;
+        library.store.settings.index.exact_tokens = Some(false);
         let store = match stores.entry(library.store.index_path()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(library.store.freeze(Need::Unsaved)?.0),

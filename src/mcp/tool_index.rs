@@ -64,7 +64,7 @@ fn store_over(folder: &Path, sources: Vec<Source>, mut settings: Settings) -> St
     settings.exclude.clear();
     settings.pin.clear();
     // The tokenizers alone would take more memory than all the rest.
-    settings.index.exact_tokens = false;
+    settings.index.exact_tokens = Some(false);
     let mut store = Store::new(folder, Kind::Tool, sources).with_settings(settings);
     store.repair = Repair::Wait;
     // Each change of the servers file makes another index; of this sort, the oldest are removed.

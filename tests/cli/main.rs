@@ -4,6 +4,8 @@ mod sandbox;
 
 mod catalogue;
 mod context;
+#[cfg(unix)]
+mod edits;
 mod eval;
 mod expansion;
 #[cfg(unix)]

@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: clues KIND SOURCE TABLES".into());
     };
     let mut store = Store::new(folder, kind.parse()?, [Source::new(source)]);
-    (store.settings.index.exact_tokens, store.settings.hint.min_confidence) = (false, 0.0);
+    (store.settings.index.exact_tokens, store.settings.hint.min_confidence) = (Some(false), 0.0);
     let index = store.freeze(Need::Unsaved)?.0.index()?;
     let mut tables = HashMap::new();
     for line in std::io::stdin().lines() {

@@ -33,7 +33,7 @@ fn on_samples(user: &Store) -> Result<Tally> {
     let mut store = Store::new(&user.folder, Kind::Memory, []).with_settings(user.settings.clone());
     store.recipe.model.clone_from(&user.recipe.model);
     store.settings.pin.clear();
-    store.settings.index.exact_tokens = false;
+    store.settings.index.exact_tokens = Some(false);
     // The length of the index folder's path must not move the load.
     store.wording = Some(Wording::commands(" --kind memory", None));
 

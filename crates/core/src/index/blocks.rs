@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::{Damaged, Unusable};
 
 const MAGIC: &[u8; 8] = b"SKROUTE\0";
-pub(super) const FORMAT_VERSION: u32 = 1;
+pub(super) const FORMAT_VERSION: u32 = 2;
 pub(super) const HEADER_BYTES: usize = 48;
 const BLOCK_BYTES: usize = 4096;
 
@@ -113,6 +113,12 @@ impl Blocks {
 
     pub fn file(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// Some bytes of a section.
+    pub fn part(&self, section: &Range<usize>, offset: usize, length: usize) -> Result<&[u8], Damaged> {
+        let start = section.start.checked_add(offset).ok_or(Damaged)?;
+        self.read(start..start.checked_add(length).filter(|&end| end <= section.end).ok_or(Damaged)?)
     }
 
     pub fn read(&self, range: Range<usize>) -> Result<&[u8], Damaged> {

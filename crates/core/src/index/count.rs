@@ -1,10 +1,10 @@
 //! Counts the terms in each field of a run of entries.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
-use super::draft::Draft;
+use super::dictionary::Key;
+use super::draft::{Draft, Patching};
 use super::fields::{self, FIELD_COUNT, Field};
 use crate::entry::Kind;
 use crate::settings::matches_pattern;
@@ -12,17 +12,25 @@ use crate::text::{self, Script, lexicon};
 
 const NO_TERM: u32 = u32::MAX;
 
+/// What one entry adds to the summary of its registry.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Shape {
+    /// A manual-only entry is not: only its name finds it.
+    pub is_indexed: bool,
+    pub lengths: [u32; FIELD_COUNT],
+    /// One bit for each script of its own words, and of its expansion.
+    pub written_scripts: u16,
+    pub expanded_scripts: u16,
+}
+
 /// The terms of one entry.
 #[derive(Default)]
 pub(super) struct Counts {
-    pub lengths: [u32; FIELD_COUNT],
+    pub shape: Shape,
     /// A term's number in the vocabulary, and how often each field holds it.
     pub terms: Vec<(u32, [u8; FIELD_COUNT])>,
     /// A term's number and its impact.
     pub expansion: Vec<(u32, u8)>,
-    /// One bit for each script of its own words, and of its expansion.
-    pub written_scripts: u16,
-    pub expanded_scripts: u16,
 }
 
 /// What a word leads to. Stemming is the slowest step, so this is worked out once.
@@ -37,8 +45,13 @@ struct Word {
 /// Numbers the terms that one thread meets.
 #[derive(Default)]
 pub(super) struct Vocabulary {
-    pub terms: FxHashMap<Arc<str>, u32>,
-    by_number: Vec<Arc<str>>,
+    numbers: FxHashMap<Key, u32>,
+    /// By number.
+    pub keys: Vec<Key>,
+    /// The terms of names and descriptions, which make pairs.
+    head_terms: FxHashMap<u32, Box<str>>,
+    /// Whether a word as written is a term too, by which a patch learns that nobody writes it any more.
+    counts_spellings: bool,
     /// Nearly every word fits its key, and then a look-up follows no pointer.
     short_words: FxHashMap<u128, Word>,
     long_words: FxHashMap<Box<str>, Word>,
@@ -57,24 +70,25 @@ fn short_key(word: &str) -> Option<u128> {
 impl Vocabulary {
     pub fn count(&mut self, draft: &Draft, at: usize) -> Counts {
         let (mut counts, entry) = (Counts::default(), &draft.entries[at]);
+        (counts.shape.is_indexed, self.counts_spellings) = (true, draft.patching == Patching::Exact);
         let learned = draft.learned.get(&entry.id).map_or(&[][..], Vec::as_slice);
         fields::for_each_text(draft.entries, at, learned, &mut |field, text| {
             self.count_text(entry.kind, field, text, &mut counts)
         });
         // An alias counts as the name does, and must not dilute it.
-        let lengths = counts.lengths;
+        let lengths = counts.shape.lengths;
         let names = || [&entry.id, &entry.name].map(|name| text::fold_name(name));
         let is_its = |key: &str| matches_pattern(key, &entry.id) || names().contains(&text::fold_name(key));
         for alias in draft.aliases.iter().filter(|(key, _)| is_its(key)).flat_map(|(_, aliases)| aliases) {
             self.count_text(entry.kind, Field::Name, alias, &mut counts);
         }
-        counts.lengths = lengths;
+        counts.shape.lengths = lengths;
         if let Some(day) = entry.facts.date.as_deref().and_then(|date| date.get(..10)) {
             let term = self.number_of_term(&text::day_term(day));
             self.add(term, Field::Name, &mut counts);
         }
         let expansion = draft.expansions.get(at).map_or(&[][..], Vec::as_slice);
-        counts.expanded_scripts = expansion.iter().fold(0, |bits, (term, _)| bits | Script::of(term).bit());
+        counts.shape.expanded_scripts = expansion.iter().fold(0, |bits, (term, _)| bits | Script::of(term).bit());
         counts.expansion = expansion.iter().map(|(term, impact)| (self.number_of_term(term), *impact)).collect();
         counts.expansion.sort_unstable_by_key(|&(term, impact)| (term, std::cmp::Reverse(impact)));
         counts.expansion.dedup_by_key(|(term, _)| *term);
@@ -83,22 +97,23 @@ impl Vocabulary {
 
     fn count_text(&mut self, kind: Kind, field: Field, text: &str, counts: &mut Counts) {
         let (mut previous, mut scripts) = (NO_TERM, 0);
-        text::words(text, &mut |word| {
-            let word = self.word(word, field.is_head());
+        text::words(text, &mut |written| {
+            let word = self.word(written, field.is_head());
             if word.term == NO_TERM {
                 return;
             }
             self.add(word.term, field, counts);
-            counts.lengths[field as usize] += 1;
+            counts.shape.lengths[field as usize] += 1;
             scripts |= word.script_bit;
             if field.is_head() {
                 let pair = self.pair(std::mem::replace(&mut previous, word.term), word.term);
-                for term in [word.as_head, pair].into_iter().flatten().filter(|&term| term != NO_TERM) {
+                let spelling = self.counts_spellings.then(|| self.number_of(Key::of_spelling(written)));
+                for term in [word.as_head, pair, spelling].into_iter().flatten().filter(|&term| term != NO_TERM) {
                     self.add(term, field, counts);
                 }
             }
         });
-        counts.written_scripts |= scripts;
+        counts.shape.written_scripts |= scripts;
         if scripts & !Script::Latin.bit() != 0 {
             // A wrong memory costs more than a missed one, and a translation has senses that its author did not mean.
             let field = if kind == Kind::Memory && field.is_head() { Field::Body } else { field };
@@ -117,7 +132,7 @@ impl Vocabulary {
             terms.dedup();
             for term in terms.drain(..).filter(|&term| term != NO_TERM) {
                 self.add(term, field, counts);
-                counts.written_scripts |= Script::Latin.bit();
+                counts.shape.written_scripts |= Script::Latin.bit();
             }
         }
     }
@@ -149,7 +164,7 @@ impl Vocabulary {
         let term = text::term(text);
         let prefix = term.as_deref().filter(|_| in_head).and_then(text::prefix_term);
         let word = Word {
-            term: term.map_or(NO_TERM, |term| self.number_of_term(&term)),
+            term: term.as_deref().map_or(NO_TERM, |term| self.number_of_term(term)),
             script_bit: Script::of(text).bit(),
             as_head: in_head.then(|| prefix.map_or(NO_TERM, |prefix| self.number_of_term(&prefix))),
         };
@@ -157,23 +172,27 @@ impl Vocabulary {
             Some(key) => self.short_words.insert(key, word),
             None => self.long_words.insert(text.into(), word),
         };
-        self.spellings.extend((in_head && word.term != NO_TERM).then(|| text.into()));
+        if let Some(term) = term.filter(|_| in_head) {
+            self.spellings.push(text.into());
+            self.head_terms.insert(word.term, term.into());
+        }
         word
     }
 
     fn pair(&mut self, first: u32, second: u32) -> Option<u32> {
-        let pair = text::pair_term(self.by_number.get(first as usize)?, &self.by_number[second as usize])?;
+        let pair = text::pair_term(self.head_terms.get(&first)?, self.head_terms.get(&second)?)?;
         Some(self.number_of_term(&pair))
     }
 
     fn number_of_term(&mut self, term: &str) -> u32 {
-        if let Some(&number) = self.terms.get(term) {
-            return number;
-        }
-        let (number, term) = (self.slots.len() as u32, Arc::<str>::from(term));
-        self.slots.push(0);
-        self.by_number.push(term.clone());
-        self.terms.insert(term, number);
-        number
+        self.number_of(Key::of(term))
+    }
+
+    fn number_of(&mut self, key: Key) -> u32 {
+        *self.numbers.entry(key).or_insert_with(|| {
+            self.slots.push(0);
+            self.keys.push(key);
+            self.keys.len() as u32 - 1
+        })
     }
 }

@@ -4,12 +4,12 @@ use super::Index;
 use super::blocks::{HEADER_BYTES, Writer};
 
 impl Index {
-    /// Each edit is a position among our own sections' bytes, and the byte to put there. The FSTs are left alone: that
+    /// Each edit is a position among our own sections' bytes, and the byte to put there. The FST is left alone: that
     /// crate trusts its input, which is why blocks are verified before it sees them.
     pub fn forged(&self, edits: impl Iterator<Item = (usize, u8)>) -> Vec<u8> {
-        let layout = &self.meta().layout;
+        let layout = &self.saved.meta.layout;
         let sections = [&layout.watch, &layout.names, &layout.records, &layout.record_offsets];
-        let postings = layout.shards.iter().map(|shard| &shard.postings);
+        let postings = layout.shards.iter().map(|(shard, _)| shard);
         let places: Vec<usize> = sections.into_iter().chain(postings).cloned().flatten().collect();
         let word = |at: usize| u64::from_le_bytes(self.file_bytes().as_chunks().0[at]) as usize;
         let mut payload = self.file_bytes()[HEADER_BYTES..][..word(2)].to_vec();

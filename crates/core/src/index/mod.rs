@@ -6,14 +6,17 @@ mod blocks;
 mod build;
 mod codec;
 mod count;
+mod dictionary;
 mod draft;
 mod fields;
 #[cfg(fuzzing)]
 mod forge;
 mod invert;
+mod patch;
 mod postings;
 mod reader;
 mod record;
+mod saved;
 pub mod weigh;
 
 use std::ops::Range;
@@ -24,8 +27,8 @@ use serde::{Deserialize, Serialize};
 use crate::entry::Kind;
 use crate::error::Error;
 use crate::text::Size;
-pub use build::{build, build_plain};
-pub use draft::{Draft, Stopped};
+pub use build::{build, build_plain, patch};
+pub use draft::{Draft, Patching, Stopped};
 pub use postings::{Postings, Tier};
 pub use reader::Index;
 pub use record::{Counting, Record, Totals, records_of};
@@ -59,15 +62,12 @@ impl From<Damaged> for Unusable {
     }
 }
 
-/// Term dictionaries are split by first character, so that a look-up verifies a small one.
-const SHARDS: usize = 32;
-
-fn shard_of(term: &str) -> usize {
-    term.chars().next().map_or(0, |first| first as usize % SHARDS)
-}
-
 fn name_hash(folded_name: &str) -> u32 {
     xxhash_rust::xxh3::xxh3_64(folded_name.as_bytes()) as u32
+}
+
+fn path_hash(path: &str) -> u32 {
+    xxhash_rust::xxh3::xxh3_64_with_seed(path.as_bytes(), 1) as u32
 }
 
 /// What is known about an index as a whole.
@@ -78,6 +78,7 @@ pub struct Meta {
     pub totals: Totals,
     pub summary: weigh::Summary,
     pub provenance: Provenance,
+    pub patching: Patching,
     /// Exact sizes of the fixed lines around an answer, by their hash.
     fixed_sizes: Vec<(u64, Size)>,
     /// The path of each source.
@@ -91,8 +92,8 @@ pub struct Provenance {
     /// Of the sources, the settings that shape the index, and the learned pairs.
     pub fingerprint: u64,
     pub model: Option<String>,
-    /// Some entries still lack their expansion, because a repair never loads the model.
-    pub expansion_pending: bool,
+    /// It answers for now, and should be built again: a repair never loads the model, and a patch may be rough or old.
+    pub provisional: bool,
     /// One message for each source that could not be read.
     pub vanished: Vec<String>,
 }
@@ -104,11 +105,6 @@ struct Layout {
     records: Range<usize>,
     names: Range<usize>,
     spellings: Range<usize>,
-    shards: Vec<Shard>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Shard {
-    terms: Range<usize>,
-    postings: Range<usize>,
+    expansion_terms: Range<usize>,
+    shards: Vec<dictionary::Shard>,
 }

@@ -8,14 +8,14 @@ use super::Damaged;
 const RUN: usize = 32;
 /// The decoder reads eight bytes at a time, so this many must follow the last list.
 pub(super) const SLACK: usize = 8;
-/// A mask, the number of body postings left out, and a count and a length for each tier.
-pub(super) const LONGEST_HEADER: usize = 1 + 5 + Tier::ALL.len() * 2 * 5;
-/// In a mask: some body postings were left out, and their number follows.
-const PRUNED: u8 = 0x10;
-/// A first byte from here on has no header after it: it is the width of a term's only posting, in the head or,
-/// with [`LONE_IN_BODY`], in the body. Most terms have one.
-const LONE: u8 = 0x80;
-const LONE_IN_BODY: u8 = 0x40;
+/// In a term's first byte: it has one posting, in the head or the body, which fills the rest. Most terms have one.
+const LONE: u8 = 1;
+const LONE_IN_BODY: u8 = 2;
+/// Otherwise each list has a bit. The tiers' come first, and then that of the weak body postings.
+const FIRST_LIST: u8 = 2;
+const WEAK: usize = Tier::ALL.len();
+/// The weak postings are counted, but not kept.
+const WEAK_COUNTED: u8 = FIRST_LIST << (WEAK + 1);
 const WIDTH_BITS: u8 = 0x3f;
 
 /// Why an entry is listed under a term.
@@ -50,36 +50,54 @@ pub(super) struct Posting {
     pub impact: u8,
 }
 
-/// Drops the weakest body postings until at most `most` are left, or only equals. Gives the number dropped.
-pub(super) fn prune(postings: &mut Vec<Posting>, most: usize) -> usize {
-    let before = postings.len();
-    if before > most {
-        let mut by_impact = [0usize; 1 << Tier::Body.impact_bits()];
-        postings.iter().filter(|p| p.tier == Tier::Body).for_each(|p| by_impact[usize::from(p.impact)] += 1);
-        let mut kept = 0usize;
-        let too_weak = by_impact.iter().rposition(|count| {
-            kept += count;
-            kept > most && kept > *count
-        });
-        postings.retain(|p| p.tier != Tier::Body || Some(usize::from(p.impact)) > too_weak);
-    }
-    before - postings.len()
+/// A word that many bodies hold tells little and takes the most room and time, so a route reads only this many of its
+/// strongest body postings.
+pub(super) fn most_bodies(entries: usize) -> usize {
+    (entries as f32 * 0.0125).max(160.0) as usize
 }
 
-/// Writes one term's lists. `postings` is in the order of entries, and lacks the `pruned` ones.
-pub(super) fn encode(postings: &[Posting], pruned: usize, output: &mut Vec<u8>, scratch: &mut Vec<u8>) {
-    let mask_at = output.len();
-    if let (&[Posting { entry, tier: tier @ (Tier::Head | Tier::Body), impact }], 0) = (postings, pruned) {
-        pack(&[u64::from(entry) << tier.impact_bits() | u64::from(impact)], output);
-        output[mask_at] |= if tier == Tier::Body { LONE | LONE_IN_BODY } else { LONE };
-        return;
+/// Takes out the weakest body postings until at most `most` are left, or only equals.
+pub(super) fn prune(postings: &mut Vec<Posting>, most: usize) -> Vec<Posting> {
+    if postings.len() <= most {
+        return Vec::new();
     }
-    output.push(if pruned > 0 { PRUNED } else { 0 });
-    if pruned > 0 {
-        write_varint(pruned, output);
+    let mut by_impact = [0usize; 1 << Tier::Body.impact_bits()];
+    postings.iter().filter(|p| p.tier == Tier::Body).for_each(|p| by_impact[usize::from(p.impact)] += 1);
+    let mut kept = 0usize;
+    let too_weak = by_impact.iter().rposition(|count| {
+        kept += count;
+        kept > most && kept > *count
+    });
+    postings.extract_if(.., |p| p.tier == Tier::Body && Some(usize::from(p.impact)) <= too_weak).collect()
+}
+
+/// What is written of the postings that [`prune`] took out.
+#[derive(Clone, Copy)]
+pub(super) enum Pruned<'a> {
+    Counted(usize),
+    /// For a patch, which may bring them back.
+    Kept(&'a [Posting]),
+}
+
+/// Writes one term's lists. `postings` is in the order of entries.
+pub(super) fn encode(postings: &[Posting], pruned: Pruned, output: &mut Vec<u8>, scratch: &mut Vec<u8>) {
+    let (weak, counted) = match pruned {
+        Pruned::Counted(count) => (&[][..], count),
+        Pruned::Kept(weak) => (weak, 0),
+    };
+    if let (&[Posting { entry, tier: tier @ (Tier::Head | Tier::Body), impact }], [], 0) = (postings, weak, counted) {
+        let flags = if tier == Tier::Body { LONE | LONE_IN_BODY } else { LONE };
+        let value = (u64::from(entry) << tier.impact_bits() | u64::from(impact)) << 2 | u64::from(flags);
+        return output.extend_from_slice(&value.to_le_bytes()[..value.ilog2() as usize / 8 + 1]);
+    }
+    let mask_at = output.len();
+    output.push(if counted > 0 { WEAK_COUNTED } else { 0 });
+    if counted > 0 {
+        write_varint(counted, output);
     }
     scratch.clear();
-    for tier in Tier::ALL {
+    let lists = Tier::ALL.map(|tier| (tier, postings)).into_iter().chain([(Tier::Body, weak)]);
+    for (list, (tier, postings)) in lists.enumerate() {
         let (start, mut count, mut previous, mut run) = (scratch.len(), 0, 0, [0; RUN]);
         for posting in postings.iter().filter(|posting| posting.tier == tier) {
             run[count % RUN] = u64::from(posting.entry - previous) << tier.impact_bits() | u64::from(posting.impact);
@@ -91,9 +109,11 @@ pub(super) fn encode(postings: &[Posting], pruned: usize, output: &mut Vec<u8>, 
         }
         if count > 0 {
             pack(&run[..count % RUN], scratch);
-            output[mask_at] |= 1 << tier as u8;
+            output[mask_at] |= FIRST_LIST << list;
             write_varint(count, output);
-            write_varint(scratch.len() - start, output);
+            if start > 0 {
+                write_varint(start, output);
+            }
         }
     }
     output.extend_from_slice(scratch);
@@ -117,7 +137,7 @@ fn pack(values: &[u64], output: &mut Vec<u8>) {
     }
 }
 
-fn write_varint(mut value: usize, output: &mut Vec<u8>) {
+pub(super) fn write_varint(mut value: usize, output: &mut Vec<u8>) {
     while value >= 0x80 {
         output.push(value as u8 | 0x80);
         value >>= 7;
@@ -125,7 +145,12 @@ fn write_varint(mut value: usize, output: &mut Vec<u8>) {
     output.push(value as u8);
 }
 
-fn read_varint(bytes: &mut &[u8]) -> Result<usize, Damaged> {
+#[inline]
+pub(super) fn read_varint(bytes: &mut &[u8]) -> Result<usize, Damaged> {
+    if let [short @ ..0x80, rest @ ..] = *bytes {
+        *bytes = rest;
+        return Ok(usize::from(*short));
+    }
     let length = bytes.iter().take(5).position(|byte| byte & 0x80 == 0).ok_or(Damaged)? + 1;
     let value = bytes[..length].iter().rev().fold(0u64, |value, byte| value << 7 | u64::from(byte & 0x7f));
     *bytes = &bytes[length..];
@@ -135,52 +160,69 @@ fn read_varint(bytes: &mut &[u8]) -> Result<usize, Damaged> {
 /// The lists of one term.
 #[derive(Clone, Copy, Default)]
 pub struct Postings<'a> {
-    counts: [usize; 4],
-    pruned: usize,
-    starts: [usize; 4],
+    /// For each tier, and then for the weak body postings.
+    counts: [u32; WEAK + 1],
+    starts: [u32; WEAK + 1],
+    /// Weak body postings that are only counted.
+    lost: u32,
+    /// The term's only posting, in place of `bytes`.
+    lone: Option<u64>,
     bytes: &'a [u8],
 }
 
 impl<'a> Postings<'a> {
-    /// `read(offset, length)` gives verified bytes, counted from the start of `header`.
-    pub(super) fn decode(
-        header: &[u8],
-        read: impl FnOnce(usize, usize) -> Result<&'a [u8], Damaged>,
-    ) -> Result<Postings<'a>, Damaged> {
-        let (mask, mut rest) = header.split_first().ok_or(Damaged)?;
-        let (mut postings, mut length) = (Postings::default(), 0usize);
+    /// `bytes` is what [`encode`] wrote, and [`SLACK`] more.
+    pub(super) fn decode(bytes: &'a [u8]) -> Result<Postings<'a>, Damaged> {
+        let (mask, mut rest) = bytes.split_first().ok_or(Damaged)?;
+        let mut postings = Postings::default();
         if mask & LONE != 0 {
+            let own = &bytes[..bytes.len().saturating_sub(SLACK)];
             postings.counts[usize::from(mask & LONE_IN_BODY != 0)] = 1;
-            postings.bytes = read(0, 1 + usize::from(mask & WIDTH_BITS).div_ceil(8) + SLACK)?;
+            postings.lone = Some(own.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte)) >> 2);
             return Ok(postings);
         }
-        if mask & PRUNED != 0 {
-            postings.pruned = read_varint(&mut rest)?;
+        if mask & WEAK_COUNTED != 0 {
+            postings.lost = read_varint(&mut rest)? as u32;
         }
-        for tier in (0..Tier::ALL.len()).filter(|tier| mask & (1 << tier) != 0) {
-            postings.counts[tier] = read_varint(&mut rest)?;
-            postings.starts[tier] = length;
-            length = length.saturating_add(read_varint(&mut rest)?);
+        for (place, list) in (0..=WEAK).filter(|list| mask & (FIRST_LIST << list) != 0).enumerate() {
+            postings.counts[list] = read_varint(&mut rest)? as u32;
+            postings.starts[list] = if place == 0 { 0 } else { read_varint(&mut rest)? as u32 };
         }
-        postings.bytes = read(header.len() - rest.len(), length.saturating_add(SLACK))?;
-        Ok(postings)
+        Ok(Postings { bytes: rest, ..postings })
     }
 
     pub fn count(&self, tier: Tier) -> usize {
-        self.counts[tier as usize]
+        self.counts[tier as usize] as usize
     }
 
     /// How many entries have the term in their body alone, pruned ones included.
     pub fn bodies(&self) -> usize {
-        self.count(Tier::Body).saturating_add(self.pruned)
+        self.counts[Tier::Body as usize].saturating_add(self.counts[WEAK]).saturating_add(self.lost) as usize
+    }
+
+    /// Every posting that was kept, list by list, and the number of those that were not.
+    pub(super) fn all(&self) -> (Vec<Posting>, usize) {
+        let mut all = Vec::new();
+        for (list, tier) in Tier::ALL.into_iter().chain([Tier::Body]).enumerate() {
+            self.for_each_in(list, tier, |entry, impact| all.push(Posting { entry: entry as u32, tier, impact }));
+        }
+        (all, self.lost as usize)
     }
 
     /// Calls `visit(entry, impact)` in the order of entries. Check `entry` against the size of whatever it indexes.
     #[inline]
-    pub fn for_each(&self, tier: Tier, mut visit: impl FnMut(usize, u8)) {
+    pub fn for_each(&self, tier: Tier, visit: impl FnMut(usize, u8)) {
+        self.for_each_in(tier as usize, tier, visit);
+    }
+
+    #[inline]
+    fn for_each_in(&self, list: usize, tier: Tier, mut visit: impl FnMut(usize, u8)) {
         let impact_bits = tier.impact_bits();
-        let mut bytes = self.bytes.get(self.starts[tier as usize]..).unwrap_or_default();
-        let (mut left, mut entry) = (self.count(tier), 0usize);
+        let mut bytes = self.bytes.get(self.starts[list] as usize..).unwrap_or_default();
+        let (mut left, mut entry) = (self.counts[list] as usize, 0usize);
+        if let Some(value) = self.lone.filter(|_| left > 0) {
+            return visit((value >> impact_bits) as usize, (value & ((1 << impact_bits) - 1)) as u8);
+        }
         while let Some((&width, packed)) = bytes.split_first().filter(|_| left > 0) {
             let (width, run) = (usize::from(width & WIDTH_BITS), left.min(RUN));
             let mask = (1u64 << width) - 1;
@@ -210,6 +252,7 @@ mod tests {
         #[test]
         fn pruned_lists_keep_their_strongest_and_read_back(
             rows in prop::collection::vec((0..70_000u32, 0..4usize, 0..16u8), 1..99), length in 1..99usize, most in 1..30usize,
+            keeps_weak: bool,
         ) {
             let mut entry = 0;
             let posting = |&(gap, tier, impact): &(u32, usize, u8)| {
@@ -218,10 +261,13 @@ mod tests {
             };
             let all: Vec<Posting> = rows.iter().take(length.isqrt().pow(2)).map(posting).collect();
             let (mut kept, mut bytes) = (all.clone(), Vec::new());
-            let pruned = prune(&mut kept, most);
+            let weak = prune(&mut kept, most);
+            let pruned = if keeps_weak { Pruned::Kept(&weak) } else { Pruned::Counted(weak.len()) };
             encode(&kept, pruned, &mut bytes, &mut Vec::new());
             bytes.extend([0; SLACK]);
-            let read = Postings::decode(&bytes, |at, length| bytes.get(at..at + length).ok_or(Damaged)).unwrap();
+            let read = Postings::decode(&bytes).unwrap();
+            let lost = if keeps_weak { 0 } else { weak.len() };
+            prop_assert_eq!((read.all().0.len(), read.all().1), (all.len() - lost, lost));
             for tier in Tier::ALL {
                 let mut found = Vec::new();
                 read.for_each(tier, |entry, impact| found.push((entry, impact)));

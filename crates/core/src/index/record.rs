@@ -12,6 +12,10 @@ use crate::limits;
 use crate::progress::{OnProgress, Progress};
 use crate::text::{self, Size};
 
+/// No path holds a NUL.
+const UNDER_SOURCE: char = '\0';
+const AT_USUAL_PATH: &str = "\0\0";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub id: String,
@@ -21,7 +25,6 @@ pub struct Record {
     pub description: String,
     pub group: Option<String>,
     pub manual: bool,
-    /// Stored without the start that it shares with its source's path.
     pub path: String,
     pub source: u32,
     pub item: Option<Item>,
@@ -93,17 +96,28 @@ impl Record {
         record
     }
 
-    /// The form that is written: a path under the source's loses that start, which [`Record::restore`] puts back.
+    /// The form that is written. A path loses what its source, group and name say, which [`Record::restore`] puts back.
     pub(super) fn shortened(&self, roots: &[String]) -> Record {
         let relative = roots.get(self.source as usize).and_then(|root| self.path.strip_prefix(root));
-        Record { path: relative.map_or_else(|| self.path.clone(), |rest| format!("\0{rest}")), ..self.clone() }
+        let path = match relative {
+            Some(relative) if relative == self.usual_path() => AT_USUAL_PATH.to_owned(),
+            Some(relative) => format!("{UNDER_SOURCE}{relative}"),
+            None => self.path.clone(),
+        };
+        Record { path, ..self.clone() }
     }
 
     pub(super) fn restore(mut self, roots: &[String]) -> Record {
-        if let Some((root, rest)) = roots.get(self.source as usize).zip(self.path.strip_prefix('\0')) {
-            self.path = [root, rest].concat();
+        if let Some((root, rest)) = roots.get(self.source as usize).zip(self.path.strip_prefix(UNDER_SOURCE)) {
+            self.path =
+                if self.path == AT_USUAL_PATH { [root, &*self.usual_path()].concat() } else { [root, rest].concat() };
         }
         self
+    }
+
+    fn usual_path(&self) -> String {
+        let group = self.group.as_deref().unwrap_or_default();
+        [if group.is_empty() { "" } else { "/" }, group, "/", self.name(), "/SKILL.md"].concat()
     }
 
     pub fn file(&self) -> &Path {
@@ -129,13 +143,15 @@ fn memory_text(entry: &Entry) -> String {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Counting {
     Exact,
+    /// Exactly, but for whole entries, which are long and seldom loaded.
+    Listing,
     Estimate,
 }
 
 impl Counting {
     pub fn size(self, text: &str) -> Size {
         match self {
-            Counting::Exact => Size::exact(text),
+            Counting::Exact | Counting::Listing => Size::exact(text),
             Counting::Estimate => Size::estimate(text),
         }
     }
@@ -143,7 +159,9 @@ impl Counting {
 
 /// One record for each entry. Sizes come from `earlier` records where the entry has not changed.
 pub fn records_of(entries: &[Entry], earlier: &[Record], counting: Counting, progress: OnProgress) -> Vec<Record> {
-    let reusable = |record: &&Record| counting == Counting::Estimate || !record.line_size.estimated;
+    let of_wholes = if counting == Counting::Exact { counting } else { Counting::Estimate };
+    let will_do = |size: Size, counting| counting == Counting::Estimate || !size.estimated;
+    let reusable = |record: &&Record| will_do(record.line_size, counting) && will_do(record.whole_size, of_wholes);
     let earlier: FxHashMap<u64, &Record> =
         earlier.iter().filter(reusable).map(|record| (record.hash, record)).collect();
     let done = std::sync::atomic::AtomicUsize::new(0);
@@ -151,13 +169,18 @@ pub fn records_of(entries: &[Entry], earlier: &[Record], counting: Counting, pro
         let mut record = Record::without_sizes(entry);
         (record.line_size, record.offer_size, record.whole_size) = match earlier.get(&record.hash) {
             Some(same) => (same.line_size, same.offer_size, same.whole_size),
-            None => (counting.size(&record.line()), counting.size(&record.offer()), counting.size(&entry.whole)),
+            None => (counting.size(&record.line()), counting.size(&record.offer()), of_wholes.size(&entry.whole)),
         };
         let done = done.fetch_add(1, std::sync::atomic::Ordering::Relaxed) + 1;
         progress(Progress { stage: "counting tokens", done, total: entries.len() });
         record
     };
-    entries.par_iter().map(record).collect()
+    #[cfg(feature = "tokens")]
+    if counting != Counting::Estimate && earlier.len() < entries.len() {
+        text::load_tokenizers_early();
+    }
+    // Starting threads would take longer than a patch's few entries.
+    if entries.len() < 8 { entries.iter().map(record).collect() } else { entries.par_iter().map(record).collect() }
 }
 
 /// Sums over the entries that are listed, which manual-only ones are not.
@@ -175,5 +198,16 @@ impl Totals {
         let listing = listed().map(|record| record.line_size).sum();
         let full = if kind == Kind::Tool { listed().map(|record| record.whole_size).sum() } else { listing };
         Totals { listed: listed().count() as u32, listing, full }
+    }
+
+    pub(super) fn changed(self, added: Totals, removed: Totals) -> Totals {
+        let size = |of: fn(&Totals) -> Size| {
+            let (all, gone) = (of(&self) + of(&added), of(&removed));
+            let [bytes, cl100k, o200k] = [(all.bytes, gone.bytes), (all.cl100k, gone.cl100k), (all.o200k, gone.o200k)]
+                .map(|(all, gone)| all.saturating_sub(gone));
+            Size { bytes, cl100k, o200k, ..all }
+        };
+        let listed = self.listed.saturating_add(added.listed).saturating_sub(removed.listed);
+        Totals { listed, listing: size(|it| it.listing), full: size(|it| it.full) }
     }
 }

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::count::Counts;
+use super::count::{Counts, Shape};
+use super::draft::Patching;
 use super::fields::{FIELD_COUNT, Field};
 use super::postings::Tier;
-use crate::entry::{Entry, Kind};
+use crate::entry::Kind;
 use crate::text::Script;
 
 /// Stored in every index, so that a change here or in `fields` rebuilds it.
@@ -33,24 +34,56 @@ pub struct Summary {
     written_shares: [f32; Script::COUNT],
     /// One bit for each script that at least half of the entries have expansion terms in.
     expanded_scripts: u16,
+    sums: Sums,
+}
+
+/// What the rest follows from, in whole numbers, so that a patch can take an entry out again.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+struct Sums {
+    indexed: i64,
+    lengths: [i64; FIELD_COUNT],
+    /// How many entries have anything in each field.
+    filled: [i64; FIELD_COUNT],
+    written: [i64; Script::COUNT],
+    expanded: [i64; Script::COUNT],
+}
+
+impl Sums {
+    fn count(&mut self, shape: &Shape, sign: i64) {
+        let add = |sum: &mut i64, amount: u32| *sum = sum.saturating_add(sign * i64::from(amount));
+        add(&mut self.indexed, shape.is_indexed.into());
+        for (field, &length) in shape.lengths.iter().enumerate() {
+            add(&mut self.lengths[field], length);
+            add(&mut self.filled[field], length.min(1));
+        }
+        for script in 0..Script::COUNT {
+            add(&mut self.written[script], (shape.written_scripts >> script & 1).into());
+            add(&mut self.expanded[script], (shape.expanded_scripts >> script & 1).into());
+        }
+    }
 }
 
 impl Summary {
-    pub(super) fn of<'a>(entries: &[Entry], counts: impl Iterator<Item = &'a Counts> + Clone) -> Summary {
-        let mean = |field: usize| {
-            let lengths = counts.clone().map(|counts| u64::from(counts.lengths[field])).filter(|&length| length > 0);
-            lengths.clone().sum::<u64>() as f32 / lengths.count().max(1) as f32
-        };
-        let indexed = entries.iter().filter(|entry| !entry.manual).count();
-        let share = |script: usize, scripts: fn(&Counts) -> u16| {
-            counts.clone().filter(|counts| scripts(counts) >> script & 1 == 1).count() as f32 / indexed.max(1) as f32
-        };
-        let is_expanded = |&script: &usize| share(script, |counts| counts.expanded_scripts) >= 0.5;
+    pub(super) fn changed(&self, added: &[Shape], removed: &[Shape]) -> Summary {
+        let mut sums = self.sums;
+        added.iter().for_each(|shape| sums.count(shape, 1));
+        removed.iter().for_each(|shape| sums.count(shape, -1));
+        let share = |entries: i64| entries as f32 / sums.indexed.max(1) as f32;
+        let is_expanded = |&script: &usize| share(sums.expanded[script]) >= 0.5;
         Summary {
-            mean_lengths: std::array::from_fn(mean),
-            written_shares: std::array::from_fn(|script| share(script, |counts| counts.written_scripts)),
+            mean_lengths: std::array::from_fn(|field| sums.lengths[field] as f32 / sums.filled[field].max(1) as f32),
+            written_shares: sums.written.map(share),
             expanded_scripts: (0..Script::COUNT).filter(is_expanded).map(|script| 1 << script).sum(),
+            sums,
         }
+    }
+
+    /// The lengths that impacts are weighed against. For an exact patch they move in steps of 3 to 6%, since each step
+    /// changes every impact.
+    pub(super) fn usual_lengths(&self, patching: Patching) -> [f32; FIELD_COUNT] {
+        const STEP: u32 = 1 << (f32::MANTISSA_DIGITS - 5);
+        let rounded = |mean: f32| f32::from_bits(mean.to_bits().saturating_add(STEP / 2) & !(STEP - 1));
+        self.mean_lengths.map(|mean| if patching == Patching::Exact { rounded(mean) } else { mean }.max(1.0))
     }
 
     /// From 0 for entries that are little more than their descriptions, to 1 for those with pages of body.
@@ -79,11 +112,11 @@ impl Summary {
     }
 
     /// Calls `emit(term, tier, impact)` for each posting of one entry, at most once for a term and tier.
-    pub(super) fn weigh(&self, kind: Kind, counts: &Counts, emit: &mut impl FnMut(u32, Tier, u8)) {
-        let weights = field_weights(kind);
+    pub(super) fn weigh(&self, kind: Kind, patching: Patching, counts: &Counts, emit: &mut impl FnMut(u32, Tier, u8)) {
+        let (weights, usual) = (field_weights(kind), self.usual_lengths(patching));
         let scale: [f32; FIELD_COUNT] = std::array::from_fn(|field| {
             let (weight, dilution) = weights[field];
-            weight / (1.0 - dilution + dilution * counts.lengths[field] as f32 / self.mean_lengths[field].max(1.0))
+            weight / (1.0 - dilution + dilution * counts.shape.lengths[field] as f32 / usual[field])
         });
         for (term, frequencies) in &counts.terms {
             let [name, description, body, context, learned] =

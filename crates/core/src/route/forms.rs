@@ -70,9 +70,9 @@ fn with_other_endings(index: &Index, typed: &str) -> Result<Vec<String>, Damaged
     if length < shortest {
         return Ok(Vec::new());
     }
-    let (root, spellings) = (text::start_of(typed, shortest.max(length - LONGEST_ENDING)), index.spellings()?);
-    let with_root = spellings.range().ge(root).le(format!("{root}{}", char::MAX));
-    let mut forms = with_root.into_stream().into_strs().map_err(|_| Damaged)?;
+    let root = text::start_of(typed, shortest.max(length - LONGEST_ENDING));
+    let last = format!("{root}{}", char::MAX);
+    let mut forms = index.spelled(|words| words.range().ge(root).le(&last).into_stream().into_strs())?;
     let shared = |form: &str| form.chars().zip(typed.chars()).take_while(|(a, b)| a == b).count();
     // A Latin word that is one slip away is a typo, which counts for less.
     let is_slip = |form: &str| typed.is_ascii() && strsim::damerau_levenshtein(typed, form) == 1;

@@ -92,7 +92,7 @@ impl<'a> Translator<'a> {
         if is_described(self.index, word)? {
             return Ok(Vec::new());
         }
-        let mut alike = self.index.spellings()?.search(loanword).into_stream().into_strs().map_err(|_| Damaged)?;
+        let mut alike = self.index.spelled(|words| words.search(&loanword).into_stream().into_strs())?;
         // Katakana is kept for loanwords, but most Hangul words are native, and common English is in the lexicon.
         if Script::of(word) == Script::Hangul && word.chars().count() < SURE_LOAN_SYLLABLES {
             alike.retain(|latin| text::term(latin).is_some_and(|term| text::commonness(&term) == 0.0));

@@ -31,11 +31,10 @@ pub(super) fn is_suspect(word: &Word) -> bool {
 
 /// The most used word that is one slip away, with its postings: a letter added, lost, changed or swapped.
 pub(super) fn correction<'a>(index: &'a Index, typed: &str) -> Result<Option<(String, Postings<'a>)>, Damaged> {
-    let (automaton, spellings) = (ONE_SLIP.build_dfa(typed), index.spellings()?);
-    let mut near = Vec::new();
+    let (automaton, mut near) = (ONE_SLIP.build_dfa(typed), Vec::new());
     for (first, last) in first_letters(typed) {
-        let words = spellings.search(&automaton).ge(first.to_string()).le(format!("{last}{}", char::MAX));
-        near.extend(words.into_stream().into_strs().map_err(|_| Damaged)?);
+        let (from, to) = (first.to_string(), format!("{last}{}", char::MAX));
+        near.extend(index.spelled(|words| words.search(&automaton).ge(&from).le(&to).into_stream().into_strs())?);
     }
     let mut best: Option<(String, Postings)> = None;
     for word in near.iter().filter(|word| is_likely_slip(typed, word)) {

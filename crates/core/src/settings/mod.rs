@@ -62,13 +62,13 @@ pub struct Settings {
 pub struct IndexSettings {
     /// How long a route may spend rebuilding before it falls back.
     pub repair_budget_ms: u32,
-    /// Counting takes most of a build's time.
-    pub exact_tokens: bool,
+    /// Counting would take most of a large build's time, so unless this is set, it depends on the size.
+    pub exact_tokens: Option<bool>,
 }
 
 impl Default for IndexSettings {
     fn default() -> Self {
-        IndexSettings { repair_budget_ms: 300, exact_tokens: true }
+        IndexSettings { repair_budget_ms: 300, exact_tokens: None }
     }
 }
 

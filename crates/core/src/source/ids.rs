@@ -8,7 +8,7 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Reading, Source, Watch, memory};
+use super::{Parsed, Reading, Source, Watch, memory};
 use crate::entry::{Entry, Kind};
 use crate::error::{Action, Error, Note, Result};
 use crate::settings::matches_pattern;
@@ -44,7 +44,7 @@ pub(super) fn gather(kind: Kind, sources: &[Source], readings: Vec<Reading>, exc
     let mut entries = Vec::new();
     for (position, (source, reading)) in sources.iter().zip(readings).enumerate() {
         registry.notes.extend(reading.notes);
-        registry.watch.extend(reading.watch);
+        registry.watch.extend(reading.watch.of_source(position));
         registry.vanished.extend(reading.vanished);
         for mut entry in reading.entries.into_iter().filter(|entry| entry.kind == kind) {
             entry.origin.source = position;
@@ -87,6 +87,18 @@ pub(super) fn settle_id(entry: &mut Entry, prefix: Option<&str>) -> Result<(), S
     };
     entry.group = entry.group.as_deref().map(clean);
     Ok(())
+}
+
+/// A hash of the id that a file's skill asks for, and 0 if it has none. `None` if its skills are not simply its content.
+pub(super) fn claim_of(source: &Source, path: &Path, file: &Parsed) -> Option<u32> {
+    match &file.entries[..] {
+        entries if entries.iter().all(|entry| entry.kind != Kind::Skill) => Some(0),
+        [only] if only.origin.item.is_none() && only.origin.path == path => {
+            let id = clean(source.prefix.as_deref().unwrap_or_default()) + &clean(&only.id);
+            Some(xxhash_rust::xxh3::xxh3_64(id.as_bytes()) as u32 | 1)
+        }
+        _ => None,
+    }
 }
 
 fn looks_like_backup(path: &Path) -> bool {

@@ -12,9 +12,11 @@ mod item;
 pub mod markdown;
 pub mod memory;
 mod registry_file;
+mod revise;
 mod sentry;
 mod skill;
 pub mod skill_folder;
+mod stamp;
 pub mod tool;
 mod walk;
 mod watch;
@@ -33,8 +35,10 @@ pub use fence::Fence;
 pub use given::Given;
 pub use ids::{Registry, combine};
 pub use item::memories_from_texts;
+pub use revise::{Revision, revise};
 pub use sentry::Sentry;
-pub use watch::{Watch, stamp_of};
+pub use stamp::stamp_of;
+pub use watch::{Changes, Watch};
 
 /// A folder or file that holds entries. When two sources hold the same name, the earlier one keeps the plain id.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -118,10 +122,16 @@ pub fn read(source: &Source, own_folder: &Path) -> Reading {
     let found = walk::walk(source, own_folder);
     let mut reading = Reading { notes: found.notes, watch: found.watch, vanished: found.vanished, entries: Vec::new() };
     let parsed: Vec<Parsed> = found.files.par_iter().map(|path| read_file(source, path)).collect();
+    for ((path, place), file) in found.files.iter().zip(found.places).zip(&parsed) {
+        match ids::claim_of(source, path, file) {
+            Some(claim) => reading.watch.claim(place, claim),
+            None => reading.watch.has_indirect_skills = true,
+        }
+    }
     for file in parsed {
         reading.entries.extend(file.entries);
         reading.notes.extend(file.notes);
-        file.pointed_to.iter().for_each(|(path, stamp)| reading.watch.add_outside(path, *stamp));
+        file.pointed_to.iter().for_each(|(path, stamp)| _ = reading.watch.add_outside(path, *stamp));
     }
     // A source that is one file, and yields nothing but complaints, is as good as gone.
     if let Some(complaint) = reading.notes.first().filter(|note| note.path == source.path && !source.path.is_dir())

@@ -35,7 +35,12 @@ impl Sentry {
         };
         let watch = watch()?;
         // Before the check, so that no change falls between the two.
-        let post = (checks == CHECKS_BEFORE_POSTING).then(|| platform::Post::at(&watch.paths()?)).flatten();
+        let post = || {
+            let mut paths = Vec::new();
+            watch.each_row(|row| paths.push(row.path()))?;
+            platform::Post::at(&paths)
+        };
+        let post = (checks == CHECKS_BEFORE_POSTING).then(post).flatten();
         let is_unchanged = watch.is_unchanged();
         if is_unchanged && post.is_some() {
             duty().post = post;

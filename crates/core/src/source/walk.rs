@@ -8,7 +8,8 @@ use std::time::{Duration, SystemTime};
 use rustc_hash::FxHashSet;
 
 use super::dialect::{Descent, Dialect};
-use super::watch::{Stamp, Watch};
+use super::stamp::Stamp;
+use super::watch::{Place, Watch};
 use super::{Source, memory, registry_file};
 use crate::error::{Error, Note};
 use crate::limits;
@@ -19,6 +20,8 @@ const SHORT_WAIT: Duration = Duration::from_millis(30);
 #[derive(Default)]
 pub(super) struct Found {
     pub files: Vec<PathBuf>,
+    /// Where each file is in `watch`.
+    pub places: Vec<Place>,
     pub notes: Vec<Note>,
     pub watch: Watch,
     pub vanished: Option<String>,
@@ -26,22 +29,28 @@ pub(super) struct Found {
 }
 
 pub(super) fn walk(source: &Source, own_folder: &Path) -> Found {
-    let mut found = walk_once(source, own_folder);
+    let mut found = walk_once(source, own_folder, &mut |_, _| false);
     if !found.settles_in.is_zero() && found.settles_in <= SHORT_WAIT {
         std::thread::sleep(found.settles_in);
-        found = walk_once(source, own_folder);
+        found = walk_once(source, own_folder, &mut |_, _| false);
     }
-    found.watch.unsettled = !found.settles_in.is_zero();
     found
 }
 
-fn walk_once(source: &Source, own_folder: &Path) -> Found {
+/// Says, of a folder's relative path and whether it is a link, that all under it is known already.
+pub(super) type IsKnown<'a> = &'a mut dyn FnMut(&str, bool) -> bool;
+
+/// Waits for no clock tick.
+pub(super) fn walk_once<'a>(source: &'a Source, own_folder: &Path, is_known: IsKnown<'a>) -> Found {
     let mut walk = Walk {
         source,
         root: source.path.to_string_lossy().into_owned(),
         started: SystemTime::now(),
         found: Found::default(),
-        visited: identity(own_folder, Stamp::of(own_folder)).into_iter().collect(),
+        own_folder: identity(own_folder, Stamp::of(own_folder)),
+        visited: FxHashSet::default(),
+        is_known,
+        passed_known: false,
         links: VecDeque::new(),
         data_files: Vec::new(),
     };
@@ -55,10 +64,12 @@ fn walk_once(source: &Source, own_folder: &Path) -> Found {
         walk.tree();
         return walk.found;
     }
-    walk.found.watch.add_outside(&source.path, stamp.map_or(0, |stamp| stamp.hash()));
-    walk.found.settles_in = stamp.map(|stamp| stamp.settles_in(walk.started)).unwrap_or_default();
+    let place = walk.found.watch.add_outside(&source.path, stamp.map_or(0, |stamp| stamp.hash()));
+    walk.settle(stamp);
     match stamp {
-        Some(stamp) if !stamp.is_folder => walk.found.files.push(source.path.clone()),
+        Some(stamp) if !stamp.is_folder => {
+            (walk.found.files, walk.found.places) = (vec![source.path.clone()], vec![place]);
+        }
         None if source.optional => {}
         _ => {
             let cause = fs::read_dir(&source.path).err().map(|cause| cause.to_string()).unwrap_or_default();
@@ -86,7 +97,10 @@ struct Walk<'a> {
     root: String,
     started: SystemTime,
     found: Found,
+    own_folder: Option<Identity>,
     visited: FxHashSet<Identity>,
+    is_known: IsKnown<'a>,
+    passed_known: bool,
     /// Linked folders wait until the real ones are done, so that an entry keeps its real path.
     links: VecDeque<(String, usize)>,
     /// Registry files directly under the root.
@@ -99,7 +113,7 @@ impl Walk<'_> {
         while let Some((link, depth)) = self.links.pop_front() {
             self.folder(&link, depth);
         }
-        if self.found.files.is_empty() && self.source.dialect == Dialect::Generic {
+        if self.found.files.is_empty() && !self.passed_known && self.source.dialect == Dialect::Generic {
             std::mem::take(&mut self.data_files).iter().for_each(|name| self.file(name));
         }
     }
@@ -108,17 +122,20 @@ impl Walk<'_> {
         if relative.is_empty() { self.source.path.clone() } else { self.source.path.join(relative) }
     }
 
-    fn stamp(&mut self, relative: &str) -> Option<Stamp> {
-        let stamp = Stamp::of(&self.path(relative));
-        self.watch(relative, stamp);
-        stamp
+    fn stamp(&mut self, relative: &str) -> Place {
+        self.watch(relative, Stamp::of(&self.path(relative)))
     }
 
-    fn watch(&mut self, relative: &str, stamp: Option<Stamp>) {
+    fn watch(&mut self, relative: &str, stamp: Option<Stamp>) -> Place {
+        self.settle(stamp);
         let relative = if relative.is_empty() { "." } else { relative };
-        self.found.watch.add(&self.root, relative, stamp.map_or(0, |stamp| stamp.hash()));
+        self.found.watch.add(&self.root, relative, stamp.map_or(0, |stamp| stamp.hash()))
+    }
+
+    fn settle(&mut self, stamp: Option<Stamp>) {
         let wait = stamp.map(|stamp| stamp.settles_in(self.started)).unwrap_or_default();
         self.found.settles_in = self.found.settles_in.max(wait);
+        self.found.watch.unsettled |= !wait.is_zero();
     }
 
     fn skip(&mut self, relative: &str, reason: impl Into<String>) {
@@ -132,8 +149,9 @@ impl Walk<'_> {
     }
 
     fn file(&mut self, relative: &str) {
-        self.stamp(relative);
+        let place = self.stamp(relative);
         if self.admits(relative) {
+            self.found.places.push(place);
             self.found.files.push(self.path(relative));
         }
     }
@@ -145,9 +163,15 @@ impl Walk<'_> {
         let path = self.path(relative);
         let stamp = Stamp::of(&path);
         if !self.admits(relative) {
-            return self.watch(relative, stamp);
+            self.watch(relative, stamp);
+            return;
         }
-        if identity(&path, stamp).is_some_and(|identity| !self.visited.insert(identity)) && depth > 0 {
+        let identity = identity(&path, stamp);
+        if identity.is_some() && identity == self.own_folder && depth > 0 {
+            return;
+        }
+        if identity.is_some_and(|identity| !self.visited.insert(identity)) {
+            self.found.watch.has_twins = true;
             return;
         }
         self.watch(relative, stamp);
@@ -194,6 +218,7 @@ impl Walk<'_> {
         for (name, is_link) in folders {
             let dialect = &self.source.dialect;
             match if self.source.memory { memory::descend(name) } else { dialect.descend(name, depth + 1, in_skill) } {
+                Descent::Enter if (self.is_known)(&join(name), is_link) => self.passed_known = true,
                 Descent::Enter if is_link => self.links.push_back((join(name), depth + 1)),
                 Descent::Enter => self.folder(&join(name), depth + 1),
                 Descent::Pass => {}

@@ -1,88 +1,172 @@
-//! Whether the sources have changed, from metadata alone.
+//! Whether the sources have changed, and where, from metadata alone.
 //!
-//! Files are stamped for edits, and folders for files that come and go. A stamp covers size, inode, and the times of
-//! modification and of status change in nanoseconds; the latter cannot be set back.
+//! Files are stamped for edits, and folders for files that come and go.
 
 use std::ffi::CStr;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::time::{Duration, SystemTime};
 
-use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::stamp::{Folder, MISSING, Stamp};
 
 /// The unit of work of a check.
-const PATHS_PER_BATCH: u32 = 128;
+const PATHS_PER_BATCH: usize = 128;
 /// Fewer batches are checked before a thread would have started.
 const BATCHES_PER_THREAD: usize = 3;
-const MISSING: u64 = 0;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Watch {
     batches: Vec<Batch>,
     /// A stamp was too fresh to show a further edit within the file system's clock tick.
     pub(super) unsettled: bool,
+    /// Some folder can be reached by two paths, and was entered by the first alone.
+    pub(super) has_twins: bool,
+    /// Some skill is not simply the content of one file in the list.
+    pub(super) has_indirect_skills: bool,
     #[serde(skip)]
     previous: Vec<u8>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Batch {
+    /// Its place among the sources.
+    source: usize,
     /// Empty when the paths are absolute.
     root: String,
     /// Each path: how many bytes it shares with the one before, the rest, and a NUL.
+    #[serde(deserialize_with = "in_one_piece")]
     paths: Vec<u8>,
-    count: u32,
-    digest: u64,
+    /// For each path, four bytes of its stamp and four of its claim.
+    #[serde(deserialize_with = "in_one_piece")]
+    marks: Vec<u8>,
+}
+
+fn in_one_piece<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<u8>, D::Error> {
+    <&[u8]>::deserialize(from).map(<[u8]>::to_vec)
+}
+
+/// A batch, and a path's place in it.
+pub(super) type Place = (usize, usize);
+
+/// One watched path.
+#[derive(Clone, Copy)]
+pub(super) struct Row<'a> {
+    pub place: Place,
+    pub source: usize,
+    pub root: &'a str,
+    pub relative: &'a str,
+    /// For a skill's file, a hash of the id that it asks for; else 0.
+    pub claim: u32,
+}
+
+impl Row<'_> {
+    pub fn path(&self) -> PathBuf {
+        Path::new(self.root).join(self.relative).components().collect()
+    }
+}
+
+/// The paths that are not as they were, in the order of the list, each with what is there now.
+pub struct Changes(pub(super) Vec<(Place, Option<Stamp>)>);
+
+impl Changes {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+fn mark_of(stamp: u64) -> [u8; 4] {
+    (stamp as u32).to_le_bytes()
 }
 
 impl Watch {
     /// `relative` is `.` for the root itself.
-    pub(super) fn add(&mut self, root: &str, relative: &str, stamp: u64) {
-        if self.batches.last().is_none_or(|batch| batch.root != root || batch.count == PATHS_PER_BATCH) {
+    pub(super) fn add(&mut self, root: &str, relative: &str, stamp: u64) -> Place {
+        if self.batches.last().is_none_or(|batch| batch.root != root || batch.marks().len() == PATHS_PER_BATCH) {
             self.batches.push(Batch { root: root.to_owned(), ..Batch::default() });
             self.previous.clear();
         }
-        let Some(batch) = self.batches.last_mut() else { return };
+        let last = self.batches.len() - 1;
+        let batch = &mut self.batches[last];
         let shared = relative.bytes().zip(&self.previous).take(255).take_while(|(a, b)| a == *b).count();
         batch.paths.push(shared as u8);
         batch.paths.extend_from_slice(&relative.as_bytes()[shared..]);
         batch.paths.push(0);
-        batch.count += 1;
-        batch.digest = fold(batch.digest, stamp);
+        batch.marks.extend([mark_of(stamp), [0; 4]].as_flattened());
         self.previous = relative.into();
+        (last, batch.marks().len() - 1)
     }
 
-    pub(super) fn add_outside(&mut self, path: &Path, stamp: u64) {
-        self.add("", &path.to_string_lossy(), stamp);
+    pub(super) fn add_outside(&mut self, path: &Path, stamp: u64) -> Place {
+        self.add("", &path.to_string_lossy(), stamp)
     }
 
     pub(super) fn extend(&mut self, other: Watch) {
+        if !other.batches.is_empty() {
+            self.previous = other.previous;
+        }
         self.batches.extend(other.batches);
         self.unsettled |= other.unsettled;
-        self.previous = other.previous;
+        self.has_twins |= other.has_twins;
+        self.has_indirect_skills |= other.has_indirect_skills;
+    }
+
+    /// Says whose paths these are.
+    pub(super) fn of_source(mut self, source: usize) -> Watch {
+        self.batches.iter_mut().for_each(|batch| batch.source = source);
+        self
+    }
+
+    fn mark(&mut self, (batch, row): Place, offset: usize, mark: [u8; 4]) {
+        let marks = self.batches.get_mut(batch).and_then(|batch| batch.marks.as_chunks_mut::<8>().0.get_mut(row));
+        marks.into_iter().for_each(|marks| marks[offset..][..4].copy_from_slice(&mark));
+    }
+
+    pub(super) fn claim(&mut self, place: Place, claim: u32) {
+        self.mark(place, 4, claim.to_le_bytes());
+    }
+
+    /// Takes the changes as seen.
+    pub(super) fn accept(&mut self, changes: &Changes) {
+        for (place, stamp) in &changes.0 {
+            self.mark(*place, 0, mark_of(stamp.map_or(MISSING, |stamp| stamp.hash())));
+            self.unsettled |= stamp.is_some_and(|stamp| !stamp.settles_in(std::time::SystemTime::now()).is_zero());
+        }
+    }
+
+    pub fn has_a_file_for_each_skill(&self) -> bool {
+        !self.has_indirect_skills && !self.batches.is_empty()
     }
 
     /// `None` if the list is damaged.
-    pub(super) fn paths(&self) -> Option<Vec<PathBuf>> {
-        let mut paths = Vec::new();
-        for batch in &self.batches {
-            let root = Path::new(&batch.root);
-            batch.each_path(|path| paths.push(root.join(&*path.to_string_lossy()).components().collect()))?;
-        }
-        Some(paths)
+    pub(super) fn each_row(&self, mut visit: impl FnMut(Row)) -> Option<()> {
+        self.batches.iter().enumerate().try_for_each(|(number, batch)| {
+            batch.each_path(|row, path, [.., a, b, c, d]| {
+                let (source, root, claim) = (batch.source, batch.root.as_str(), u32::from_le_bytes([a, b, c, d]));
+                visit(Row { place: (number, row), source, root, relative: path.to_str().unwrap_or_default(), claim });
+            })
+        })
     }
 
     pub fn is_unchanged(&self) -> bool {
-        let (next, changed) = (AtomicUsize::new(0), AtomicBool::new(self.unsettled));
-        let check = || {
-            while let Some(batch) = self.batches.get(next.fetch_add(1, Ordering::Relaxed)) {
-                if changed.load(Ordering::Relaxed) || batch.digest_now() != Some(batch.digest) {
-                    changed.store(true, Ordering::Relaxed);
-                    return;
-                }
-            }
+        self.changes(0).is_some()
+    }
+
+    /// `None` if there are more than `most`, or if it cannot be told.
+    pub fn changes(&self, most: usize) -> Option<Changes> {
+        let (next, given_up, changes) = (AtomicUsize::new(0), AtomicBool::new(self.unsettled), Mutex::new(Vec::new()));
+        let check_next = || {
+            let number = next.fetch_add(1, Ordering::Relaxed);
+            let batch = self.batches.get(number).filter(|_| !given_up.load(Ordering::Relaxed))?;
+            let within_limit = batch.changes().zip(changes.lock().ok()).is_some_and(|(found, mut changes)| {
+                changes.extend(found.into_iter().map(|(row, stamp)| ((number, row), stamp)));
+                changes.len() <= most
+            });
+            given_up.fetch_or(!within_limit, Ordering::Relaxed);
+            Some(())
         };
+        let check = || while check_next().is_some() {};
         let wanted = (self.batches.len() / BATCHES_PER_THREAD).min(4);
         let threads =
             if wanted > 1 { std::thread::available_parallelism().map_or(1, usize::from).min(wanted) } else { 1 };
@@ -93,140 +177,38 @@ impl Watch {
             }
             check();
         });
-        !changed.into_inner()
+        let mut changes = changes.into_inner().ok().filter(|_| !given_up.into_inner())?;
+        changes.sort_unstable_by_key(|(place, _)| *place);
+        Some(Changes(changes))
     }
 }
 
 impl Batch {
-    fn each_path(&self, mut visit: impl FnMut(&CStr)) -> Option<()> {
+    fn marks(&self) -> &[[u8; 8]] {
+        self.marks.as_chunks().0
+    }
+
+    fn each_path(&self, mut visit: impl FnMut(usize, &CStr, [u8; 8])) -> Option<()> {
         let (mut path, mut rest) = (Vec::new(), self.paths.as_slice());
-        while let Some((&shared, tail)) = rest.split_first() {
+        for (row, marks) in self.marks().iter().enumerate() {
+            let (&shared, tail) = rest.split_first()?;
             let (suffix, after) = tail.split_at(tail.iter().position(|&byte| byte == 0)? + 1);
             path.truncate(shared.into());
             path.extend_from_slice(suffix);
-            visit(CStr::from_bytes_with_nul(&path).ok()?);
+            visit(row, CStr::from_bytes_with_nul(&path).ok()?, *marks);
             rest = after;
         }
         Some(())
     }
 
-    fn digest_now(&self) -> Option<u64> {
-        let (folder, mut digest) = (platform::Folder::open(&self.root)?, 0);
-        self.each_path(|path| digest = fold(digest, folder.stamp(path).map_or(MISSING, |stamp| stamp.hash())))?;
-        Some(digest)
-    }
-}
-
-fn fold(digest: u64, stamp: u64) -> u64 {
-    xxh3_64_with_seed(&stamp.to_le_bytes(), digest)
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Stamp {
-    /// Device and inode, where the platform has them.
-    pub identity: Option<(u64, u64)>,
-    pub is_folder: bool,
-    size: u64,
-    modified: Duration,
-    changed: Duration,
-}
-
-impl Stamp {
-    /// Follows links. `None` when nothing is there.
-    pub fn of(path: &Path) -> Option<Stamp> {
-        platform::stamp(path)
-    }
-
-    pub fn hash(&self) -> u64 {
-        // The device is left out: its number can change at a reboot.
-        let inode = self.identity.map_or(0, |(_, inode)| inode);
-        let fields = [self.size, inode, self.modified.as_nanos() as u64, self.changed.as_nanos() as u64];
-        xxh3_64_with_seed(fields.map(u64::to_le_bytes).as_flattened(), 0) | 1
-    }
-
-    /// How long until another edit would be sure to get another stamp.
-    pub fn settles_in(&self, now: SystemTime) -> Duration {
-        let tick = Duration::from_millis(if self.changed.subsec_nanos() == 0 { 2_000 } else { 12 });
-        let now = now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        // A time far ahead comes from another machine's clock, and waiting for it would never end.
-        Some(self.changed.saturating_add(tick).saturating_sub(now)).filter(|wait| *wait <= 2 * tick).unwrap_or_default()
-    }
-}
-
-/// A number that changes whenever the file does.
-pub fn stamp_of(path: &Path) -> u64 {
-    Stamp::of(path).map_or(MISSING, |stamp| stamp.hash())
-}
-
-#[cfg(unix)]
-mod platform {
-    use std::ffi::CStr;
-    use std::os::fd::{AsFd, OwnedFd};
-    use std::path::Path;
-    use std::time::Duration;
-
-    use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, Stat};
-
-    use super::Stamp;
-
-    /// An open folder spares the kernel the walk from `/` for every path.
-    pub struct Folder(Option<OwnedFd>);
-
-    impl Folder {
-        pub fn open(root: &str) -> Option<Folder> {
-            if root.is_empty() {
-                return Some(Folder(None));
+    fn changes(&self) -> Option<Vec<(usize, Option<Stamp>)>> {
+        let (folder, mut changes) = (Folder::open(&self.root)?, Vec::new());
+        self.each_path(|row, path, marks| {
+            let stamp = folder.stamp(path);
+            if !marks.starts_with(&mark_of(stamp.map_or(MISSING, |stamp| stamp.hash()))) {
+                changes.push((row, stamp));
             }
-            let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-            rustix::fs::open(root, flags, Mode::empty()).ok().map(|folder| Folder(Some(folder)))
-        }
-
-        pub fn stamp(&self, path: &CStr) -> Option<Stamp> {
-            let folder = self.0.as_ref().map_or(CWD, AsFd::as_fd);
-            rustix::fs::statat(folder, path, AtFlags::empty()).ok().map(convert)
-        }
-    }
-
-    pub fn stamp(path: &Path) -> Option<Stamp> {
-        rustix::fs::stat(path).ok().map(convert)
-    }
-
-    #[allow(clippy::unnecessary_cast, reason = "the field types differ between platforms")]
-    fn convert(stat: Stat) -> Stamp {
-        let time = |seconds: i64, nanos: u32| Duration::new(seconds.max(0) as u64, nanos % 1_000_000_000);
-        Stamp {
-            identity: Some((stat.st_dev as u64, stat.st_ino as u64)),
-            is_folder: FileType::from_raw_mode(stat.st_mode).is_dir(),
-            size: stat.st_size as u64,
-            modified: time(stat.st_mtime as i64, stat.st_mtime_nsec as u32),
-            changed: time(stat.st_ctime as i64, stat.st_ctime_nsec as u32),
-        }
-    }
-}
-
-#[cfg(not(unix))]
-mod platform {
-    use std::ffi::CStr;
-    use std::path::{Path, PathBuf};
-    use std::time::SystemTime;
-
-    use super::Stamp;
-
-    pub struct Folder(PathBuf);
-
-    impl Folder {
-        pub fn open(root: &str) -> Option<Folder> {
-            Some(Folder(root.into()))
-        }
-
-        pub fn stamp(&self, path: &CStr) -> Option<Stamp> {
-            stamp(&self.0.join(path.to_str().ok()?))
-        }
-    }
-
-    pub fn stamp(path: &Path) -> Option<Stamp> {
-        let metadata = std::fs::metadata(path).ok()?;
-        let modified = metadata.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        Some(Stamp { identity: None, is_folder: metadata.is_dir(), size: metadata.len(), modified, changed: modified })
+        })?;
+        Some(changes)
     }
 }

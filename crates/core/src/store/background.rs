@@ -34,7 +34,7 @@ struct Job {
     exclude: Vec<String>,
     #[serde(default)]
     aliases: BTreeMap<String, Vec<String>>,
-    exact_tokens: bool,
+    exact_tokens: Option<bool>,
     transient: bool,
     extra_flags: String,
     attempts: u32,

@@ -9,7 +9,7 @@ use super::Store;
 use crate::entry::Entry;
 use crate::error::{Error, Result};
 use crate::files::{self, Durability, Lock};
-use crate::index::{self, Counting, Draft, ExpansionTerms, Index, Provenance, Record, Stopped, Tier, weigh};
+use crate::index::{self, Counting, Draft, ExpansionTerms, Index, Patching, Provenance, Record, Stopped, Tier, weigh};
 use crate::present;
 use crate::progress::OnProgress;
 use crate::source::{self, Registry, Source};
@@ -19,6 +19,8 @@ use crate::{expand, text};
 
 /// Builds of one index take turns, to spare the work. After this long one goes ahead anyway, which is safe.
 const BUILD_PATIENCE: Duration = Duration::from_secs(600);
+/// Of the entries' whole texts, or failing that of their descriptions.
+const BYTES_COUNTED: usize = 1 << 20;
 
 type Expansions = Vec<ExpansionTerms>;
 
@@ -123,14 +125,53 @@ impl Store {
             .ok_or_else(|| self.cannot_build(Stopped::OutOfTime))
     }
 
-    fn counting(&self, effort: Effort) -> Counting {
-        let exact = cfg!(feature = "tokens") && matches!(effort, Effort::Full(_)) && self.settings.index.exact_tokens;
-        if exact { Counting::Exact } else { Counting::Estimate }
+    /// Unless the settings say otherwise, tokens are counted where that takes about a second.
+    fn counting(&self, registry: &Registry, effort: Effort) -> Counting {
+        let is_small = |text: fn(&Entry) -> &str| {
+            registry.entries.iter().map(|entry| text(entry).len()).sum::<usize>() <= BYTES_COUNTED
+        };
+        match self.settings.index.exact_tokens {
+            _ if !cfg!(feature = "tokens") || matches!(effort, Effort::Quick { .. }) => Counting::Estimate,
+            Some(true) => Counting::Exact,
+            None if is_small(|entry| &entry.whole) => Counting::Exact,
+            None if is_small(Entry::summary) => Counting::Listing,
+            _ => Counting::Estimate,
+        }
     }
 
     pub(super) fn records_of(&self, registry: &Registry, earlier: Option<&Index>, effort: Effort) -> Arc<[Record]> {
         let earlier = earlier.and_then(|index| index.records().ok()).unwrap_or_default();
-        index::records_of(&registry.entries, &earlier, self.counting(effort), progress_of(effort)).into()
+        index::records_of(&registry.entries, &earlier, self.counting(registry, effort), progress_of(effort)).into()
+    }
+
+    /// Unreadable pairs cost some recall, and `learn` reports them; failing here would cost every route.
+    pub(super) fn adopted(&self) -> Requests {
+        learned::requests_by_id(&self.folder, self.kind).unwrap_or_default()
+    }
+
+    /// With no model, and none of the fixed texts.
+    pub(super) fn draft<'a>(
+        &'a self,
+        registry: &'a Registry,
+        records: &'a [Record],
+        learned: &'a Requests,
+        effort: Effort<'a>,
+    ) -> Draft<'a> {
+        Draft {
+            kind: self.kind,
+            entries: &registry.entries,
+            records,
+            expansions: &[],
+            learned,
+            aliases: &self.settings.aliases,
+            roots: self.recipe.sources.iter().map(|source| source.path.to_string_lossy().into_owned()).collect(),
+            watch: &registry.watch,
+            provenance: Provenance::default(),
+            patching: Patching::of(self.kind, records.len(), &registry.watch),
+            fixed_texts: Vec::new(),
+            deadline: if let Effort::Quick { deadline } = effort { deadline } else { None },
+            progress: progress_of(effort),
+        }
     }
 
     /// `None` when the deadline passed.
@@ -143,32 +184,23 @@ impl Store {
         effort: Effort,
     ) -> Result<Option<Index>> {
         let fingerprint = self.fingerprint();
-        let (expansions, expansion_pending) = match (&self.recipe.model, effort) {
+        let (expansions, provisional) = match (&self.recipe.model, effort) {
             (None, _) => (Vec::new(), false),
             (Some(model), Effort::Full(progress)) => (expansions_by_model(model, &registry.entries, progress)?, false),
             (Some(_), Effort::Quick { .. }) => self.kept_expansions(records, earlier),
         };
-        // Unreadable pairs cost some recall, and `learn` reports them; failing here would cost every route.
-        let adopted = learned::requests_by_id(&self.folder, self.kind).unwrap_or_default();
+        let (adopted, counting) = (self.adopted(), self.counting(registry, effort));
         let fixed_size = |line: String| {
             let stored = earlier.map(|index| index.size_of(&line)).filter(|size| !size.estimated);
-            let size = stored.unwrap_or_else(|| self.counting(effort).size(&line));
+            let size = stored.unwrap_or_else(|| counting.size(&line));
             (line, size)
         };
         let vanished = registry.vanished.iter().map(|message| text::one_line(message)).collect();
         let draft = Draft {
-            kind: self.kind,
-            entries: &registry.entries,
-            records,
             expansions: &expansions,
-            learned: learned.unwrap_or(&adopted),
-            aliases: &self.settings.aliases,
-            roots: self.recipe.sources.iter().map(|source| source.path.to_string_lossy().into_owned()).collect(),
-            watch: &registry.watch,
-            provenance: Provenance { fingerprint, model: self.recipe.model.clone(), expansion_pending, vanished },
+            provenance: Provenance { fingerprint, model: self.recipe.model.clone(), provisional, vanished },
             fixed_texts: present::fixed_lines(self.kind, &self.wording(None)).into_iter().map(fixed_size).collect(),
-            deadline: if let Effort::Quick { deadline } = effort { deadline } else { None },
-            progress: progress_of(effort),
+            ..self.draft(registry, records, learned.unwrap_or(&adopted), effort)
         };
         match index::build(draft) {
             Ok(index) => Ok(Some(index)),
@@ -189,8 +221,7 @@ impl Store {
             return (Vec::new(), true);
         };
         let mut by_hash: FxHashMap<u64, _> = before.iter().map(|record| record.hash).zip(words).collect();
-        let pending =
-            index.meta().provenance.expansion_pending || records.iter().any(|r| !by_hash.contains_key(&r.hash));
+        let pending = index.meta().provenance.provisional || records.iter().any(|r| !by_hash.contains_key(&r.hash));
         (records.iter().map(|record| by_hash.remove(&record.hash).unwrap_or_default()).collect(), pending)
     }
 

@@ -45,7 +45,7 @@ impl Store {
 
     /// Indexes again if anything has changed, however long that takes: there is no process to leave the work to.
     pub(super) fn held_index(&self) -> Result<Arc<Index>> {
-        match self.in_use().filter(|index| self.check(index, false).is_ok()) {
+        match self.in_use().filter(|index| self.is_current(index, false)) {
             Some(index) => Ok(index),
             None => self.hold(&self.peek_at_registry()?, Effort::Quick { deadline: None }),
         }

@@ -4,6 +4,7 @@ pub mod background;
 mod build;
 mod held;
 mod lookup;
+mod patch;
 mod snapshot;
 mod sweep;
 

@@ -4,10 +4,11 @@ use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::build::Effort;
+use super::patch::{self, Edits};
 use super::{Repair, Store};
 use crate::error::{Action, Error, Result};
 use crate::files::Lock;
-use crate::index::{Index, Record, Unusable};
+use crate::index::{Index, Patching, Record, Unusable};
 use crate::route::Reason;
 use crate::source::Registry;
 use crate::text::Size;
@@ -66,6 +67,24 @@ impl Snapshot {
     }
 }
 
+/// Why there is no current index, and the few edits that are all it lacks.
+pub(super) struct Outdated {
+    why: Unusable,
+    edits: Option<Box<Edits>>,
+}
+
+impl From<Unusable> for Outdated {
+    fn from(why: Unusable) -> Outdated {
+        Outdated { why, edits: None }
+    }
+}
+
+enum Patched {
+    Best(Snapshot),
+    /// Better than a fallback.
+    StandIn(Arc<Index>),
+}
+
 impl Store {
     /// The one way to an index. Blocks are verified as they are read, so damage can show in the middle of `question`,
     /// which then runs again after a repair.
@@ -80,20 +99,31 @@ impl Store {
         }
         let repair = if matches!(need, Need::Index | Need::Verified) { Repair::Wait } else { self.repair };
         let current = self.current(need == Need::Verified || self.repair == Repair::Wait).and_then(|index| {
-            (need >= Need::Verified).then(|| index.verify()).transpose()?;
+            (need >= Need::Verified).then(|| index.verify()).transpose().map_err(Unusable::from)?;
             Ok(index)
         });
-        let unusable = match current.map(|index| answer(self.snapshot_of(index, need, Health::default()))) {
+        let (current, stand_in) = match current {
+            Ok(index) => (Ok(self.snapshot_of(index, need, Health::default())), None),
+            Err(Outdated { why, edits }) => match edits.and_then(|edits| self.patched(*edits, need)) {
+                Some(Patched::Best(snapshot)) => (Ok(snapshot), None),
+                Some(Patched::StandIn(index)) => (Err(why), Some(index)),
+                None => (Err(why), None),
+            },
+        };
+        let unusable = match current.map(answer) {
             Ok(Err(Error::Damaged)) => Unusable::Corrupt,
             Ok(answered) => return answered,
             Err(unusable) => unusable,
         };
-        let snapshot = match need {
+        let mut snapshot = match need {
             Need::Unsaved => {
                 self.snapshot_of(self.trial(&self.peek_at_registry()?, None, None)?, need, Health::default())
             }
             _ => self.recover(unusable, need, repair, started)?,
         };
+        if let Some(index) = stand_in.filter(|index| snapshot.contents.is_err() && index.verify().is_ok()) {
+            snapshot.contents = Ok(index);
+        }
         // Waiting ends without an index only when every source has vanished.
         if need != Need::Answer && snapshot.contents.is_err() {
             return Err(Error::invalid(&self.folder, None, snapshot.health.warnings.join("; ")));
@@ -119,28 +149,50 @@ impl Store {
         let provenance = &index.meta().provenance;
         health.incomplete = !provenance.vanished.is_empty();
         health.warnings.extend(provenance.vanished.iter().cloned());
-        if provenance.expansion_pending && self.repair == Repair::Quick && need == Need::Answer {
+        if provenance.provisional && self.repair == Repair::Quick && need == Need::Answer {
             health.warnings.extend(self.rebuild_in_background());
         }
         Snapshot { contents: Ok(index), health }
     }
 
-    /// The index in use or on disk, if it matches the sources and settings. A `complete` one lacks no expansion.
-    pub(super) fn current(&self, complete: bool) -> Result<Arc<Index>, Unusable> {
-        if let Some(index) = self.in_use().filter(|index| self.check(index, true).is_ok()) {
+    /// The index in use or on disk, if it matches the sources and settings. A `complete` one is as a build leaves it.
+    pub(super) fn current(&self, complete: bool) -> Result<Arc<Index>, Outdated> {
+        let will_do = |index: &Arc<Index>| !(complete && index.is_patched()) && self.is_current(index, true);
+        if let Some(index) = self.in_use().filter(will_do) {
             return Ok(index);
         }
         let index = Index::open(&self.index_path())?;
-        self.check(&index, complete)?;
-        Ok(self.keep(index))
+        self.has_recipe_of(&index, complete).then_some(()).ok_or(Unusable::Stale)?;
+        let watch = index.watch().map_err(Unusable::from)?;
+        let most = if complete || index.meta().patching == Patching::Never { 0 } else { patch::MOST_CHANGES };
+        match watch.changes(most).ok_or(Unusable::Stale)? {
+            changes if changes.is_empty() => Ok(self.keep(index)),
+            changes => Err(Outdated { why: Unusable::Stale, edits: Some(Box::new(Edits { index, watch, changes })) }),
+        }
     }
 
-    pub(super) fn check(&self, index: &Index, complete: bool) -> Result<(), Unusable> {
+    fn has_recipe_of(&self, index: &Index, complete: bool) -> bool {
         let provenance = &index.meta().provenance;
-        let current = !(complete && provenance.expansion_pending)
-            && provenance.fingerprint == self.fingerprint()
-            && index.is_current()?;
-        if current { Ok(()) } else { Err(Unusable::Stale) }
+        !(complete && provenance.provisional) && provenance.fingerprint == self.fingerprint()
+    }
+
+    pub(super) fn is_current(&self, index: &Index, complete: bool) -> bool {
+        self.has_recipe_of(index, complete) && index.is_current() == Ok(true)
+    }
+
+    fn patched(&self, edits: Edits, need: Need) -> Option<Patched> {
+        let may_patch = need <= Need::Index && self.repair == Repair::Quick && self.settings.index.repair_budget_ms > 0;
+        let was = edits.index.meta().patching;
+        let (index, read) = may_patch.then(|| self.patch(edits))??;
+        match (index.meta().patching, need) {
+            (Patching::Rough, Need::Index) => None,
+            // It is small enough that a rebuild may well fit.
+            (Patching::Rough, _) if was == Patching::Exact => Some(Patched::StandIn(Arc::new(index))),
+            _ => {
+                let health = Health { warnings: skipped_files(&read, false), ..Health::default() };
+                Some(Patched::Best(self.snapshot_of(self.keep(index), need, health)))
+            }
+        }
     }
 
     pub(super) fn in_use(&self) -> Option<Arc<Index>> {
