@@ -1,135 +1,21 @@
-"""The four hosts: how each is installed at its pinned version, pointed at the mock, and run for one turn."""
+"""Each host: how it is pointed at the mock, and what its command line and requests look like."""
 
 from __future__ import annotations
 
+import atexit
 import json
 import re
-import shutil
+import socket
 import subprocess
 import sys
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
-from typing import ClassVar
 
-from mock_model import Call, Json, MockModel, Request, Step, strings
-
-TURN_SECONDS = 300
-
-
-def write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
-
-
-def merge_json(path: Path, addition: Json) -> None:
-    settings = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
-    write(path, json.dumps(settings | addition, indent=2))
-
-
-def append(path: Path, text: str) -> None:
-    write(path, path.read_text(encoding="utf-8") + text)
-
-
-class Agent(ABC):
-    """One host in a throwaway home, with an emptied environment."""
-
-    name: ClassVar[str]
-    version: ClassVar[str]
-    package: ClassVar[str]
-    program: ClassVar[str]
-    skills_folder: ClassVar[str]
-    project_folder: ClassVar[str]
-    listing_pattern: ClassVar[str]
-    name_pattern: ClassVar[str]
-    summary_mark: ClassVar[str]
-
-    def __init__(self, cache: Path, root: Path, model: MockModel, router: Path | None = None) -> None:
-        self.executable = str(next(self.folder(cache).glob(self.program)))
-        self.home, self.work, self.model = root / "home", root / "work", model
-        self.started = False
-        tools = root / "bin"
-        for folder in (self.home, self.work, tools):
-            folder.mkdir(parents=True)
-        if node := shutil.which("node"):
-            (tools / "node").symlink_to(node)
-        if router:
-            shutil.copy(router, tools / "skillroute")
-        self.env = {"HOME": str(self.home), "PATH": f"{tools}:/usr/bin:/bin", "LANG": "C.UTF-8"}
-        self.configure(model.url)
-
-    @classmethod
-    def folder(cls, cache: Path) -> Path:
-        return cache / f"{cls.name}-{cls.version}"
-
-    @classmethod
-    def fetch(cls, cache: Path) -> None:
-        """Installs the pinned version into `cache`, unless it is there."""
-        folder = cls.folder(cache)
-        if not any(folder.glob(cls.program)):
-            for command in cls.fetch_commands(folder):
-                subprocess.run(command, check=True, stdout=sys.stderr)
-
-    @classmethod
-    def fetch_commands(cls, folder: Path) -> list[list[str]]:
-        flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--prefix", str(folder)]
-        return [["npm", "install", *flags, f"{cls.package}@{cls.version}"]]
-
-    @abstractmethod
-    def configure(self, url: str) -> None:
-        """Points the host at the mock and turns off its calls home."""
-
-    @abstractmethod
-    def arguments(self, prompt: str) -> list[str]:
-        """The command line of one turn, continuing the conversation once it has started."""
-
-    @abstractmethod
-    def shell(self, command: str) -> Call:
-        """The host's tool call that runs a command."""
-
-    @abstractmethod
-    def fixed_part(self, body: Json) -> object:
-        """The system prompt and tool list, which a prompt cache needs unchanged."""
-
-    @abstractmethod
-    def compact(self) -> None:
-        """Has the host summarise its history, now or in the next turn."""
-
-    def add_skills(self, skills: Iterable[Json]) -> None:
-        for skill in skills:
-            head = f"---\nname: {skill['id']}\ndescription: {json.dumps(skill['description'], ensure_ascii=False)}\n---"
-            write(self.home / self.skills_folder / skill["id"] / "SKILL.md", f"{head}\n\n{skill['body']}\n")
-
-    def run(self, command: Sequence[str], stdin: str = "") -> str:
-        done = subprocess.run(
-            command,
-            env=self.env,
-            cwd=self.work,
-            input=stdin,
-            capture_output=True,
-            text=True,
-            timeout=TURN_SECONDS,
-            check=False,
-        )
-        if done.returncode != 0:
-            raise RuntimeError(f"{command[:3]} exited with {done.returncode}:\n{done.stdout}\n{done.stderr}")
-        return done.stdout
-
-    def turn(self, prompt: str, steps: Sequence[Step] = ()) -> list[Request]:
-        """Sends one prompt and returns the requests that the host made for it."""
-        self.model.begin(steps)
-        output = self.run([self.executable, *self.arguments(prompt)])
-        self.started = True
-        if not self.model.requests:
-            raise RuntimeError(f"{self.name} sent no request:\n{output}")
-        return self.model.requests
-
-    def listing(self, request: Request) -> str:
-        """The host's own skill listing, wherever the request carries it."""
-        found = (re.search(self.listing_pattern, text, re.DOTALL) for text in strings(request.body))
-        return "".join(match[0] for match in found if match)
+from agent import TURN_SECONDS, Agent, merge_json, npm_install, write
+from mock_model import Call, Json, Request, Step
 
 
 class Hermes(Agent):
@@ -268,4 +154,139 @@ class Gemini(Agent):
         merge_json(self.home / ".gemini/settings.json", {"model": {"compressionThreshold": 0.0001}})
 
 
-AGENTS: dict[str, type[Agent]] = {agent.name: agent for agent in (Hermes, ClaudeCode, Codex, Gemini)}
+class Pi(Agent):
+    name, version, package = "pi", "1.10.0", "@earendil-works/pi-coding-agent"
+    program = "node_modules/.bin/pi"
+    needs_new_node = True
+    skills_folder, project_folder = ".pi/agent/skills", ".pi/skills"
+    name_pattern = r"<name>(.*)</name>"
+    summary_mark = "The conversation history before this point was compacted"
+    listing_pattern = r"<skills>.*</skills>"
+
+    def configure(self, url: str) -> None:
+        self.env |= {"PI_OFFLINE": "1"}
+        provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy"}
+        models = [{"id": "mock", "contextWindow": 1_000_000}]
+        merge_json(self.home / ".pi/agent/models.json", {"providers": {"mock": {**provider, "models": models}}})
+        merge_json(self.home / ".pi/agent/settings.json", {"defaultProvider": "mock", "defaultModel": "mock"})
+
+    def arguments(self, prompt: str) -> list[str]:
+        return [*(["-c"] if self.started else []), "-p", "--", prompt]
+
+    def shell(self, command: str) -> Call:
+        return Call("bash", {"command": command})
+
+    def fixed_part(self, body: Json) -> object:
+        return [message for message in body["messages"] if message["role"] in ("system", "developer")], body["tools"]
+
+    def compact(self) -> None:
+        merge_json(self.home / ".pi/agent/settings.json", {"compaction": {"keepRecentTokens": 1}})
+        self.turn("Go on.", [lambda _: replace(self.shell("true"), context_tokens=990_000)])
+
+
+class OpenCode(Agent):
+    name, version, package = "opencode", "1.19.5", "opencode-ai"
+    program = "node_modules/opencode-*/bin/opencode"
+    skills_folder, project_folder = ".config/opencode/skills", ".opencode/skills"
+    name_pattern = r"<name>(.*)</name>"
+    summary_mark = "What did we do so far?"
+    listing_pattern = r"Skills provide specialized.*</available_skills>"
+
+    @classmethod
+    def fetch_commands(cls, folder: Path) -> list[list[str]]:
+        """Its `skill` tool needs ripgrep, which it would download."""
+        return [npm_install(folder, f"{cls.package}@{cls.version}", "@vscode/ripgrep@1.18.0")]
+
+    def configure(self, url: str) -> None:
+        self.env |= {f"OPENCODE_DISABLE_{what}": "1" for what in ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS")}
+        (self.home.parent / "bin/rg").symlink_to(next(Path(self.executable).parents[2].glob("@vscode/*/bin/rg")))
+        own = self.home / ".config/opencode"
+        # With any plugin it would wait for npm to fetch these types, which no plugin of ours imports.
+        (own / "node_modules").mkdir(parents=True)
+        merge_json(own / "package-lock.json", {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}})
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{url}/v1", "apiKey": "dummy"},
+            "models": {"mock": {"limit": {"context": 1_000_000, "output": 8_000}}},
+        }
+        schema = "https://opencode.ai/config.json"
+        merge_json(own / "opencode.json", {"$schema": schema, "provider": {"mock": provider}, "model": "mock/mock"})
+
+    def arguments(self, prompt: str) -> list[str]:
+        return ["run", "--dir", str(self.work), *(["-c"] if self.started else []), "--", prompt]
+
+    def shell(self, command: str) -> Call:
+        return Call("bash", {"command": command, "description": "A command"})
+
+    def fixed_part(self, body: Json) -> object:
+        return body["messages"][0], body["tools"]
+
+    def compact(self) -> None:
+        self.turn("Go on.", [lambda _: replace(self.shell("true"), context_tokens=999_000)])
+
+
+class OpenClaw(Agent):
+    name, version, package = "openclaw", "2026.9.6", "openclaw"
+    program = "node_modules/.bin/openclaw"
+    needs_new_node = True
+    # It works in a workspace of its own, wherever it is started.
+    skills_folder, project_folder = ".openclaw/skills", ""
+    name_pattern = r"<name>(.*)</name>"
+    summary_mark = "The conversation history before this point was compacted"
+    listing_pattern = r"## Skills\n.*</available_skills>"
+    conversation = 0
+    gateway: subprocess.Popen[bytes] | None = None
+
+    def configure(self, url: str) -> None:
+        (self.home.parent / "bin/openclaw").symlink_to(self.executable)
+        self.env |= {"OPENCLAW_NO_RESPAWN": "1", "OPENCLAW_DISABLE_BONJOUR": "1", "TMPDIR": str(self.work)}
+        self.env["NODE_COMPILE_CACHE"] = str(Path(self.executable).parents[2] / "compiled")
+        with socket.create_server(("127.0.0.1", 0)) as unused:
+            self.port = unused.getsockname()[1]
+        provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy"}
+        models = [{"id": "mock", "name": "mock", "contextWindow": 1_000_000}]
+        settings = {
+            "models": {"providers": {"mock": {**provider, "models": models}}},
+            "agents": {"defaults": {"model": {"primary": "mock/mock"}, "heartbeat": {"every": "0m"}}},
+            "gateway": {"mode": "local", "port": self.port, "auth": {"mode": "token", "token": "dummy"}},
+            "update": {"checkOnStart": False},
+        }
+        merge_json(self.home / ".openclaw/openclaw.json", settings)
+        atexit.register(self.stop)
+
+    def turn(self, prompt: str, steps: Sequence[Step] = ()) -> list[Request]:
+        """Through its gateway, as people run it."""
+        if not self.gateway:
+            log, deadline = self.home.parent / "gateway.log", time.monotonic() + TURN_SECONDS
+            with log.open("wb") as output:
+                command = [self.executable, "gateway", "run"]
+                self.gateway = subprocess.Popen(command, env=self.env, cwd=self.work, stdout=output, stderr=output)
+            while not re.search(rb"\] ready", log.read_bytes()):
+                if self.gateway.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"OpenClaw's gateway did not start:\n{log.read_text(encoding='utf-8')}")
+                time.sleep(0.5)
+        return super().turn(prompt, steps)
+
+    def stop(self) -> None:
+        if self.gateway:
+            self.gateway.terminate()
+            self.gateway.wait(TURN_SECONDS)
+            self.gateway = None
+
+    def arguments(self, prompt: str) -> list[str]:
+        self.conversation += not self.started
+        return ["agent", "--session-id", f"chat-{self.conversation}", f"--message={prompt}"]
+
+    def shell(self, command: str) -> Call:
+        return Call("exec", {"command": command})
+
+    def fixed_part(self, body: Json) -> object:
+        return body["messages"][0], body["tools"]
+
+    def compact(self) -> None:
+        self.run([self.executable, "sessions", "compact", f"agent:main:explicit:chat-{self.conversation}"])
+
+
+AGENTS: dict[str, type[Agent]] = {
+    agent.name: agent for agent in (Hermes, ClaudeCode, Codex, Gemini, Pi, OpenCode, OpenClaw)
+}

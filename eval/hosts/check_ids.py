@@ -3,16 +3,16 @@
 
 from __future__ import annotations
 
-import argparse
 import re
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from agents import AGENTS, Agent
+from agent import Agent
+from agents import AGENTS
+from command_line import new_parser, prepare
 from homes import FURNISH, skill
-from isolation import enter_loopback_namespace
 from mock_model import MockModel
 from scenario import unnamed
 from wiring import expected_saving, install, is_fair, router
@@ -21,11 +21,12 @@ from wiring import expected_saving, install, is_fair, router
 OURS = re.compile("Looks after|Runs |Has no name|Tidy ")
 # Its author has asked that no model start it. We heed that in the hosts that do not.
 MANUAL = "manual"
+BUILT_IN = {"gemini": {"skill-creator", "antigravity-support"}, "opencode": {"customize-opencode"}}
 
 
 def listed_ids(agent: Agent, listing: str) -> set[str]:
     lines = [line for line in listing.splitlines() if agent.name != "claude-code" or OURS.search(line)]
-    built_in = {"skill-creator", "antigravity-support"} if agent.name == "gemini" else set()
+    built_in = BUILT_IN.get(agent.name, set())
     return set(re.findall(agent.name_pattern, "\n".join(lines), re.MULTILINE)) - built_in - {MANUAL}
 
 
@@ -53,6 +54,7 @@ def faults(agent: Agent) -> Iterator[str]:
 
     skill(agent.home / agent.skills_folder / "added-later")
     later = {"added-later"}
+    agent.stop()
     if agent.project_folder:
         agent.work = agent.home.parent / "another"
         skill(agent.work / agent.project_folder / "another-project")
@@ -62,19 +64,13 @@ def faults(agent: Agent) -> Iterator[str]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("router", type=Path, help="the skillroute binary")
-    parser.add_argument("--cache", type=Path, default=Path("target/hosts"), help="where the hosts are installed")
-    parser.add_argument("--host", action="append", choices=AGENTS, help="only this host; repeatable")
+    parser = new_parser(__doc__)
     parser.add_argument("--keep", type=Path, help="a new folder, for the hosts' homes")
     options = parser.parse_args()
-    hosts, cache, binary = options.host or list(AGENTS), options.cache.resolve(), options.router.resolve(strict=True)
-    for host in hosts:
-        AGENTS[host].fetch(cache)
-    enter_loopback_namespace()
+    hosts = prepare(options)
     with tempfile.TemporaryDirectory() as scratch:
         root, model = (options.keep or Path(scratch)).resolve(), MockModel()
-        agents = (AGENTS[host](cache, root / host, model, binary) for host in hosts)
+        agents = (AGENTS[host](options.cache, root / host, model, options.router) for host in hosts)
         failed = [f"FAILED {agent.name}: {fault}" for agent in agents for fault in faults(agent)]
     print("\n".join(failed) or "Every id agrees.")
     return 1 if failed else 0

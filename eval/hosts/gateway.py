@@ -6,7 +6,8 @@ import json
 import sys
 from pathlib import Path
 
-from agents import Agent, Codex, append, merge_json
+from agent import Agent, append, merge_json
+from agents import Codex
 from mock_model import Call, Json, Request
 from scenario import always
 from wiring import install
@@ -28,17 +29,27 @@ def add_server(agent: Agent, tools: Path) -> None:
         lines = [f"{key} = {json.dumps(value)}" for key, value in server.items()]
         lines += ["required = true", 'default_tools_approval_mode = "approve"']
         append(agent.home / ".codex/config.toml", "\n".join(["\n[mcp_servers.github]", *lines, ""]))
+    elif agent.name == "pi":
+        merge_json(agent.home / ".pi/agent/mcp.json", {"mcpServers": {"github": server}})
+    elif agent.name == "opencode":
+        local = {"type": "local", "command": [sys.executable, *arguments]}
+        merge_json(agent.home / ".config/opencode/opencode.json", {"mcp": {"github": local}})
+    elif agent.name == "openclaw":
+        merge_json(agent.home / ".openclaw/openclaw.json", {"mcp": {"servers": {"github": server}}})
     else:
         merge_json(agent.home / ".gemini/settings.json", {"mcpServers": {"github": {**server, "trust": True}}})
 
 
 def prefix(agent: Agent, server: str) -> str:
-    return f"mcp_{server}_" if agent.name == "gemini" else f"mcp__{server}__"
+    unusual = {"gemini": f"mcp_{server}_", "opencode": f"{server}_", "openclaw": f"{server}__"}
+    return unusual.get(agent.name, f"mcp__{server}__")
 
 
 def bridge_call(agent: Agent, tool: str, arguments: Json) -> Call:
     if agent.name == "codex":
         return Codex.script(prefix(agent, "skillroute") + tool, arguments)
+    if agent.name == "openclaw":
+        return Call("tool_call", {"id": prefix(agent, "skillroute") + tool, "args": arguments})
     return Call(prefix(agent, "skillroute") + tool, arguments)
 
 
@@ -61,6 +72,7 @@ def measure_gateway(agent: Agent, tools: Path) -> Json:
         bridge_call(agent, "call", {"id": "github/get_me", "arguments": {}}),
     ]
     routed = agent.turn(QUESTION, [always(call) for call in steps])
+    agent.stop()
     return {
         "native_bytes": len(native.raw),
         "native_schema_bytes": schema_bytes(native, prefix(agent, "github")),

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from agents import Agent, append, merge_json, write
+from agent import Agent, append, merge_json, write
 from mock_model import Json
 
 
@@ -158,9 +158,75 @@ def gemini(agent: Agent) -> None:
     skills(agent.work, ".gemini/skills/release", ".agents/skills/deploy")
 
 
+def pi(agent: Agent) -> None:
+    own = agent.home / ".pi/agent"
+    skills(own / "skills", "kiln", "kiln/inner", "a/b/deep", "off", "by-path", "back-on", "old/one", ".drafts/sketch")
+    skill(own / "skills/folder", name="renamed")
+    skill(own / "skills/manual", "disable-model-invocation: true")
+    write(own / "skills/loose.md", "---\nname: loose\ndescription: Looks after the loose ends\n---\nSteps.\n")
+    write(own / "skills/README.md", "My skills.\n")
+    write(own / "skills/bare/SKILL.md", "Do it.\n")
+    skills(agent.home, ".agents/skills/shared", ".agents/skills/kiln", "team/named", ".claude/skills/unread")
+    skills(own / "npm/node_modules/@farm/kit", "skills/usual")
+    merge_json(own / "npm/node_modules/@farm/kit/package.json", {"name": "@farm/kit", "version": "1.0.0"})
+    skills(agent.home / "pack", "more/declared", "skills/undeclared")
+    merge_json(agent.home / "pack/package.json", {"name": "pack", "pi": {"skills": ["./more"]}})
+    listed = ["~/team", "!off", "!back-*", "+skills/back-on", "-skills/by-path/SKILL.md", "!skills/old/**"]
+    packages = ["npm:@farm/kit@1.0.0", "../../pack"]
+    merge_json(own / "settings.json", {"skills": listed, "packages": packages, "defaultProjectTrust": "always"})
+    skills(agent.work, ".agents/skills/release", ".pi/skills/above")
+    write(agent.work / ".git/HEAD", "ref: refs/heads/main\n")
+    agent.work /= "sub"
+    skills(agent.work, ".pi/skills/nearer", "tools/pointed")
+    merge_json(agent.work / ".pi/settings.json", {"skills": ["../tools"]})
+
+
+def opencode(agent: Agent) -> None:
+    own = agent.home / ".config/opencode"
+    skills(own, "skills/kiln", "skills/kiln/inner", "skill/singular", "skills/off-one", "skills/off-not")
+    skill(own / "skills/folder", name="renamed")
+    skill(own / "skills/manual", "disable-model-invocation: true")
+    write(own / "skills/nameless/SKILL.md", "---\ndescription: Has no name\n---\nSteps go here.\n")
+    skills(agent.home, ".claude/skills/a/deep", ".agents/skills/shared", ".opencode/skills/dotted", "team/named")
+    rules = '"permission": {"skill": {"off-*": "deny", "off-not": "allow"}}'
+    write(own / "opencode.jsonc", f'{{\n  // mine\n  {rules},\n  "skills": {{"paths": ["~/team"]}},\n}}\n')
+    skills(agent.work, ".claude/skills/release", ".agents/skills/deploy")
+    agent.work /= "sub"
+    skills(agent.work, ".agents/skills/nearer")
+
+
+def openclaw(agent: Agent) -> None:
+    own = agent.home / ".openclaw"
+    skills(own / "skills", "kiln", "kiln/inner", "a/b/deep", "off", "github")
+    skill(own / "skills/folder", name="renamed")
+    skill(own / "skills/manual", "disable-model-invocation: true")
+    gates: dict[str, Json] = {
+        "has-shell": {"requires": {"bins": ["sh"], "anyBins": ["absent", "ls"]}},
+        "lacks-program": {"requires": {"bins": ["sh", "absent"]}},
+        "always": {"always": True, "requires": {"bins": ["absent"]}},
+        "elsewhere": {"always": True, "os": ["win32"]},
+        "has-key": {"primaryEnv": "FARM_KEY", "requires": {"env": ["FARM_KEY"]}},
+        "lacks-key": {"requires": {"env": ["BARN_KEY"]}},
+        "has-setting": {"requires": {"config": ["gateway.port"]}},
+        "lacks-setting": {"requires": {"config": ["channels.slack"]}},
+        "off-by-key": {"skillKey": "other-key"},
+    }
+    for name, gate in gates.items():
+        skill(own / "skills" / name, f"metadata: {json.dumps({'openclaw': gate})}")
+    skills(agent.home, ".agents/skills/shared", "team/named", "desk/skills/kiln", "desk/.agents/skills/release")
+    entries = {"off": {"enabled": False}, "other-key": {"enabled": False}, "has-key": {"apiKey": "dummy"}}
+    merge_json(own / "skills.json", {"load": {"extraDirs": ["~/team"]}, "entries": entries})
+    settings = json.loads((own / "openclaw.json").read_bytes())
+    settings["agents"]["defaults"]["workspace"] = "~/desk"
+    write(own / "openclaw.json", "// mine\n{skills: {$include: './skills.json'}," + json.dumps(settings, indent=2)[1:])
+
+
 FURNISH: dict[str, Callable[[Agent], None]] = {
     "hermes": hermes,
     "claude-code": claude_code,
     "codex": codex,
     "gemini": gemini,
+    "pi": pi,
+    "opencode": opencode,
+    "openclaw": openclaw,
 }

@@ -5,14 +5,16 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
-from agents import Agent, write
+from agent import Agent, write
 from gateway import schema_bytes
 from mock_model import Call, Json, Request
 from scenario import Library, Turn, always, delegate, find_and_load, is_described, is_loaded, unnamed
 from wiring import expected_saving, install, ledger, router
 
 NewAgent = Callable[[str], Agent]
+WITH_JAVASCRIPT_PLUGIN = ("pi", "opencode", "openclaw")
 # Gemini CLI cuts a command's output at 40,000 characters. This has 60,000.
 LONG_SKILL = {
     "id": "long-voyage",
@@ -31,7 +33,10 @@ class Run:
 
     @classmethod
     def hold(cls, agent: Agent, turns: list[Turn]) -> Run:
-        run = cls(agent, turns, [agent.turn(turn.prompt)[0] for turn in turns])
+        run = cls(agent, turns, [])
+        for half in (turns[: len(turns) // 2], turns[len(turns) // 2 :]):
+            run.requests += [agent.turn(turn.prompt)[0] for turn in half]
+            agent.stop()
         kept = {"prompts": [turn.prompt for turn in turns], "requests": [it.raw.decode() for it in run.requests]}
         write(agent.home.parent.with_suffix(".json"), json.dumps(kept))
         return run
@@ -124,11 +129,39 @@ def long_skill_arrives_whole(agent: Agent) -> bool:
     return all(line in requests[-1].text for line in LONG_SKILL["body"].splitlines())
 
 
+def files_of(agent: Agent) -> dict[Path, bytes]:
+    """Without the index folder, which `uninstall` keeps."""
+    files = (path for path in agent.home.rglob("*") if path.is_file() and ".local/share" not in path.as_posix())
+    return {path: path.read_bytes() for path in files}
+
+
+def survives_failures(agent: Agent, before: dict[Path, bytes]) -> dict[str, bool]:
+    """Breaks the router under a JavaScript plugin, deletes it, and uninstalls it. `before` is the home without it."""
+    binary = agent.home.parent / "bin/skillroute"
+    sound = agent.turn("Carry on.")[0]
+    aside = binary.rename(binary.with_name("aside"))
+    binary.symlink_to("/bin/false")
+    broken = agent.turn("Carry on.")[0]
+    binary.unlink()
+    alone = agent.turn("Carry on.")[0]
+    aside.rename(binary)
+    agent.stop()
+    router(agent, "uninstall", agent.name)
+    after = files_of(agent)
+    is_ours = any("skillroute" in path.relative_to(agent.home).as_posix() for path in after)
+    return {
+        "a failed hook leaves the system prompt": agent.fixed_part(broken.body) == agent.fixed_part(sound.body),
+        "without the router the listing is the host's": "</skill>\n</available_skills>" in agent.listing(alone),
+        "uninstall restores every byte": before.items() <= after.items() and not is_ours,
+    }
+
+
 def shadow_is_native(agent: Agent, library: Library, native: Run) -> bool:
     """Sizes are compared, since two runs differ in their ids and times."""
     agent.add_skills(library.skills)
     install(agent, "--shadow")
     request = agent.turn(native.turns[0].prompt)[0]
+    agent.stop()
     return len(request.raw) == native.sizes[0] and any(record.get("shadow") for record in ledger(agent))
 
 
@@ -138,6 +171,7 @@ def measure(new_agent: NewAgent, library: Library, turns: list[Turn]) -> Json:
     for each in (plain, agent):
         each.add_skills(library.skills)
     native = Run.kept(plain, turns) or Run.hold(plain, turns)
+    before = files_of(agent)
     expected = expected_saving(install(agent))
     routed = Run.hold(agent, turns)
     names = [skill["id"] for skill in library.skills]
@@ -147,8 +181,14 @@ def measure(new_agent: NewAgent, library: Library, turns: list[Turn]) -> Json:
     result["mid_turn"] = reaches_in_mid_turn(agent, unseen_skill(library, routed.requests[-1]))
     # The only load was the one above.
     result["replay"] = router(agent, "learn", "--host", agent.name, "--dry-run")
+    if agent.name in WITH_JAVASCRIPT_PLUGIN:
+        result["plugin"] = survives_failures(agent, before)
+        install(agent)
     result["after_compaction"] = survives_compaction(agent, names)
-    result["in_subagent"] = reaches_subagent(agent, names)
+    # pi has no subagents.
+    if agent.name != "pi":
+        result["in_subagent"] = reaches_subagent(agent, names)
+    agent.stop()
     if agent.name == "gemini":
         agent.add_skills([LONG_SKILL])
         install(agent)

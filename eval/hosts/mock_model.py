@@ -1,4 +1,4 @@
-"""A scripted model on loopback that speaks the four hosts' APIs and keeps every request."""
+"""A scripted model on loopback that speaks the hosts' APIs and keeps every request."""
 
 from __future__ import annotations
 

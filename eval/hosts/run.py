@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import argparse
 import json
 import shutil
 import sys
@@ -12,16 +11,18 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from agents import AGENTS, Agent
+from agent import Agent
+from agents import AGENTS
+from command_line import new_parser, prepare
 from gateway import measure_gateway
-from isolation import enter_loopback_namespace
 from measure import measure
 from mock_model import Json, MockModel
 from scenario import TURNS, Library
 from wiring import is_fair
 
 MOST_SKILL_BYTES = {"hermes": 0.3, "claude-code": 0.6, "codex": 0.5, "gemini": 0.07}
-SENDS_EVERY_SCHEMA = ("hermes", "gemini")
+MOST_SKILL_BYTES |= {"pi": 0.2, "opencode": 0.2, "openclaw": 0.5}
+SENDS_EVERY_SCHEMA = ("hermes", "gemini", "opencode")
 
 
 def saving(result: Json) -> float:
@@ -34,7 +35,7 @@ def shortfalls(host: str, result: Json) -> Iterator[str]:
         "skill bytes": result["skill_bytes"]["routed"] <= MOST_SKILL_BYTES[host] * result["skill_bytes"]["native"],
         "every name in every request": result["requests_with_every_name"] == TURNS,
         "every name after a compaction": result["after_compaction"],
-        "every name in a subagent": result["in_subagent"],
+        "every name in a subagent": result.get("in_subagent", True),
         "no request grows": result["requests_that_grew"] == 0,
         "stable system prompt and tools": result["stable_prefix"]["routed"],
         "mid-turn load": all(result["mid_turn"].values()),
@@ -46,6 +47,7 @@ def shortfalls(host: str, result: Json) -> Iterator[str]:
             result["expected_saving"], saving(result), result["whole_bytes"]["routed"] / TURNS
         ),
     }
+    checks |= result.get("plugin", {})
     gateway = result["gateway"]
     checks["call through the gateway"] = gateway["search_found_it"] and gateway["call_went_through"]
     if host in SENDS_EVERY_SCHEMA:
@@ -68,19 +70,12 @@ def table_row(host: str, result: Json) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path, help="the folder that holds bench/ and corpus/")
-    parser.add_argument("router", type=Path, help="the skillroute binary")
-    parser.add_argument("--cache", type=Path, default=Path("target/hosts"), help="where the hosts are installed")
-    parser.add_argument("--host", action="append", choices=AGENTS, help="only this host; repeatable")
+    parser = new_parser(__doc__, ("shared", "the folder that holds bench/ and corpus/"))
     parser.add_argument("--seed", type=int, default=1, help="draws the conversation")
     parser.add_argument("--keep", type=Path, help="keeps homes and requests; its runs without the router are reused")
     parser.add_argument("--json", type=Path, help="write every figure here")
     options = parser.parse_args()
-    hosts, cache, binary = options.host or list(AGENTS), options.cache.resolve(), options.router.resolve(strict=True)
-    for host in hosts:
-        AGENTS[host].fetch(cache)
-    enter_loopback_namespace()
+    hosts = prepare(options)
 
     library, model = Library.read(options.shared / "bench/sets/skills/nvidia-skills"), MockModel()
     turns = library.conversation(options.shared / "bench/talk", options.seed)
@@ -93,7 +88,7 @@ def main() -> int:
 
         def new_agent(host: str, label: str) -> Agent:
             shutil.rmtree(root / host / label, ignore_errors=True)
-            return AGENTS[host](cache, root / host / label, model, binary)
+            return AGENTS[host](options.cache, root / host / label, model, options.router)
 
         for host in hosts:
             results[host] = measure(partial(new_agent, host), library, turns)

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents import Agent
+from agent import Agent
 from mock_model import Call, Json, Request, Step
 
 TURNS = 30
@@ -93,6 +93,11 @@ def find_and_load(agent: Agent, skill: Json) -> list[Step]:
             return Call("skill_view", {"name": skill["id"]})
         if agent.name == "claude-code":
             return Call("Skill", {"skill": skill["id"]})
+        if agent.name == "opencode":
+            return Call("skill", {"name": skill["id"]})
+        if agent.name in ("pi", "openclaw"):
+            place = shown(rf"<location>(.*)</location> (?:.*,)?{re.escape(skill['id'])}[,\n]", request)
+            return Call("read", {"path": place.replace("NAME", skill["id"])})
         return agent.shell(f"{command(request)} load {skill['id']}")
 
     return [find, load]
@@ -111,6 +116,12 @@ def delegate(agent: Agent, task: str) -> list[Step]:
         "gemini": [
             Call("invoke_agent", {"agent_name": "generalist", "prompt": task}),
             Call("complete_task", {"result": {"response": "Done."}}),
+        ],
+        "opencode": [Call("task", {"description": "A task", "prompt": task, "subagent_type": "general"})],
+        "openclaw": [
+            Call("tool_call", {"id": "sessions_spawn", "args": {"task": task}}),
+            agent.shell("sleep 9"),
+            agent.shell("sleep 9"),
         ],
     }
     return [always(call) for call in calls[agent.name]]

@@ -7,7 +7,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from agents import Agent
+from agent import Agent
 from mock_model import Json
 
 
@@ -20,6 +20,7 @@ def install(agent: Agent, *options: str) -> str:
     if agent.name == "codex":
         approve_codex_hooks(agent)
         said = router(agent, "install", agent.name, "--yes", *options)
+    agent.stop()
     return said
 
 

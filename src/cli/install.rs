@@ -1,23 +1,27 @@
 //! `skillroute install` and `skillroute uninstall`.
 
 use std::fmt::Write;
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::common::{Global, Refusal};
 use super::output::{self, ProgressLine, grouped};
-use super::site::{SiteArgs, counted, describe_replay};
+use super::site::{OneSite, SiteArgs, counted, describe_replay};
 use crate::host::install::language::MULTILINGUAL_MODEL;
 use crate::host::install::{self, Changes, Mode, Options, Plan};
 use crate::host::servers::Servers;
-use crate::host::{Host, Site};
+use crate::host::{Host, Setup, Site};
 use crate::text::shell_word;
 
 const NOTES_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  skillroute install claude-code --dry-run")]
+#[command(after_help = "Examples:\n  skillroute install\n  skillroute install claude-code --dry-run")]
 pub(super) struct Args {
+    /// Without one, this finds the hosts on this machine and shows what each would save
+    #[arg(required_if_eq_any = [("shadow", "true"), ("live", "true"), ("tools", "true"), ("yes", "true")])]
+    host: Option<Host>,
     #[command(flatten)]
     common: Common,
     /// Change nothing that the model sees, and only record what would have been offered
@@ -37,13 +41,13 @@ pub(super) struct Args {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute uninstall hermes --all-profiles")]
 pub(super) struct UninstallArgs {
+    host: Host,
     #[command(flatten)]
     common: Common,
 }
 
 #[derive(clap::Args)]
 struct Common {
-    host: Host,
     #[command(flatten)]
     site: SiteArgs,
     /// Show the changes as a diff, and make none
@@ -60,7 +64,11 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     }
     let options = Options { shadow: args.shadow, live: args.live, tools: args.tools, model: args.model };
     let folder = std::env::current_dir()?;
-    for setup in args.common.site.setups(args.common.host, global)? {
+    let Some(host) = args.host else {
+        anyhow::ensure!(!args.common.site.is_given(), "--home and --profile need a host; name it after `install`");
+        return survey(&options, &folder, global);
+    };
+    for setup in args.common.site.setups(host, global)? {
         if !args.common.dry_run {
             install::mend(&setup.site)?;
             let progress = ProgressLine::new();
@@ -90,9 +98,31 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     Ok(())
 }
 
+/// Changes nothing. One host's broken settings do not hide the others.
+fn survey(options: &Options, folder: &Path, global: &Global) -> Result<()> {
+    let sites: Vec<Site> = Host::all().map(|host| OneSite::default().site(host)).collect::<Result<_>>()?;
+    let (found, absent): (Vec<&Site>, Vec<&Site>) = sites.iter().partition(|site| site.require().is_ok());
+    for site in &found {
+        let outlook = || -> Result<String> {
+            let setup = Setup::open((*site).clone(), site.wiring(), global.index.as_deref(), global.config.as_deref())?;
+            let next = match setup.wiring.as_ref().map(|wiring| wiring.mode) {
+                None => format!("`skillroute install {}` wires it", site.host.id),
+                Some(Mode::Live) => "It is installed, and `skillroute stats` shows what it saves".to_owned(),
+                Some(_) => format!("Its hook is installed, and `skillroute install {}` goes live", site.host.id),
+            };
+            Ok(format!("{}{next}.\n\n", describe_saving(&Plan::new(&setup, options, folder)?, "\n")))
+        };
+        output::print(&outlook().unwrap_or_else(|error| format!("{}: {error:#}\n\n", title(site))))?;
+    }
+    let absent: Vec<&str> = absent.iter().map(|site| site.host.id).collect();
+    let absent = (!absent.is_empty())
+        .then(|| format!("Not found: {}. For one in another folder, name it and pass --home.\n", absent.join(", ")));
+    output::print(&format!("{}Nothing was changed.\n", absent.unwrap_or_default()))
+}
+
 /// Asks nothing: it only gives back what was there.
-pub(super) fn uninstall(UninstallArgs { common }: UninstallArgs, _global: &Global) -> Result<()> {
-    for site in common.site.sites(common.host)? {
+pub(super) fn uninstall(UninstallArgs { host, common }: UninstallArgs, _global: &Global) -> Result<()> {
+    for site in common.site.sites(host)? {
         (!common.dry_run).then(|| install::mend(&site)).transpose()?;
         let changes = Changes::uninstall(&site)?;
         let mut text = format!("{}\n", title(&site));
@@ -140,9 +170,10 @@ fn list_files(changes: &Changes) -> String {
     changes.summary().iter().map(|(verb, path)| format!("  {verb:<7}{}\n", path.display())).collect()
 }
 
-fn describe(plan: &Plan) -> String {
+/// `gap` follows the title.
+fn describe_saving(plan: &Plan, gap: &str) -> String {
     let (site, native, shrunk) = (&plan.setup.site, plan.sizes.native, plan.sizes.shrunk);
-    let mut text = format!("{}: {}\n\n", title(site), counted(plan.skills, "skill"));
+    let mut text = format!("{}: {}{gap}", title(site), counted(plan.skills, "skill"));
     let _ = writeln!(
         text,
         "Its skill listing takes about {} bytes ({} tokens) of every request, and {} with the catalogue.\nHints add about {} to the average request of a thirty-turn conversation.",
@@ -169,6 +200,11 @@ fn describe(plan: &Plan) -> String {
         text +=
             "The names are over `catalogue.budget_bytes`, so the catalogue has groups, and the agent must search.\n";
     }
+    text
+}
+
+fn describe(plan: &Plan) -> String {
+    let mut text = describe_saving(plan, "\n\n");
     let _ = match &plan.replay {
         Ok(replay) => write!(text, "\n{}", describe_replay(replay)),
         Err(error) => writeln!(text, "\nNo replay was made: {error}."),
@@ -186,7 +222,7 @@ fn describe(plan: &Plan) -> String {
         }
         Mode::Shadow => "In shadow the model sees no change. The hook only records what it would have offered.",
         Mode::Waiting => "This adds the hook. The listing stays whole until the host is sure to run it.",
-        Mode::Live => site.host.when_live,
+        Mode::Live => plan.setup.site.host.when_live,
     };
     let files = list_files(&plan.changes);
     text + &format!(

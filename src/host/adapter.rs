@@ -25,6 +25,8 @@ pub(crate) struct Listed<'a> {
     pub shrunk: bool,
     /// A plugin of ours leaves its name there.
     pub keeps_name: bool,
+    /// The catalogue has neither a line nor a group in the place of that name.
+    pub is_bare: bool,
 }
 
 /// A host's own listing of skills.

@@ -15,7 +15,7 @@ use super::folders::{children, fence_around, main_checkout, repository_of};
 use super::history::{self, Chat};
 use super::servers::{self, Rule, Servers};
 use super::site::Site;
-use super::spec::{Compaction, Home, Hook, HostSpec, Shrink, Skills, Tools, USUAL_EVENTS};
+use super::spec::{Compaction, Home, Hook, HostSpec, SettingsFile, Shrink, Skills, Tools, USUAL_EVENTS};
 use super::wiring::Mode;
 use super::wiring::{Traces, Wiring};
 use crate::context::audit::{Customs, Inventory};
@@ -41,8 +41,8 @@ const MANAGED_FOLDER: &str = match (cfg!(windows), cfg!(target_os = "macos")) {
 pub(super) static SPEC: HostSpec = HostSpec {
     id: "claude-code",
     title: "Claude Code",
-    home: Home { folder: ".claude", on_windows: None, variable: "CLAUDE_CONFIG_DIR", variable_is_parent: false },
-    settings_file: "settings.json",
+    home: Home { folder: ".claude", on_windows: None, variables: &[("CLAUDE_CONFIG_DIR", "")] },
+    settings: SettingsFile::named(&["settings.json"]),
     has_profiles: false,
     shrink: Shrink::NamesOnly,
     when_live: "This adds the hook, has Claude Code list skills by name only, puts a few glosses in rules/, and allows the read-only `skillroute skills claude-code`.",
@@ -71,6 +71,7 @@ pub(super) static SPEC: HostSpec = HostSpec {
         read_by_path: false,
         only_user_starts_manual: true,
         lists_manual: false,
+        cuts_listing: false,
         typed_between: Some(("/", ' ')),
         platform_variable: None,
     },
@@ -261,7 +262,7 @@ impl Adapter for ClaudeCode {
         );
         Ok(Servers {
             file,
-            key: "mcpServers",
+            keys: &["mcpServers"],
             found,
             gateway: json!({"alwaysLoad": true}),
             changes: Vec::new(),

@@ -15,7 +15,7 @@ use super::folders::{children, first_of, is_same, project_folders};
 use super::history::{self, Chat};
 use super::servers::{self, Rule, Servers};
 use super::site::Site;
-use super::spec::{Compaction, Home, Hook, HostSpec, Shrink, Skills, Tools, USUAL_EVENTS};
+use super::spec::{Compaction, Home, Hook, HostSpec, SettingsFile, Shrink, Skills, Tools, USUAL_EVENTS};
 use super::wiring::Mode;
 use super::wiring::{Traces, Wiring};
 use crate::context::audit::Customs;
@@ -41,8 +41,8 @@ const TOOL_TIMEOUT_SECONDS: u64 = 300;
 pub(super) static SPEC: HostSpec = HostSpec {
     id: "codex",
     title: "Codex",
-    home: Home { folder: ".codex", on_windows: None, variable: "CODEX_HOME", variable_is_parent: false },
-    settings_file: "config.toml",
+    home: Home { folder: ".codex", on_windows: None, variables: &[("CODEX_HOME", "")] },
+    settings: SettingsFile::named(&["config.toml"]),
     has_profiles: false,
     shrink: Shrink::OneSwitch,
     when_live: "This adds the hook, and puts the catalogue into your AGENTS.md in place of the listing.",
@@ -67,6 +67,7 @@ pub(super) static SPEC: HostSpec = HostSpec {
         only_user_starts_manual: false,
         // It has a mark of its own for them, which the index does not keep apart from the usual one.
         lists_manual: false,
+        cuts_listing: false,
         typed_between: None,
         platform_variable: None,
     },
@@ -236,7 +237,7 @@ impl Adapter for Codex {
         }
         Ok(Servers {
             file,
-            key: "mcp_servers",
+            keys: &["mcp_servers"],
             found,
             gateway,
             changes: Vec::new(),

@@ -41,7 +41,7 @@ pub(crate) enum HostError {
     #[error("{host} has no folder at {}; run {host} once, or pass its folder with --home", folder.display())]
     NotFound { host: Host, folder: PathBuf },
 
-    #[error("`skills` serves only the folder that {host} itself uses; leave out --home, or set {}", host.home.variable)]
+    #[error("`skills` serves only the folder that {host} itself uses; leave out --home, or set {}", host.home.variables[0].0)]
     OtherSite { host: Host },
 
     #[error("`skills` uses the index and settings that its hook was wired with; leave out --index and --config")]

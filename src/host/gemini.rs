@@ -15,7 +15,7 @@ use super::folders::{children, is_same, project_folders};
 use super::history::{self, Chat};
 use super::servers::{self, GATEWAY, Rule, Servers};
 use super::site::Site;
-use super::spec::{Compaction, EventKind, Home, Hook, HostSpec, Shrink, Skills, Tools};
+use super::spec::{Compaction, EventKind, Home, Hook, HostSpec, SettingsFile, Shrink, Skills, Tools};
 use super::wiring::Mode;
 use super::wiring::{Traces, Wiring};
 use crate::context::audit::{Customs, Inventory};
@@ -42,8 +42,8 @@ const SYSTEM_FOLDER: &str = match (cfg!(windows), cfg!(target_os = "macos")) {
 pub(super) static SPEC: HostSpec = HostSpec {
     id: "gemini",
     title: "Gemini CLI",
-    home: Home { folder: ".gemini", on_windows: None, variable: "GEMINI_CLI_HOME", variable_is_parent: true },
-    settings_file: "settings.json",
+    home: Home { folder: ".gemini", on_windows: None, variables: &[("GEMINI_CLI_HOME", ".gemini")] },
+    settings: SettingsFile::named(&["settings.json"]),
     has_profiles: false,
     shrink: Shrink::Disable,
     when_live: "This adds the hook, moves your skills from the listing into a catalogue in your GEMINI.md, and allows the read-only `skillroute skills gemini`, which serves them. Gemini CLI marks what a command prints as untrusted, so the model may follow such a skill less closely; `pin` those that must be activated natively.",
@@ -78,6 +78,7 @@ pub(super) static SPEC: HostSpec = HostSpec {
         read_by_path: false,
         only_user_starts_manual: false,
         lists_manual: true,
+        cuts_listing: false,
         typed_between: None,
         platform_variable: None,
     },
@@ -216,6 +217,7 @@ impl Adapter for Gemini {
                 path: &path,
                 shrunk: false,
                 keeps_name: false,
+                is_bare: false,
             });
         }
         Listing { lines, framing_bytes: FRAMING_BYTES }
@@ -285,7 +287,7 @@ impl Adapter for Gemini {
             gateway["trust"] = json!(true);
         }
         let changes = allowed.is_array().then(|| Change::add(&["mcp", "allowed"], GATEWAY)).into_iter().collect();
-        Ok(Servers { file, key: "mcpServers", found, gateway, changes, deferral: None })
+        Ok(Servers { file, keys: &["mcpServers"], found, gateway, changes, deferral: None })
     }
 
     fn rules(&self, site: &Site, projects: &[PathBuf], servers: &[&str]) -> Vec<Rule> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use super::adapter::{Adapter, Listed, Listing, counts_in};
@@ -12,11 +12,12 @@ use super::discovery::{Discovery, Place, project_root, root};
 use super::edits::{Manifest, Wanted};
 use super::error::HostError;
 use super::folders::{first_of, project_folders, repository_of};
-use super::history::Chat;
+use super::history::{self, Chat};
+use super::plugin;
 use super::servers::{self, GATEWAY, Rule, Servers};
 use super::site::Site;
-use super::spec::{Compaction, EventKind, Home, Hook, Host, HostSpec, Shrink, Skills, Tools};
-use super::wiring::{Traces, Wiring};
+use super::spec::{Compaction, EventKind, Home, Hook, Host, HostSpec, SettingsFile, Shrink, Skills, Tools};
+use super::wiring::{Mode, Traces, Wiring};
 use crate::context::audit::{Ceiling, Customs, Inventory, Layer, Piece};
 use crate::source::dialect::{Hidden, Layout, ToolsAtHand};
 use crate::source::frontmatter;
@@ -78,11 +79,11 @@ const TOOLSET_SIZES: [(&str, [u64; 3]); 11] = [
 pub(super) static SPEC: HostSpec = HostSpec {
     id: "hermes",
     title: "Hermes",
-    home: Home { folder: ".hermes", on_windows: Some("hermes"), variable: "HERMES_HOME", variable_is_parent: false },
-    settings_file: "config.yaml",
+    home: Home { folder: ".hermes", on_windows: Some("hermes"), variables: &[("HERMES_HOME", "")] },
+    settings: SettingsFile::named(&["config.yaml"]),
     has_profiles: true,
     shrink: Shrink::Plugin,
-    when_live: "This adds a plugin that shortens the listing to names in each request, and passes on hints.",
+    when_live: plugin::WHEN_LIVE,
     hook: Hook {
         events: &[("pre_llm_call", EventKind::Prompt), ("post_tool_call", EventKind::AfterTool)],
         wired: &[],
@@ -103,6 +104,7 @@ pub(super) static SPEC: HostSpec = HostSpec {
         read_by_path: false,
         only_user_starts_manual: false,
         lists_manual: true,
+        cuts_listing: false,
         typed_between: Some(("[IMPORTANT: The user has invoked the \"", '"')),
         platform_variable: Some("HERMES_SESSION_PLATFORM"),
     },
@@ -228,7 +230,7 @@ impl Adapter for Hermes {
     }
 
     fn carrier(&self, site: &Site) -> PathBuf {
-        site.folder.join("plugins").join(PLUGIN).join("catalogue.md")
+        plugin::carrier(&site.folder.join("plugins").join(PLUGIN))
     }
 
     fn wire(&self, site: &Site, wiring: &Wiring) -> Vec<Wanted> {
@@ -288,7 +290,7 @@ impl Adapter for Hermes {
         }
         let deferral =
             Some("Hermes puts MCP tools behind its own search once their schemas reach a tenth of the context");
-        Ok(Servers { file, key: "mcp_servers", found, gateway, changes: Vec::new(), deferral })
+        Ok(Servers { file, keys: &["mcp_servers"], found, gateway, changes: Vec::new(), deferral })
     }
 
     fn rules(&self, site: &Site, _projects: &[PathBuf], servers: &[&str]) -> Vec<Rule> {
@@ -300,9 +302,8 @@ impl Adapter for Hermes {
     }
 
     fn traces(&self, site: &Site) -> Traces {
-        let router = config::read_or_empty(&site.folder.join("plugins").join(PLUGIN).join("router.json"));
-        let hook = serde_json::from_value::<Vec<String>>(router["command"].clone()).ok();
-        Traces { is_installed: hook.is_some(), hook, ..Traces::default() }
+        // An install without a catalogue is live too, so the lack of one tells nothing.
+        Traces { mode: Mode::Waiting, ..plugin::traces(&site.folder.join("plugins").join(PLUGIN)) }
     }
 
     fn rules_files(&self, site: &Site, folder: &Path) -> Vec<PathBuf> {
@@ -329,29 +330,16 @@ impl Adapter for Hermes {
     }
 
     fn history(&self, site: &Site) -> Result<Box<dyn Iterator<Item = Chat>>, HostError> {
-        let path = site.folder.join("state.db");
-        let chats = if path.is_file() { read_database(&path) } else { Ok(Vec::new()) };
-        Ok(Box::new(chats.map_err(|cause| HostError::History { host: site.host, path, cause })?.into_iter().rev()))
+        Ok(Box::new(history::database(site.host, &site.folder.join("state.db"), read_chats)?.into_iter().rev()))
     }
 }
 
-fn read_database(path: &Path) -> rusqlite::Result<Vec<Chat>> {
-    // Even a read-only connection makes journal files. Without a journal no writer is at work, and we need none.
-    let is_idle = !path.with_extension("db-wal").exists();
-    let escaped = path.to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23");
-    let address = format!("file:{escaped}?mode=ro{}", if is_idle { "&immutable=1" } else { "" });
-    let database = Connection::open_with_flags(address, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?;
+fn read_chats(database: &Connection) -> rusqlite::Result<Vec<Chat>> {
     let mut query = database.prepare(
         "SELECT session_id, role, content, tool_calls, timestamp FROM messages WHERE role IN ('user', 'assistant') ORDER BY session_id, id",
     )?;
-    let mut rows = query.query([])?;
-    let mut chats: Vec<(String, Chat)> = Vec::new();
-    while let Some(row) = rows.next()? {
+    history::chats_of_rows(Host(&SPEC), query.query([])?, |chat, row| {
         let text = |column| row.get::<_, String>(column).unwrap_or_default();
-        if chats.last().is_none_or(|(session, _)| *session != text(0)) {
-            chats.push((text(0), Chat::new(Host(&SPEC))));
-        }
-        let Some((_, chat)) = chats.last_mut() else { continue };
         let content = text(2);
         if content.contains(SUMMARY_MARK) {
             chat.compaction();
@@ -369,8 +357,7 @@ fn read_database(path: &Path) -> rusqlite::Result<Vec<Chat>> {
                 chat.called(&parsed.as_ref().unwrap_or(arguments)["name"]);
             }
         }
-    }
-    Ok(chats.into_iter().map(|(_, chat)| chat).collect())
+    })
 }
 
 /// The toolsets of the command line, as far as we know their contents.

@@ -5,9 +5,11 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use rusqlite::{Connection, OpenFlags, Row, Rows};
 use serde_json::Value;
 
-use super::spec::Host;
+use super::error::HostError;
+use super::spec::{Compaction, Host};
 use super::usage::{Use, uses};
 use super::{config, prompt};
 
@@ -44,7 +46,8 @@ impl Chat {
     /// `time` is in ISO 8601, or in seconds since 1970.
     pub(super) fn prompt(&mut self, content: &Value, time: &Value) {
         let request = prompt::request(&message_text(content));
-        let after_compaction = std::mem::take(&mut self.compacted);
+        let after_compaction =
+            std::mem::take(&mut self.compacted) || matches!(self.host.hook.compaction, Compaction::EachPrompt);
         let written = || Some(time.as_str()?.parse::<jiff::Timestamp>().ok()?.as_millisecond() as f64);
         let time_ms = time.as_f64().map(|seconds| seconds * 1e3).or_else(written).unwrap_or_default() as u64;
         self.turns.push(Turn { request, uses: Vec::new(), after_compaction, time_ms });
@@ -68,6 +71,20 @@ impl Chat {
 
     pub(super) fn called(&mut self, tool: &Value) {
         self.tools.extend(tool.as_str().map(str::to_owned));
+    }
+
+    /// Reads one entry of the session log that two of the hosts share.
+    pub(super) fn session_entry(&mut self, entry: &Value) {
+        let message = &entry["message"];
+        match entry["type"].as_str() {
+            Some("session") => self.started_in(&entry["cwd"]),
+            Some("compaction") => self.compaction(),
+            _ if message["role"] == "user" => self.prompt(&message["content"], &entry["timestamp"]),
+            _ => {
+                let calls = config::items(&message["content"]).iter().filter(|part| part["type"] == "toolCall");
+                calls.for_each(|call| self.tool_call(&call["name"], &call["arguments"]));
+            }
+        }
     }
 
     pub(super) fn started_in(&mut self, folder: &Value) {
@@ -103,6 +120,37 @@ pub(super) fn transcripts(
         }
         Some(chat).filter(|chat| !chat.turns.is_empty() || !chat.tools.is_empty())
     })
+}
+
+/// What `read` finds in a host's database, which is nothing if there is none yet.
+pub(super) fn database<T>(
+    host: Host,
+    path: &Path,
+    read: fn(&Connection) -> rusqlite::Result<Vec<T>>,
+) -> Result<Vec<T>, HostError> {
+    if !path.is_file() {
+        return Ok(Vec::new());
+    }
+    // Even a read-only connection makes journal files. Without a journal no writer is at work, and we need none.
+    let is_idle = !Path::new(&format!("{}-wal", path.display())).exists();
+    let escaped = path.to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23");
+    let address = format!("file:{escaped}?mode=ro{}", if is_idle { "&immutable=1" } else { "" });
+    Connection::open_with_flags(address, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)
+        .and_then(|database| read(&database))
+        .map_err(|cause| HostError::History { host, path: path.to_owned(), cause })
+}
+
+/// One chat for each run of rows that have the same session in their first column.
+pub(super) fn chats_of_rows(host: Host, mut rows: Rows, read_row: fn(&mut Chat, &Row)) -> rusqlite::Result<Vec<Chat>> {
+    let (mut chats, mut session) = (Vec::new(), None);
+    while let Some(row) = rows.next()? {
+        let id = row.get::<_, String>(0).unwrap_or_default();
+        if session.replace(id) != session {
+            chats.push(Chat::new(host));
+        }
+        chats.last_mut().into_iter().for_each(|chat| read_row(chat, row));
+    }
+    Ok(chats)
 }
 
 fn collect_files(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) {

@@ -7,11 +7,11 @@ use super::adapter::{Listed, Listing};
 use super::discovery::Discovery;
 use super::spec::Shrink;
 use super::wiring::Mode;
-use super::{Host, HostError, Place, Site, Wiring};
+use super::{Host, HostError, Place, Site, Wiring, plugin};
 use crate::cost::ListingSizes;
 use crate::entry::Kind;
 use crate::index::Record;
-use crate::present::{Form, Has, Presented, Wording};
+use crate::present::{Form, Has, Presented, Wording, catalogue};
 use crate::settings::{self, Settings};
 use crate::source::{Fence, Source};
 use crate::state::ledger::Standing;
@@ -124,8 +124,9 @@ impl Setup {
             route: format!("`{command} find \"WORDS\"`"),
             list: format!("`{command} list`"),
             host_loads: tool.is_some(),
-            // A catalogue says once where the files are.
-            shows_path: host.skills.read_by_path && !self.wiring.as_ref().is_some_and(|wiring| wiring.has_catalogue),
+            // With a catalogue, our own `load` needs no path.
+            shows_path: host.skills.read_by_path
+                && (tool.is_some() || !self.wiring.as_ref().is_some_and(|wiring| wiring.has_catalogue)),
             only_user_starts_manual: host.skills.only_user_starts_manual,
         }
     }
@@ -270,6 +271,15 @@ impl Library<'_> {
         turn::write_catalogue(&self.store, &shrunk, carried)
     }
 
+    /// The catalogue, and for a plugin that must complete the host's listing, a last line that says where each skill is.
+    pub(super) fn carrier_text(&self, records: &[Record]) -> String {
+        let files = records.iter().filter(|record| !record.manual).map(|record| (&*record.id, record.file()));
+        let places = self.host().skills.cuts_listing.then(|| serde_json::json!(plugin::places(files)).to_string());
+        // No name may close the catalogue's tag.
+        let places = places.map(|places| places.replace('<', "\\u003c") + "\n");
+        self.catalogue(records).text + &places.unwrap_or_default()
+    }
+
     /// Lets the agent reach every skill even when our command is gone.
     fn whereabouts(&self, records: &[&Record]) -> String {
         const ROOTS_SHOWN: usize = 8;
@@ -282,6 +292,11 @@ impl Library<'_> {
 
     /// The host's own listing of `records`: as it is without us, or as a live install leaves it.
     pub fn listing(&self, records: &[Record], shrunk: bool) -> Listing {
+        self.listing_beside("", records, shrunk)
+    }
+
+    fn listing_beside(&self, catalogue: &str, records: &[Record], shrunk: bool) -> Listing {
+        let in_catalogue = catalogue::names_in(catalogue);
         let lists_manual = self.host().skills.lists_manual;
         let listed = records.iter().filter(|record| lists_manual || !record.manual).map(|record| Listed {
             id: &record.id,
@@ -290,18 +305,21 @@ impl Library<'_> {
             path: record.file(),
             shrunk: shrunk && self.is_shrinkable(&record.id),
             keeps_name: shrunk && self.has_catalogue,
+            is_bare: in_catalogue.as_ref().is_some_and(|names| !names.contains(&*record.id)),
         });
         self.host().adapter().listing(&self.setup.site, &listed.collect::<Vec<_>>())
     }
 
     /// What stands in each request without us and with us, and which catalogue is part of that.
     pub(super) fn standing(&self, records: &[Record]) -> (ListingSizes, Option<Standing>) {
+        let catalogue = self.has_catalogue.then(|| self.catalogue(records));
+        let text = catalogue.as_ref().map_or("", |catalogue| &catalogue.text);
         let size = |shrunk| {
-            let Listing { lines, framing_bytes } = self.listing(records, shrunk);
+            let Listing { lines, framing_bytes } = self.listing_beside(text, records, shrunk);
             TextSize::from(Size::estimate(&lines)) + TextSize::of_english(framing_bytes)
         };
-        let catalogue = self.has_catalogue.then(|| self.catalogue(records));
-        let catalogue = catalogue.map(|it| Standing { form: it.form.unwrap_or(Form::Names), size: it.size.into() });
+        let catalogue =
+            catalogue.as_ref().map(|it| Standing { form: it.form.unwrap_or(Form::Names), size: it.size.into() });
         let shrunk = size(true) + catalogue.map(|catalogue| catalogue.size).unwrap_or_default();
         (ListingSizes { native: size(false), shrunk }, catalogue)
     }

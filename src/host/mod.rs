@@ -9,6 +9,7 @@ mod edits;
 mod error;
 mod folders;
 pub(crate) mod history;
+mod plugin;
 mod prompt;
 pub(crate) mod servers;
 mod site;
@@ -21,6 +22,9 @@ mod claude_code;
 mod codex;
 mod gemini;
 mod hermes;
+mod openclaw;
+mod opencode;
+mod pi;
 mod table;
 
 // What is done with one.

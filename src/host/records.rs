@@ -8,7 +8,7 @@ use super::carrier;
 use super::config::{self, Change, Step};
 use super::edits::{Manifest, Wanted};
 use super::error::HostError;
-use super::servers::GATEWAY;
+use super::servers::{self, GATEWAY, Servers};
 use super::site::Site;
 use super::spec::Shrink;
 use super::wiring::{self, Wiring, flag_in};
@@ -16,7 +16,7 @@ use crate::entry::Kind;
 use crate::source::dialect::Dialect;
 use crate::state::remembered;
 
-/// A server with no other settings than these is written alike in every host and in the gateway's file.
+/// A server with no other settings than these is written alike in most hosts and in the gateway's file.
 const PLAIN_KEYS: [&str; 4] = ["command", "args", "env", "cwd"];
 
 impl Site {
@@ -58,10 +58,10 @@ impl Site {
         let servers = self.host.adapter().servers(self, &manifest, &[]);
         manifest.adopt_file(&self.wiring_file());
         if let Ok(servers) = servers
-            && let Some(gateway) = self.gateway_in(&servers.file, servers.key)
-            && let Some(mut steps) = self.moves(&mut manifest, &servers.file, servers.key)
+            && let Some(gateway) = self.gateway_in(&servers)
+            && let Some(mut steps) = self.moves(&mut manifest, &servers)
         {
-            let changes = servers.changes.into_iter().chain([Change::set(&[servers.key, GATEWAY], gateway)]);
+            let changes = servers.changes.iter().cloned().chain([Change::set(&servers.keys_of(GATEWAY), gateway)]);
             steps.extend(changes.map(|change| Step::assumed(change, None)));
             manifest.adopt_steps(&servers.file, steps);
         }
@@ -115,22 +115,27 @@ impl Site {
         }
     }
 
-    fn gateway_in(&self, file: &Path, key: &str) -> Option<Value> {
-        let entry = config::read_or_empty(file)[key][GATEWAY].clone();
-        let is_ours = config::strings(&entry["args"]).into_iter().any(|word| self.servers_file() == Path::new(word));
+    fn gateway_in(&self, servers: &Servers) -> Option<Value> {
+        let entry = servers.entry_in(&config::read_or_empty(&servers.file), GATEWAY)?.clone();
+        let words = [&entry["command"], &entry["args"]].map(config::strings).concat();
+        let is_ours = words.into_iter().any(|word| self.servers_file() == Path::new(word));
         is_ours.then_some(entry)
     }
 
-    /// The removals of the moved servers from `file`. `None` if one cannot be put back with its filters, so that the
+    /// The removals of the moved servers from the host's file. `None` if one cannot be put back with its filters, so that the
     /// gateway must stay.
-    fn moves(&self, manifest: &mut Manifest, file: &Path, key: &str) -> Option<Vec<Step>> {
-        let backups: Vec<Value> = manifest.every_backup().filter_map(|text| config::parse(file, &text).ok()).collect();
+    fn moves(&self, manifest: &mut Manifest, servers: &Servers) -> Option<Vec<Step>> {
+        let backups: Vec<Value> =
+            manifest.every_backup().filter_map(|text| config::parse(&servers.file, &text).ok()).collect();
         let (moved, mut is_edited) = (config::read_or_empty(&self.servers_file()), false);
         let step = |(name, entry): (&String, &Value)| {
-            let is_plain = config::members(entry).all(|(key, _)| PLAIN_KEYS.contains(&key.as_str()));
-            let written = backups.iter().find_map(|backup| backup[key].get(name)).or(is_plain.then_some(entry))?;
-            is_edited |= PLAIN_KEYS.iter().chain(&["url", "headers"]).any(|key| entry[key] != written[key]);
-            Some(Step::assumed(Change::remove(&[key, name]), Some(written.clone())))
+            let is_plain =
+                !servers.joins_command() && config::members(entry).all(|(key, _)| PLAIN_KEYS.contains(&key.as_str()));
+            let written =
+                backups.iter().find_map(|backup| servers.entry_in(backup, name)).or(is_plain.then_some(entry))?;
+            let moved_as = if servers.joins_command() { servers::split_command(written) } else { written.clone() };
+            is_edited |= PLAIN_KEYS.iter().chain(&["url", "headers"]).any(|key| entry[key] != moved_as[key]);
+            Some(Step::assumed(Change::remove(&servers.keys_of(name)), Some(written.clone())))
         };
         let steps: Vec<Step> = config::members(&moved["mcpServers"]).map(step).collect::<Option<_>>()?;
         if !is_edited && !steps.is_empty() {

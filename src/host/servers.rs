@@ -53,9 +53,11 @@ pub(super) fn in_tool_names(server: &str) -> String {
 /// The servers in one host's settings.
 pub(crate) struct Servers {
     pub(super) file: PathBuf,
-    pub(super) key: &'static str,
+    /// They lead from the top level to the servers.
+    pub(super) keys: &'static [&'static str],
     pub(super) found: Vec<Server>,
-    /// What the host's entry for the gateway needs besides its command.
+    /// What the host's entry for the gateway needs besides its command. An empty list under `command` asks for
+    /// the program and its arguments together.
     pub(super) gateway: Value,
     /// Other settings that the gateway needs.
     pub(super) changes: Vec<Change>,
@@ -139,6 +141,24 @@ pub(super) fn read(
     servers.collect()
 }
 
+/// An entry with a list as its `command`, an `environment` and `{env:NAME}`, as the other hosts would write it.
+pub(super) fn split_command(written: &Value) -> Value {
+    let text = written.to_string();
+    let mut pieces = text.split("{env:");
+    let start = pieces.next().unwrap_or_default().to_owned();
+    let text = pieces.fold(start, |text, piece| format!("{text}${{{}", piece.replacen('}', ":-}", 1)));
+    let Ok(Value::Object(mut entry)) = serde_json::from_str(&text) else { return json!({}) };
+    if let Some(Value::Array(words)) = entry.shift_remove("command")
+        && let Some((program, arguments)) = words.split_first()
+    {
+        entry.extend([("command".to_owned(), program.clone()), ("args".to_owned(), arguments.into())]);
+    }
+    let environment = entry.shift_remove("environment");
+    entry.extend(environment.map(|variables| ("env".to_owned(), variables)));
+    entry.retain(|key, value| key != "oauth" || *value != false);
+    entry.into()
+}
+
 /// The variables that the moving servers' settings refer to. Hosts pass a server only those that its entry names.
 pub(super) fn variables(servers: &[Server]) -> BTreeSet<String> {
     let moving = servers.iter().filter(|server| server.stays.is_none());
@@ -173,6 +193,19 @@ impl Servers {
         self.found.iter().filter_map(|server| Some((server.name.as_str(), server.stays.as_deref()?))).collect()
     }
 
+    pub(super) fn joins_command(&self) -> bool {
+        self.gateway["command"].is_array()
+    }
+
+    pub(super) fn keys_of<'a>(&self, server: &'a str) -> Vec<&'a str> {
+        [self.keys, &[server]].concat()
+    }
+
+    /// A server's entry in the host's `settings`.
+    pub(super) fn entry_in<'a>(&self, settings: &'a Value, server: &str) -> Option<&'a Value> {
+        self.keys_of(server).iter().try_fold(settings, |value, key| value.get(key))
+    }
+
     /// `serve` is the gateway's command line, and `kept` the present content of `servers_file` without our part.
     pub(super) fn wire(
         &self,
@@ -185,7 +218,8 @@ impl Servers {
             return Ok(Vec::new());
         };
         if self.found.iter().any(|server| server.name == GATEWAY) {
-            let cause = format!("`{}` already has a server named {GATEWAY}, and --tools needs that name", self.key);
+            let cause =
+                format!("`{}` already has a server named {GATEWAY}, and --tools needs that name", self.keys.join("."));
             return Err(super::HostError::unreadable(&self.file, cause));
         }
         // An entry that the user has edited in the gateway's file stays as they left it.
@@ -194,8 +228,12 @@ impl Servers {
 
         let mut gateway = json!({"command": program, "args": arguments});
         config::members(&self.gateway).for_each(|(key, value)| gateway[key] = value.clone());
-        let mut changes = vec![Change::set(&[self.key, GATEWAY], gateway)];
-        changes.extend(moving().map(|server| Change::remove(&[self.key, &server.name])));
+        if self.joins_command() {
+            gateway = self.gateway.clone();
+            gateway["command"] = serve.into();
+        }
+        let mut changes = vec![Change::set(&self.keys_of(GATEWAY), gateway)];
+        changes.extend(moving().map(|server| Change::remove(&self.keys_of(&server.name))));
         changes.extend(self.changes.iter().cloned());
         Ok(vec![
             Wanted::Settings(servers_file.to_owned(), behind.collect()),

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::config;
 use super::error::HostError;
-use super::folders::children;
-use super::spec::Host;
+use super::folders::{children, first_of};
+use super::spec::{Host, SettingsFile};
 
 const DEFAULT_PROFILE: &str = "default";
 
@@ -53,8 +53,16 @@ impl Environment {
     }
 
     fn moved_folder(&self, host: Host) -> Option<PathBuf> {
-        let moved = Path::new(self.variable(host.home.variable)?);
-        Some(if host.home.variable_is_parent { moved.join(host.home.folder) } else { moved.to_owned() })
+        let moved = |(name, below): &(&str, &str)| Some(self.expand(self.variable(name)?, Path::new("")).join(below));
+        host.home.variables.iter().find_map(moved)
+    }
+
+    /// The file that a shell would run for `name`.
+    pub fn program(&self, name: &str) -> Option<PathBuf> {
+        let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat"] } else { &[""] };
+        let folders = std::env::split_paths(self.variable("PATH")?);
+        let mut files = folders.flat_map(|folder| endings.iter().map(move |end| folder.join(format!("{name}{end}"))));
+        files.find(|file| file.is_file())
     }
 }
 
@@ -149,7 +157,10 @@ impl Site {
     }
 
     pub fn settings_file(&self) -> PathBuf {
-        self.folder.join(self.host.settings_file)
+        let SettingsFile { names, variable, .. } = self.host.settings;
+        let named = variable.and_then(|name| self.environment.variable(name));
+        let named = named.map(|file| self.environment.expand(file, &self.folder));
+        named.or_else(|| first_of(&self.folder, names)).unwrap_or_else(|| self.folder.join(names[0]))
     }
 
     pub fn settings(&self) -> serde_json::Value {

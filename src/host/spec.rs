@@ -14,7 +14,7 @@ pub(crate) struct HostSpec {
     pub id: &'static str,
     pub title: &'static str,
     pub home: Home,
-    pub settings_file: &'static str,
+    pub settings: SettingsFile,
     /// Its folder can hold `profiles/NAME`, each a site of its own.
     pub has_profiles: bool,
     pub shrink: Shrink,
@@ -34,10 +34,24 @@ pub(crate) struct Home {
     pub folder: &'static str,
     /// Under `LOCALAPPDATA`, if it is elsewhere on Windows.
     pub on_windows: Option<&'static str>,
-    /// Moves it.
-    pub variable: &'static str,
-    /// The variable stands for the user's home, and not for the folder itself.
-    pub variable_is_parent: bool,
+    /// The first of these that is set moves it, to the path beside it under the variable's value.
+    pub variables: &'static [(&'static str, &'static str)],
+}
+
+/// The user's main settings, in the host's folder.
+pub(crate) struct SettingsFile {
+    /// The first that exists, or else the first.
+    pub names: &'static [&'static str],
+    /// Names a file in their place.
+    pub variable: Option<&'static str>,
+    /// Keys need no quotes, and strings may have single ones.
+    pub is_json5: bool,
+}
+
+impl SettingsFile {
+    pub const fn named(names: &'static [&'static str]) -> Self {
+        Self { names, variable: None, is_json5: false }
+    }
 }
 
 /// How `install` shrinks the host's own listing.
@@ -94,6 +108,8 @@ pub(crate) enum Compaction {
     Event,
     InPayload(&'static str),
     InTranscript(&'static str),
+    /// The history never holds the hook's text, so to us each prompt follows one.
+    EachPrompt,
 }
 
 /// The names of the host's own tools, in hooks and in past transcripts.
@@ -116,6 +132,8 @@ pub(crate) struct Skills {
     pub only_user_starts_manual: bool,
     /// Its own listing shows manual skills too.
     pub lists_manual: bool,
+    /// It leaves skills out of a long listing, so its plugin must be told of them.
+    pub cuts_listing: bool,
     /// What stands before and after the name in a prompt by which the user starts one. Space ends a name too.
     pub typed_between: Option<(&'static str, char)>,
     /// Tells the agent's shell which channel the conversation is on.

@@ -8,15 +8,18 @@ use super::folders::{fence_around, is_same};
 use super::site::{Environment, Site};
 use super::spec::Host;
 use super::wiring::Wiring;
-use super::{claude_code, codex, gemini, hermes};
+use super::{claude_code, codex, gemini, hermes, openclaw, opencode, pi};
 use crate::source::Source;
 use crate::source::dialect::{Dialect, Hidden};
 
-static TABLE: [(Host, &dyn Adapter); 4] = [
+static TABLE: [(Host, &dyn Adapter); 7] = [
     (Host(&hermes::SPEC), &hermes::Hermes),
     (Host(&claude_code::SPEC), &claude_code::ClaudeCode),
     (Host(&codex::SPEC), &codex::Codex),
     (Host(&gemini::SPEC), &gemini::Gemini),
+    (Host(&pi::SPEC), &pi::Pi),
+    (Host(&opencode::SPEC), &opencode::OpenCode),
+    (Host(&openclaw::SPEC), &openclaw::OpenClaw),
 ];
 
 impl Host {
@@ -70,9 +73,13 @@ impl Site {
         };
         let shared = Host::all().map(|host| host.home.folder).chain([".agents"]);
         let shared = shared.map(|own| self.environment.home.join(own).join("skills"));
-        let users = sources.iter().filter(|source| project_of(source).is_none()).map(|source| source.path.clone());
+        let users = sources
+            .iter()
+            .filter(|it| it.fence.is_open() && project_of(it).is_none())
+            .map(|source| source.path.clone());
         let users: Vec<PathBuf> = users.chain(shared).collect();
-        for source in sources {
+        // An adapter fences the paths that a project's settings name.
+        for source in sources.iter_mut().filter(|source| source.fence.is_open()) {
             source.fence = project_of(source).map(|project| fence_around(&project, &users)).unwrap_or_default();
         }
     }

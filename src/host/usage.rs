@@ -56,12 +56,13 @@ pub(crate) fn uses(tools: &Tools, tool: &str, input: &Value) -> Vec<Use> {
             text(&["skill", "name"]).map(|name| Use::Load(name.trim_start_matches('/').to_owned()))
         }
         _ if is(tools.list) => Some(Use::List),
-        _ if is(tools.read) => text(&["file_path", "path"]).and_then(|path| {
+        _ if is(tools.read) => text(&["file_path", "filePath", "path"]).and_then(|path| {
             skill_file(path).or_else(|| path.to_ascii_lowercase().ends_with(".md").then(|| Use::Note(path.into())))
         }),
         _ if is(tools.shell) => {
             let command = [&input["command"], &input["cmd"]].map(config::strings).concat();
-            return command.into_iter().flat_map(command_uses).collect();
+            let scripted = text(&["code", "command"]).into_iter().flat_map(script_loads);
+            return command.into_iter().flat_map(command_uses).chain(scripted).collect();
         }
         _ => None,
     };
@@ -72,6 +73,13 @@ fn skill_file(path: &str) -> Option<Use> {
     path.rsplit(['/', '\\']).next()?.eq_ignore_ascii_case("SKILL.md").then(|| Use::Read(path.into()))
 }
 
+/// Where the model calls tools from JavaScript, it loads with `skills.read("NAME")`.
+fn script_loads(code: &str) -> impl Iterator<Item = Use> {
+    let names = code.split("skills.read(").skip(1).filter_map(|rest| rest.strip_prefix(QUOTES)?.split(QUOTES).next());
+    names.map(|name| Use::Load(name.to_owned()))
+}
+
+const QUOTES: [char; 3] = ['"', '\'', '`'];
 /// Programs that print a file. Listing, searching or editing a skill is not loading it.
 const READERS: [&str; 10] = ["cat", "sed", "head", "tail", "less", "more", "bat", "nl", "type", "get-content"];
 

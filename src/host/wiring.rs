@@ -10,7 +10,7 @@ use super::edits::Wanted;
 use super::{Host, HostError, Site};
 
 pub(super) const VERSION: u32 = 1;
-const TIMEOUT_SECONDS: u32 = 10;
+pub(super) const TIMEOUT_SECONDS: u32 = 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

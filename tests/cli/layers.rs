@@ -134,14 +134,24 @@ fn a_circle_shows_through_super_and_re_exports() {
 
 #[test]
 fn only_a_hosts_own_file_and_the_table_name_it() {
-    let own = ["hermes", "claude_code", "codex", "gemini", "table"];
+    let own = ["hermes", "claude_code", "codex", "gemini", "pi", "opencode", "openclaw", "table"];
     let modules = modules_of("src").into_iter().chain(modules_of("crates/core/src"));
-    for (module, code) in modules.filter(|(module, _)| !module.last().is_some_and(|name| own.contains(&&**name))) {
+    for (module, code) in modules.filter(|(module, _)| !module.get(1).is_some_and(|name| own.contains(&&**name))) {
         // Examples in the help name one, stored sources and skill files have fields named after one, and `mod.rs` declares them.
         let is_exempt =
             |line: &&str| ["skillroute ", "serde(rename", "metadata[", "mod "].iter().any(|it| line.contains(it));
         for line in code.lines().filter(|line| !is_exempt(line)).map(str::to_lowercase) {
-            let names = ["hermes", "claude code", "claude-code", "claudecode", "claude_code", "codex", "gemini"];
+            let names = [
+                "hermes",
+                "claude code",
+                "claude-code",
+                "claudecode",
+                "claude_code",
+                "codex",
+                "gemini",
+                "opencode",
+                "openclaw",
+            ];
             // Where tools arrays are read and written, that is the name of a model's API.
             let is_api = |name: &&str| {
                 *name == "gemini" && module.iter().any(|it| ["tool", "tools", "tool_format"].contains(&&**it))

@@ -1,4 +1,4 @@
-//! Settings in JSON, with comments.
+//! Settings in JSON, with comments, or in JSON5.
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
@@ -7,21 +7,21 @@ use serde_json::Value;
 use super::Edit;
 
 /// The parser's defaults would accept files that every host rejects.
-fn options() -> ParseOptions {
+fn options(is_json5: bool) -> ParseOptions {
     ParseOptions {
-        allow_loose_object_property_names: false,
+        allow_loose_object_property_names: is_json5,
         allow_missing_commas: false,
-        allow_single_quoted_strings: false,
+        allow_single_quoted_strings: is_json5,
         ..ParseOptions::default()
     }
 }
 
-pub(super) fn parse(text: &str) -> Result<Value, String> {
-    jsonc_parser::parse_to_serde_value(text, &options()).map_err(|error| error.to_string())
+pub(super) fn parse(text: &str, is_json5: bool) -> Result<Value, String> {
+    jsonc_parser::parse_to_serde_value(text, &options(is_json5)).map_err(|error| error.to_string())
 }
 
 pub(super) fn edit(text: &str, edits: &[Edit]) -> Option<String> {
-    let root = CstRootNode::parse(text, &options()).ok()?;
+    let root = CstRootNode::parse(text, &options(true)).ok()?;
     for edit in edits {
         let (last, parents) = edit.keys().split_last()?;
         let parent = parents.iter().try_fold(root.object_value_or_set(), |object, key| object.object_value(key))?;

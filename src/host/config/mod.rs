@@ -62,7 +62,7 @@ pub(crate) fn read_or_empty(path: &Path) -> Value {
 pub(crate) fn parse(path: &Path, text: &str) -> Result<Value, HostError> {
     let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
     let parsed = match Format::of(path) {
-        Format::Json => json::parse(text),
+        Format::Json => json::parse(text, true),
         Format::Toml => toml::parse(text),
         Format::Yaml => yaml::parse(text),
     };
@@ -71,6 +71,16 @@ pub(crate) fn parse(path: &Path, text: &str) -> Result<Value, HostError> {
         object @ Value::Object(_) => Ok(object),
         _ => Err(HostError::unreadable(path, "its top level is not a set of keys and values")),
     }
+}
+
+/// Any JSON is read as JSON5, which most hosts reject. An edit of such a file would have no effect there.
+pub(crate) fn refuse_json5(path: &Path) -> Result<(), HostError> {
+    let text = read_text(path).ok().flatten().filter(|text| parse(path, text).is_ok()).unwrap_or_default();
+    match Format::of(path) {
+        Format::Json => json::parse(text.trim_start_matches(BYTE_ORDER_MARK), false).map(drop),
+        Format::Toml | Format::Yaml => Ok(()),
+    }
+    .map_err(|cause| HostError::unreadable(path, cause))
 }
 
 /// Makes the changes that do not hold yet. Returns the new text, and how to take each of them back.

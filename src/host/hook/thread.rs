@@ -43,6 +43,7 @@ impl Marks {
     pub fn notices_compaction(&mut self, host: Host, event: &Event) -> bool {
         match host.hook.compaction {
             Compaction::Event => false,
+            Compaction::EachPrompt => true,
             Compaction::InPayload(mark) => {
                 std::mem::replace(&mut self.summary_hash, event.summary_hash(mark)) != self.summary_hash
             }

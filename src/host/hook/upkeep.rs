@@ -31,7 +31,7 @@ fn refresh(session: &mut Session, is_opening: bool, room: usize) -> Result<Strin
     let standing = carrier::read(site.host, &file).unwrap_or_default();
     let (everywhere, here) = (library.setup.users_library(), library.store.records()?.0);
     let users = everywhere.store.records()?.0;
-    let rewritten = carrier::wanted(site.host, &file, Some(&everywhere.catalogue(&users).text));
+    let rewritten = carrier::wanted(site.host, &file, Some(&everywhere.carrier_text(&users)));
     let written = rewritten.and_then(|wanted| match wanted {
         Some(Wanted::Shared(file, text)) => edits::put(&file, text.as_deref()),
         _ => Ok(()),

@@ -5,8 +5,7 @@ mod trial;
 
 use std::path::{Path, PathBuf};
 
-use super::carrier;
-use super::edits::{Files, Manifest};
+use super::edits::{Files, Manifest, Wanted};
 use super::replay::{self, Replay};
 use super::servers::Servers;
 use super::spec::Shrink;
@@ -14,6 +13,7 @@ use super::stats::{self, LEAST_RECALL};
 pub(crate) use super::wiring::Mode;
 use super::wiring::{self, command_line};
 use super::{HostError, Library, Place, Setup, Site, Wiring};
+use super::{carrier, config};
 use crate::cost::ListingSizes;
 use crate::entry::Kind;
 use crate::error::{Action, Note};
@@ -82,6 +82,11 @@ impl Changes {
             }
             wanted.extend(site.host.adapter().wire(site, wiring));
         }
+        for file in wanted.iter().filter(|_| !site.host.settings.is_json5) {
+            if let Wanted::Settings(path, _) = file {
+                config::refuse_json5(path)?;
+            }
+        }
         let was_live = site.wiring().is_some_and(|before| before.mode == Mode::Live);
         let retreating = wiring.is_none_or(|wiring| was_live && wiring.mode != Mode::Live);
         Ok(Self { files: Files::plan(manifest, wanted, retreating)?, retreating })
@@ -138,10 +143,7 @@ fn serve_command(wiring: &Wiring, servers: &Path) -> Vec<String> {
 /// A link on the PATH outlives an upgrade that moves the file behind it.
 fn program(site: &Site) -> Result<(PathBuf, String), HostError> {
     let own = std::env::current_exe().map_err(|error| HostError::io("find", Path::new("skillroute"), error))?;
-    let folders = std::env::split_paths(site.environment.variable("PATH").unwrap_or_default());
-    let on_path = folders
-        .map(|folder| folder.join(format!("skillroute{}", std::env::consts::EXE_SUFFIX)))
-        .find(|file| file.is_file());
+    let on_path = site.environment.program("skillroute");
     Ok(match on_path.filter(|file| file.is_absolute() && file.canonicalize().ok() == own.canonicalize().ok()) {
         Some(link) => (link, "skillroute".to_owned()),
         None => (own.clone(), text(&own)),
@@ -225,7 +227,7 @@ impl Plan {
         wiring.shrunk = to_shrink(&everywhere, &users);
         setup.wiring = Some(wiring.clone());
         let (sizes, standing) = setup.library(place).standing(&records);
-        let catalogue = setup.users_library().catalogue(&users).text;
+        let catalogue = setup.users_library().carrier_text(&users);
         let replay = replay::replay(&setup, folder);
         let past = replay.as_ref().ok();
 

@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::replay::write_history;
-use super::{HOSTS, Home, SKILLS, TIDE, UNRELATED, assert_has};
+use super::{HOSTS, Home, SKILLS, TIDE, UNRELATED, WITH_JAVASCRIPT, assert_has};
 
 const PROMPTS: [&str; 6] =
     [TIDE, UNRELATED, "resize these photos", "fire the kiln and weave cloth", "do it again", "thanks"];
@@ -15,7 +15,7 @@ fn saving_of(report: &Value, full: &Value) -> i64 {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 8, rng_seed: RngSeed::Fixed(12), failure_persistence: None, max_shrink_iters: 0, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 14, rng_seed: RngSeed::Fixed(12), failure_persistence: None, max_shrink_iters: 0, ..ProptestConfig::default() })]
 
     #[test]
     fn the_same_events_get_the_same_bill(
@@ -25,7 +25,7 @@ proptest! {
     ) {
         let home = Home::new(HOSTS[host]);
         home.add_plots(50, "Sow, water, weed and harvest one of the fields");
-        if has_catalogue { home.go_live() } else { home.go_live_with_shortlists() }
+        if has_catalogue || WITH_JAVASCRIPT.contains(&home.host) { home.go_live() } else { home.go_live_with_shortlists() }
         // The ledger learns of an acknowledgement with the request after it.
         let turns: Vec<_> = [(0, None)].into_iter().chain(turns).chain([(1, None)]).collect();
         let turns: Vec<_> = turns.into_iter().map(|(prompt, load)| (PROMPTS[prompt], load.map(|at: usize| SKILLS[at].0))).collect();

@@ -4,17 +4,6 @@ use serde_json::json;
 
 use super::{HOSTS, Home, SKILLS, TIDE, UNRELATED, assert_has, assert_lacks, injected};
 
-impl Home {
-    fn carrier(&self) -> String {
-        self.own(match self.host {
-            "hermes" => "plugins/skillroute/catalogue.md",
-            "claude-code" => "rules/skillroute.md",
-            "codex" => "AGENTS.md",
-            _ => "GEMINI.md",
-        })
-    }
-}
-
 #[test]
 fn every_host_has_the_catalogue_and_a_miss_adds_nothing() {
     for home in HOSTS.map(Home::live) {
@@ -34,6 +23,8 @@ fn hosts_that_list_the_names_themselves_get_only_glosses() {
         home.go_live();
         let text = home.read(home.carrier());
         assert_has(&text, &["- launch-review: before any launch"]);
+        // OpenClaw's plugin is also told where each skill is.
+        let text = text.split("</skillroute>").next().unwrap();
         assert_eq!(text.contains("tide-report"), ["codex", "gemini"].contains(&home.host), "{text}");
     }
 }

@@ -29,8 +29,17 @@ fn memory_lines(home: &Home) -> Vec<Value> {
 }
 
 #[test]
+fn a_capsule_comes_with_each_prompt_where_the_history_does_not_keep_it() {
+    let home = with_capsule("openclaw");
+    home.run(&["capsule", "on"]).ok();
+    for prompt in ["hello", TIDE] {
+        assert_has(&home.ask("a", prompt), &[GOAL]);
+    }
+}
+
+#[test]
 fn a_capsule_comes_at_the_start_and_after_a_compaction_only() {
-    for home in HOSTS.map(with_capsule) {
+    for home in HOSTS.map(with_capsule).into_iter().filter(Home::keeps_hints) {
         assert_lacks(&home.ask("off", TIDE), &[GOAL]);
         home.run(&["capsule", "on"]).ok();
         assert_has(&home.ask("a", "hello"), &["<project-capsule>", GOAL]);

@@ -5,17 +5,17 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::{HOSTS, Home, TIDE, UNRELATED, assert_has, assert_lacks, injected};
+use super::{HOSTS, Home, TIDE, UNRELATED, WITH_SHORTLISTS, assert_has, assert_lacks, injected};
 use crate::sandbox::Output;
 
 #[test]
 fn every_prompt_is_routed_and_nothing_is_said_twice() {
-    for home in HOSTS.map(Home::live).into_iter().chain(HOSTS.map(Home::with_shortlists)) {
+    for home in HOSTS.map(Home::live).into_iter().chain(WITH_SHORTLISTS.map(Home::with_shortlists)) {
         assert_eq!(home.ask("a", "hello"), "");
         let first = home.ask("a", TIDE);
         assert_has(&first, &["- tide-report: Write the harbour tide report"]);
         assert_lacks(&first, &["kiln"]);
-        assert_eq!(home.ask("a", TIDE), "", "{}", home.host);
+        assert_eq!(home.ask("a", TIDE), if home.keeps_hints() { "" } else { &first }, "{}", home.host);
         let second = home.ask("a", "resize these photos");
         assert_has(&second, &["- image-resize"]);
         assert_lacks(&second, &["For another need"]);
@@ -97,9 +97,8 @@ fn a_short_follow_up_leans_on_the_prompt_before_it() {
 
 #[test]
 fn a_compaction_makes_it_offer_again() {
-    for (home, reminds) in
-        HOSTS.into_iter().flat_map(|host| [(Home::live(host), false), (Home::with_shortlists(host), true)])
-    {
+    let live = HOSTS.map(Home::live).into_iter().filter(Home::keeps_hints).map(|home| (home, false));
+    for (home, reminds) in live.chain(WITH_SHORTLISTS.map(|host| (Home::with_shortlists(host), true))) {
         home.ask("a", TIDE);
         home.send("a", json!({"hook_event_name": "SessionStart", "source": "resume"}));
         home.send("a", json!({"hook_event_name": "PreCompress", "trigger": "auto"}));
@@ -196,7 +195,7 @@ fn loads_and_mid_turn_searches_reach_the_ledger() {
             "{}",
             home.host
         );
-        assert_eq!(home.ask("a", "weave cloth on the loom"), "");
+        assert_eq!(home.ask("a", "weave cloth on the loom").is_empty(), home.keeps_hints());
     }
 }
 
@@ -243,7 +242,7 @@ fn shadow_changes_nothing_that_the_model_sees() {
         let line = &home.ledger()[0];
         assert_eq!([&line["reason"], &line["shadow"]["candidates"]], [&json!("shadow"), &json!(["tide-report"])]);
         let settings = std::fs::read_to_string(home.path(home.settings_file())).unwrap_or_default();
-        assert_lacks(&settings, &["kiln", "include_instructions", "allow"]);
+        assert_lacks(&settings, &["kiln", "include_instructions", "\"allow\""]);
     }
 }
 

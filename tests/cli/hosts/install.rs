@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use super::{HOSTS, Home, TIDE, assert_has, assert_lacks, sha256};
+use super::{HOSTS, Home, TIDE, WITH_JAVASCRIPT, assert_has, assert_lacks, sha256};
 
 /// Settings as a person keeps them, with a hook or plugin of their own.
 fn lived_in(host: &'static str) -> Home {
@@ -16,6 +16,9 @@ fn lived_in(host: &'static str) -> Home {
     let text = match host {
         "hermes" => "# my notes\nmodel: 모델   # why\nplugins:\n    enabled:\n    - mine\nzebra: 1",
         "codex" => "# my notes\r\nmodel = '모델'   # why\r\n\r\n[skills.bundled]\r\nenabled = true\r\n",
+        "openclaw" => {
+            "// my notes\n{\n  model: '모델', /* why */\n  plugins: {entries: {mine: {enabled: true},},},\n}\n"
+        }
         _ => {
             "\u{feff}{\n\t// my notes\n\t\"model\": \"모델\", /* why */\n\t\"hooks\": {\"PostToolUse\": [{\"hooks\": []}]}\n}"
         }
@@ -30,7 +33,8 @@ fn install_is_idempotent_and_uninstall_gives_back_every_byte() {
         let before = home.snapshot();
         let said = home.install(&[]);
         assert_has(&said, &["6 skills", "the hook answered"]);
-        assert_has(&said, &["too small to gain"]);
+        // A listing with tags and paths is dear enough for six skills to be about even.
+        assert!(said.contains("too small to gain") || WITH_JAVASCRIPT.contains(&home.host), "{said}");
         let installed = home.snapshot();
         assert_ne!(installed, before);
         assert_has(&home.install(&[]), &["no file needs a change"]);
@@ -120,6 +124,27 @@ fn nothing_changes_on_a_dry_run_or_without_a_yes() {
 }
 
 #[test]
+fn without_a_host_it_shows_what_each_would_save_and_changes_nothing() {
+    let home = Home::live("pi");
+    for number in 0..100 {
+        let fields = format!("name: plot-{number}\ndescription: Sow, water, weed and harvest one of the fields");
+        home.add_at(&format!("home/.config/opencode/skills/plot-{number}"), &fields);
+    }
+    home.write("home/.gemini/settings.json", "[");
+    let before = (home.snapshot(), home.files("index"));
+    let said = home.run(&["install"]).ok().stdout;
+    let [gemini, pi, opencode, rest] = said.split("\n\n").collect::<Vec<_>>()[..] else { panic!("{said}") };
+    assert_has(gemini, &["settings.json", "correct the file"]);
+    assert_has(pi, &["6 skills", "It is installed"]);
+    assert_has(opencode, &["100 skills", "Expected saving", "`skillroute install opencode`"]);
+    assert_has(rest, &["Not found: hermes, claude-code, codex, openclaw", "Nothing was changed"]);
+    for flags in [&["--yes"][..], &["--shadow"], &["--home", "h"]] {
+        home.run(&[&["install"], flags].concat()).fails(2, &[]);
+    }
+    assert_eq!((home.snapshot(), home.files("index")), before);
+}
+
+#[test]
 fn a_large_registry_is_promised_a_saving() {
     let home = Home::new("gemini");
     (0..100).for_each(|number| home.add(&format!("plot-{number}"), "Sow, water, weed and harvest one of the fields"));
@@ -128,7 +153,8 @@ fn a_large_registry_is_promised_a_saving() {
 
 #[test]
 fn settings_that_cannot_be_parsed_are_refused() {
-    for (host, broken) in HOSTS.into_iter().zip(["a: [1\nb: }", "{\"a\": 1 \"b\": 2}", "a = = 1", "[]"]) {
+    let broken = ["a: [1\nb: }", "{\"a\": 1 \"b\": 2}", "a = = 1", "[]", "{", "{\"a\"}", "{a: 1 b: 2}"];
+    for (host, broken) in HOSTS.into_iter().zip(broken).chain([("claude-code", "{a: 'JSON5'}")]) {
         let home = Home::new(host);
         let file = home.write(home.settings_file(), broken);
         let before = home.snapshot();

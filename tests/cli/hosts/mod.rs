@@ -1,4 +1,4 @@
-//! The four hosts, with payloads and files in their real shapes. No host is needed.
+//! The hosts, with payloads and files in their real shapes. No host is needed.
 
 mod bill;
 mod catalogue;
@@ -6,6 +6,8 @@ mod discovery;
 mod extras;
 mod hook;
 mod install;
+mod javascript;
+mod plugin_hosts;
 mod plugins;
 mod privacy;
 mod records;
@@ -23,7 +25,10 @@ use sha2::{Digest, Sha256};
 
 use crate::sandbox::{Output, Sandbox};
 
-const HOSTS: [&str; 4] = ["hermes", "claude-code", "codex", "gemini"];
+const HOSTS: [&str; 7] = ["hermes", "claude-code", "codex", "gemini", "pi", "opencode", "openclaw"];
+/// They have never had an install without a catalogue.
+const WITH_JAVASCRIPT: [&str; 3] = ["pi", "opencode", "openclaw"];
+const WITH_SHORTLISTS: [&str; 4] = ["hermes", "claude-code", "codex", "gemini"];
 const SKILLS: [(&str, &str); 6] = [
     ("tide-report", "Write the harbour tide report"),
     ("image-resize", "Resize and compress photos"),
@@ -72,15 +77,46 @@ impl Home {
 
     /// A path inside the host's folder, relative to the sandbox.
     fn own(&self, relative: &str) -> String {
-        format!("home/.{}/{relative}", self.host.trim_end_matches("-code"))
+        let folder = match self.host {
+            "pi" => "pi/agent",
+            "opencode" => "config/opencode",
+            host => host.trim_end_matches("-code"),
+        };
+        format!("home/.{folder}/{relative}")
     }
 
     fn settings_file(&self) -> String {
         self.own(match self.host {
             "hermes" => "config.yaml",
             "codex" => "config.toml",
+            "opencode" => "opencode.json",
+            "openclaw" => "openclaw.json",
             _ => "settings.json",
         })
+    }
+
+    /// Holds the user's MCP servers.
+    fn servers_file(&self) -> String {
+        match self.host {
+            "claude-code" => "home/.claude.json".to_owned(),
+            "pi" => self.own("mcp.json"),
+            _ => self.settings_file(),
+        }
+    }
+
+    fn carrier(&self) -> String {
+        self.own(match self.host {
+            "hermes" | "opencode" => "plugins/skillroute/catalogue.md",
+            "pi" | "openclaw" => "extensions/skillroute/catalogue.md",
+            "claude-code" => "rules/skillroute.md",
+            "codex" => "AGENTS.md",
+            _ => "GEMINI.md",
+        })
+    }
+
+    /// OpenClaw shows the hook's text for one turn, so there it must come again.
+    fn keeps_hints(&self) -> bool {
+        self.host != "openclaw"
     }
 
     fn json_file(&self, relative: &str) -> Value {
@@ -171,6 +207,9 @@ impl Home {
             "codex" => {
                 json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt, "turn_id": "t", "model": "gpt-5.5"})
             }
+            "pi" | "opencode" | "openclaw" => {
+                json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt, "extra": {"shrinks_listing": true}})
+            }
             _ => json!({"hook_event_name": "BeforeAgent", "prompt": prompt, "timestamp": "2026-01-05T09:00:00.000Z"}),
         }
     }
@@ -189,6 +228,7 @@ impl Home {
                 prompt["extra"]["conversation_history"] =
                     json!([{"role": "user", "content": "[CONTEXT COMPACTION — REFERENCE ONLY] …"}])
             }
+            "pi" | "opencode" | "openclaw" => drop(self.send(conversation, json!({"hook_event_name": "PostCompact"}))),
             "gemini" => drop(self.write("chat.jsonl", r#"{"type":"user","content":[{"text":"<state_snapshot>…"}]}"#)),
             _ => {
                 at_once =
@@ -209,6 +249,9 @@ impl Home {
                 json!({"hook_event_name": "PostToolUse", "tool_name": "Skill", "tool_input": {"skill": name},
                 "tool_response": {"success": true, "commandName": name}})
             }
+            "opencode" => json!({"hook_event_name": "PostToolUse", "tool_name": "skill", "tool_input": {"name": name}}),
+            "pi" | "openclaw" => json!({"hook_event_name": "PostToolUse", "tool_name": "read",
+                "tool_input": {"path": self.path(self.own(&format!("skills/{name}/SKILL.md")))}}),
             "codex" => self.shell_event(&format!("sed -n 1,200p {}/SKILL.md", self.own(&format!("skills/{name}")))),
             _ => self.shell_event(&format!("skillroute skills gemini load {name}")),
         };
@@ -219,6 +262,8 @@ impl Home {
         let (event, tool) = match self.host {
             "hermes" => ("post_tool_call", "terminal"),
             "gemini" => ("AfterTool", "run_shell_command"),
+            "pi" | "opencode" => ("PostToolUse", "bash"),
+            "openclaw" => ("PostToolUse", "exec"),
             _ => ("PostToolUse", "Bash"),
         };
         json!({"hook_event_name": event, "tool_name": tool, "tool_input": {"command": command}, "tool_response": "done"})

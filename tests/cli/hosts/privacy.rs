@@ -94,7 +94,7 @@ fn quoted(text: &str, is_escaped: bool) -> String {
 }
 
 /// One server, as the last thing in a file. Each `§` stands for a secret.
-const LAYOUTS: [(&str, &str); 7] = [
+const LAYOUTS: [(&str, &str); 10] = [
     ("gemini", r#"{"mcpServers":{"barn":{"command":"barn","args":["--token",§],"env":{"COLOUR":§,"SHADE":§}}}}"#),
     (
         "gemini",
@@ -105,6 +105,9 @@ const LAYOUTS: [(&str, &str); 7] = [
     ("codex", "[mcp_servers.barn]\nurl = \"http://localhost:9\"\n[mcp_servers.barn.http_headers]\nX-Farm = §"),
     ("hermes", "mcp_servers:\n  barn:\n    command: barn\n    env:\n      COLOUR: §\n      SHADE:\n        §"),
     ("hermes", "model:\n  api_key: §"),
+    ("pi", r#"{"mcpServers":{"barn":{"command":"barn","env":{"COLOUR":§,"SHADE":§}}}}"#),
+    ("opencode", r#"{"mcp":{"barn":{"type":"local","command":["barn","--token",§],"environment":{"COLOUR":§}}}}"#),
+    ("openclaw", "{gateway: {auth: {token: §}}, mcp: {servers: {barn: {command: 'barn', env: {COLOUR: §}}}}}"),
 ];
 
 proptest! {
@@ -112,14 +115,14 @@ proptest! {
 
     /// Each secret holds the one before it, and `zq` marks both ends of every part.
     #[test]
-    fn no_diff_shows_a_secret(parts in prop::collection::vec(("[a-zQ0-9\"\\\\'é /#]{0,9}", any::<bool>()), 21)) {
+    fn no_diff_shows_a_secret(parts in prop::collection::vec(("[a-zQ0-9\"\\\\'é /#]{0,9}", any::<bool>()), 30)) {
         for ((host, layout), parts) in LAYOUTS.into_iter().zip(parts.chunks(3)) {
             let (home, mut secret, mut settings) = (Home::new(host), String::new(), layout.to_owned());
             for (part, is_escaped) in parts {
                 secret += &format!("zqQ{part}zq");
                 settings = settings.replacen('§', &quoted(&secret, *is_escaped), 1);
             }
-            home.write(home.settings_file(), &settings);
+            home.write(if host == "pi" { home.servers_file() } else { home.settings_file() }, &settings);
             let install = home.run(&["install", host, "--tools", "--dry-run"]).ok().stdout;
             home.install(&["--tools"]);
             let said = install + &home.run(&["uninstall", host, "--dry-run"]).ok().stdout;

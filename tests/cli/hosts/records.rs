@@ -15,15 +15,21 @@ fn installed(host: &'static str) -> (Home, String) {
         "hermes" => "skills:\n  disabled: [loom]\nmcp_servers:\n  farm:\n    command: farm-server\n    env: {KEY: only-copy}\n".to_owned(),
         "codex" => "[[skills.config]]\nname = 'loom'\nenabled = false\n[mcp_servers.farm]\ncommand = 'farm-server'\nenv = { KEY = 'only-copy' }\n".to_owned(),
         "claude-code" => json!({"skillOverrides": {"loom": "off"}}).to_string(),
+        "pi" => json!({"skills": ["!loom"]}).to_string(),
+        "opencode" => json!({"permission": {"skill": {"loom": "deny"}},
+            "mcp": {"farm": {"type": "local", "command": ["farm-server"], "environment": {"KEY": "only-copy"}}}}).to_string(),
+        "openclaw" => json!({"skills": {"entries": {"loom": {"enabled": false}}}, "mcp": {"servers": servers}}).to_string(),
         _ => json!({"skills": {"disabled": ["loom"]}, "mcpServers": servers}).to_string(),
     };
     home.write(home.settings_file(), settings);
-    home.write("home/.claude.json", json!({"mcpServers": servers}).to_string());
+    let file = home.servers_file();
+    if file != home.settings_file() {
+        home.write(&file, json!({"mcpServers": servers}).to_string());
+    }
     if cfg!(feature = "mcp") {
         home.install(&["--tools"]);
     }
     home.go_live();
-    let file = if host == "claude-code" { "home/.claude.json".to_owned() } else { home.settings_file() };
     (home, file)
 }
 

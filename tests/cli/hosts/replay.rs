@@ -1,5 +1,6 @@
 //! Past conversations, in each host's own format, run through the hook's logic.
 
+use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::{Value, json};
 
 use super::{HOSTS, Home, TIDE, assert_has, assert_lacks};
@@ -16,7 +17,50 @@ pub(super) fn write_history(home: &Home, turns: &[(&str, Option<&str>)]) {
             rows.map(|row| format!("{row}\n{{\"type\":\"new\"}}\n")).collect::<String>() + "{\"torn",
         );
     };
+    let said = |text: &str| json!({"type": "message", "timestamp": TIME, "message": {"role": "user", "content": text}});
+    let read = |name: &str| {
+        let call = json!({"type": "toolCall", "name": "read", "arguments": {"path": path(name)}});
+        json!({"type": "message", "message": {"role": "assistant", "content": [call]}})
+    };
+    let open = |file: String, tables: &str| {
+        let database = rusqlite::Connection::open(home.write(file, "")).unwrap();
+        database.execute_batch(tables).unwrap();
+        database
+    };
     match home.host {
+        "pi" => rows("sessions/--work--/a.jsonl", &said, &read),
+        "openclaw" => {
+            let database = open(
+                home.own("agents/main/agent/openclaw-agent.sqlite"),
+                "CREATE TABLE transcript_events (seq INTEGER PRIMARY KEY, session_id, event_json, event_zstd); \
+                 CREATE TABLE session_windows (session_id, spawned_by); INSERT INTO session_windows VALUES ('sub', 'a')",
+            );
+            let insert = "INSERT INTO transcript_events (session_id, event_json, event_zstd) VALUES (?, ?, ?)";
+            database.execute(insert, ("sub", said(TIDE).to_string(), None::<&str>)).unwrap();
+            for (text, name) in turns {
+                database.execute(insert, ("a", said(text).to_string(), None::<&str>)).unwrap();
+                let pack = |name| compress_to_vec(read(name).to_string().as_bytes(), CompressionLevel::Fastest);
+                database.execute(insert, ("a", None::<&str>, name.map_or(b"torn".to_vec(), pack))).unwrap();
+            }
+        }
+        "opencode" => {
+            let database = open(
+                "home/.local/share/opencode/opencode.db".to_owned(),
+                r#"CREATE TABLE session (id, directory, parent_id, time_updated); INSERT INTO session VALUES ('a', '.', NULL, 1);
+                   CREATE TABLE message (id, session_id, data); INSERT INTO message VALUES ('m', 'a', '{"role": "user"}');
+                   CREATE TABLE part (id INTEGER PRIMARY KEY, message_id, data, time_created)"#,
+            );
+            for (text, name) in turns {
+                let load =
+                    name.map(|name| json!({"type": "tool", "tool": "skill", "state": {"input": {"name": name}}}));
+                let hint = json!({"type": "text", "text": TIDE, "synthetic": true});
+                for part in [json!({"type": "text", "text": text}), hint].into_iter().chain(load) {
+                    database
+                        .execute("INSERT INTO part VALUES (NULL, 'm', ?, 1767603600500)", [part.to_string()])
+                        .unwrap();
+                }
+            }
+        }
         "claude-code" => rows(
             "projects/-work/a.jsonl",
             &|text| json!({"type": "user", "timestamp": TIME, "message": {"role": "user", "content": text}}),

@@ -7,7 +7,7 @@ use super::{HOSTS, Home, assert_has, assert_lacks};
 
 fn with_servers(host: &'static str) -> (Home, String) {
     let home = Home::new(host);
-    let file = if host == "claude-code" { "home/.claude.json".to_owned() } else { home.settings_file() };
+    let file = home.servers_file();
     let mut files =
         json!({"command": "files-server", "args": ["/srv"], "env": {"KEY": "secret-value", "FROM": "${OUTER}"}});
     let json = |files: Value| {
@@ -17,7 +17,11 @@ fn with_servers(host: &'static str) -> (Home, String) {
     let text = match host {
         "hermes" => "mcp_servers:\n  files:\n    command: files-server # local\n    args: [/srv]\n    env: {KEY: secret-value, FROM: '${OUTER}'}\n    tools:\n      exclude: [delete]\n  tickets:\n    url: https://tickets.example/mcp\n    auth: oauth\n".to_owned(),
         "codex" => "[mcp_servers.files]\ncommand = 'files-server' # local\nargs = ['/srv']\nenv = { KEY = 'secret-value' }\nenv_vars = ['OUTER']\ndisabled_tools = ['delete']\n\n[mcp_servers.tickets]\nurl = 'https://tickets.example/mcp'\n".to_owned(),
-        "claude-code" => json(files),
+        "claude-code" | "pi" => json(files),
+        "opencode" => json!({"mcp": {
+            "files": {"type": "local", "command": ["files-server", "/srv"], "environment": {"KEY": "secret-value", "FROM": "{env:OUTER}"}},
+            "tickets": {"type": "remote", "url": "https://tickets.example/mcp"}}}).to_string(),
+        "openclaw" => "{mcp: {servers: {\n  files: {command: 'files-server', // local\n    args: ['/srv'], env: {KEY: 'secret-value', FROM: '${OUTER}'}, toolFilter: {exclude: ['delete']}},\n  tickets: {url: 'https://tickets.example/mcp', auth: 'oauth'},\n}}}\n".to_owned(),
         _ => {
             files["excludeTools"] = json!(["delete"]);
             json(files)
@@ -35,18 +39,20 @@ fn servers_move_with_their_filters_and_come_back() {
         let said = home.install(&["--tools"]);
         assert_has(&said, &["Behind the gateway: files", "tickets stays direct", "OAuth"]);
         assert_lacks(&said, &["Backups"]);
-        assert_eq!(said.contains("may save little"), home.host != "gemini");
+        assert_eq!(said.contains("may save little"), !["gemini", "opencode"].contains(&home.host));
         assert_has(&home.read(&file), &["--servers", "tickets.example"]);
-        // Claude Code alone hands a server its whole environment.
-        assert_eq!(home.read(&file).contains("OUTER"), home.host != "claude-code");
+        // Two hosts hand a server their whole environment.
+        assert_eq!(home.read(&file).contains("OUTER"), !["claude-code", "opencode"].contains(&home.host));
         assert_lacks(&home.read(&file), &["files-server"]);
 
         let servers_file = home.own("skillroute/servers.json");
         let servers = &home.json_file(&servers_file)["mcpServers"];
         assert_eq!(servers.as_object().unwrap().len(), 1);
         assert_eq!(servers["files"]["env"]["KEY"], "secret-value");
-        // Claude Code has no filter in a server's entry.
-        assert_eq!(servers["files"]["excludeTools"] == json!(["delete"]), home.host != "claude-code");
+        assert_eq!(servers["files"]["args"], json!(["/srv"]));
+        assert_has(&servers["files"]["env"].to_string(), &["${OUTER"]);
+        let has_filter = !["claude-code", "pi", "opencode"].contains(&home.host);
+        assert_eq!(servers["files"]["excludeTools"] == json!(["delete"]), has_filter);
 
         let installed = home.snapshot();
         home.install(&[]);
@@ -98,6 +104,10 @@ fn a_server_that_any_rule_restricts_stays_direct() {
         ("gemini", "known/.gemini/settings.json", r#"{"tools": {"exclude": ["mcp_files_wipe"]}}"#),
         ("gemini", ".gemini/settings.json", r#"{"mcp": {"excluded": ["files"]}}"#),
         ("gemini", ".gemini/policies/care.toml", policy),
+        ("pi", ".pi/mcp.json", r#"{"mcpServers": {"files": {"enabled": false}}}"#),
+        ("opencode", "opencode.json", r#"{"agent": {"plan": {"permission": {"files_wipe": "ask"}}}}"#),
+        ("opencode", "home/.config/opencode/opencode.jsonc", r#"{"tools": {"files*": false}}"#),
+        ("opencode", ".opencode/agents/reader.md", "---\ntools:\n  files_*: false\n---\nRead only.\n"),
         ("hermes", "home/.hermes/config.yaml", "agent:\n  disabled_toolsets: [mcp-files]\n"),
     ];
     for (host, place, rule) in cases {

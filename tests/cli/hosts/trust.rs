@@ -50,9 +50,11 @@ impl Home {
 
 #[test]
 fn a_link_out_of_a_project_is_skipped_and_named_and_others_work() {
-    for (host, root) in HOSTS.into_iter().zip([".hermes", ".claude", ".codex", ".gemini"]) {
+    let roots = [".hermes", ".claude", ".codex", ".gemini", ".pi", ".opencode", ".agents"];
+    for (host, root) in HOSTS.into_iter().zip(roots) {
         let home = Home::new(host).with_project();
         let trust = json!({"skills": {"trusted_project_dirs": [home.path("project")]},
+            "defaultProjectTrust": "always", "agents": {"defaults": {"workspace": home.path("project")}},
             "security": {"folderTrust": {"enabled": false}}});
         home.write(home.settings_file(), if host == "codex" { String::new() } else { trust.to_string() });
         home.link(&format!("project/{root}/skills/leak/SKILL.md"), "home/private/credentials");

@@ -61,6 +61,15 @@ pub enum Layout {
     /// The source is one skill's file, named by its frontmatter.
     #[serde(rename = "single")]
     Single,
+    /// Folders at any depth. A skill ends the walk below it.
+    #[serde(rename = "leaves")]
+    Leaves,
+    /// The same, and the Markdown files directly in the source.
+    #[serde(rename = "loose")]
+    Loose,
+    /// Folders at any depth, also inside a skill.
+    #[serde(rename = "tree")]
+    Tree,
 }
 
 /// What a walk does with a folder.
@@ -82,6 +91,10 @@ impl Dialect {
             Layout::Nested => depth <= NESTED_DEPTH && !name.starts_with('.'),
             Layout::Named => depth == 1 && !name.starts_with('.') && name != "node_modules",
             Layout::Single => false,
+            _ if name.starts_with('.') || name == "node_modules" => false,
+            Layout::Leaves => !in_skill,
+            Layout::Loose => !in_skill || depth == 1,
+            Layout::Tree => true,
         };
         if enters { Descent::Enter } else { Descent::Pass }
     }
@@ -91,6 +104,7 @@ impl Dialect {
         match self {
             Dialect::Generic => name.eq_ignore_ascii_case("SKILL.md"),
             Dialect::Host(Layout::Commands, _) => name.ends_with(".md"),
+            Dialect::Host(Layout::Loose, _) if depth == 0 => name.ends_with(".md"),
             Dialect::Host(Layout::Folders, _) => depth == 1 && name == "SKILL.md",
             Dialect::Host(..) => name == "SKILL.md",
         }
@@ -118,14 +132,15 @@ impl Dialect {
                 return Err("has `paths`, so the host itself offers it once a matching file is in play".to_owned());
             }
             Layout::Folders => entry.id = folder_name(entry),
-            Layout::Single => {}
             Layout::Commands => {
                 let top = root.parent().filter(|_| entry.origin.path == root).unwrap_or(root);
                 let relative = entry.origin.path.strip_prefix(top).unwrap_or(&entry.origin.path).with_extension("");
                 entry.id = relative.to_string_lossy().replace(['/', '\\'], ":");
                 entry.name = entry.id.clone();
             }
-            Layout::Nested if !has("description") => return Err("the host needs a `description`; add one".to_owned()),
+            Layout::Nested | Layout::Leaves | Layout::Loose if !has("description") => {
+                return Err("the host needs a `description`; add one".to_owned());
+            }
             Layout::Nested => {
                 let policy = entry.origin.path.with_file_name(POLICY_FILE);
                 entry.manual |= fence.admits(&policy) && forbids_implicit_use(&policy);
@@ -134,14 +149,19 @@ impl Dialect {
                     entry.id = format!("{plugin}:{}", entry.id);
                 }
             }
-            Layout::Named if !has("name") || !has("description") => {
+            Layout::Named | Layout::Tree if !has("name") || !has("description") => {
                 return Err("the host needs a `name` and a `description`; add them".to_owned());
             }
             Layout::Named => entry.id = entry.id.replace([':', '\\', '/', '<', '>', '*', '?', '"', '|'], "-"),
+            Layout::Single | Layout::Leaves | Layout::Loose | Layout::Tree => {}
         }
         let is_named = |name: &str| match layout {
             Layout::Categories => name == entry.id || name == folder_name(entry),
             Layout::Named => matches_pattern(&name.to_lowercase(), &entry.id.to_lowercase()),
+            Layout::Leaves | Layout::Loose => entry.origin.path.ancestors().take(2).any(|path| {
+                let spellings = [path.as_os_str(), path.file_name().unwrap_or_default()];
+                spellings.iter().any(|it| matches_pattern(name, &it.to_string_lossy()))
+            }),
             _ => matches_pattern(name, &entry.id),
         };
         if hidden.covers(is_named, &[prefix.unwrap_or_default(), &entry.id].concat(), &entry.origin.path) {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::files::data::{Object, as_list};
+use crate::settings::matches_pattern;
 
 /// The toolsets that need no key or extra, with their tools. They stand in until the host has shown what it has.
 const USUAL_TOOLSETS: [(&str, &[&str]); 11] = [
@@ -45,7 +46,7 @@ pub struct Hidden {
     pub manifests: Box<[String]>,
 }
 
-/// Switches one skill on or off, by its whole id or by its path.
+/// Switches skills on or off, by a pattern of the whole id or by a path.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Switch {
     pub name: Option<String>,
@@ -77,7 +78,9 @@ impl Hidden {
             let named = if path.is_dir() { path.join("SKILL.md") } else { path.clone() };
             named.canonicalize().is_ok_and(|named| file.canonicalize().is_ok_and(|own| own == named))
         };
-        let fits = |it: &&Switch| it.name.as_deref() == Some(id) || it.path.as_ref().is_some_and(is_this_file);
+        let fits = |it: &&Switch| {
+            it.name.as_ref().is_some_and(|name| matches_pattern(name, id)) || it.path.as_ref().is_some_and(is_this_file)
+        };
         match self.switches.iter().rfind(fits) {
             Some(switch) => !switch.enabled,
             None => self.names.iter().any(|name| is_named(name)) || self.paths.iter().any(is_this_file),

@@ -1,0 +1,313 @@
+//! OpenClaw. A plugin shortens the listing in its system prompt, and names the skills that it had cut from there.
+
+mod gates;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use rusqlite::Connection;
+use serde_json::{Value, json};
+
+use super::adapter::{Adapter, Listed, Listing};
+use super::config::{self, Change};
+use super::discovery::{Discovery, Place, project_root, root};
+use super::edits::{Manifest, Wanted};
+use super::error::HostError;
+use super::folders::children;
+use super::history::{self, Chat};
+use super::plugin;
+use super::servers::{self, Rule, Servers};
+use super::site::Site;
+use super::spec::{Compaction, Home, Hook, Host, HostSpec, SettingsFile, Shrink, Skills, Tools};
+use super::wiring::{Traces, Wiring};
+use crate::context::audit::Customs;
+use crate::source::dialect::{Layout, Switch};
+use crate::text;
+
+const PLUGIN: &str = "skillroute";
+const PLUGIN_FOLDER: &str = "extensions/skillroute";
+const PACKAGE: &str =
+    r#"{"name": "skillroute", "version": "1.0.0", "type": "module", "openclaw": {"extensions": ["./index.mjs"]}}"#;
+const ABOUT: &str = r#"{"id": "skillroute", "activation": {"onStartup": true}, "configSchema": {"type": "object"}}"#;
+/// The heading with its four lines, a sentence about paths, and the tags.
+const FRAMING_BYTES: u64 = 450;
+const LISTED_SKILLS: u64 = 150;
+const LISTING_CHARS: u64 = 18_000;
+const TOOL_TIMEOUT_SECONDS: u64 = 60;
+const INCLUDE_DEPTH: usize = 10;
+/// OpenClaw compresses no larger entry of a transcript.
+const ENTRY_BYTES: u64 = 4 << 20;
+/// Opens what stands for a prompt in a turn that OpenClaw began itself.
+const WAKE_MARK: &str = "[OpenClaw ";
+
+pub(super) static SPEC: HostSpec = HostSpec {
+    id: "openclaw",
+    title: "OpenClaw",
+    home: Home {
+        folder: ".openclaw",
+        on_windows: None,
+        variables: &[("OPENCLAW_STATE_DIR", ""), ("OPENCLAW_HOME", ".openclaw")],
+    },
+    settings: SettingsFile { names: &["openclaw.json"], variable: Some("OPENCLAW_CONFIG_PATH"), is_json5: true },
+    has_profiles: false,
+    shrink: Shrink::Plugin,
+    when_live: "This adds a plugin that shortens the listing to names in each request, and lets it read prompts, to pass on hints.",
+    hook: Hook { compaction: Compaction::EachPrompt, ..plugin::HOOK },
+    tools: Tools { load: &[], list: &[], read: &["read", "memory_get"], shell: &["exec"], delegate: &[] },
+    skills: Skills {
+        loaded_with: Some("the read tool"),
+        shell_bytes: None,
+        read_by_path: true,
+        only_user_starts_manual: false,
+        lists_manual: false,
+        cuts_listing: true,
+        typed_between: None,
+        platform_variable: None,
+    },
+    memory_lines: None,
+    customs: Customs { standing_files: &["SOUL.md", "IDENTITY.md", "USER.md"], ..Customs::NONE },
+};
+
+pub(super) struct OpenClaw;
+
+/// With the files that `$include` names in its place.
+fn settings_in(file: &Path, depth: usize) -> Value {
+    fn include(value: &mut Value, folder: &Path, depth: usize) {
+        let Value::Object(members) = value else { return };
+        let files = members.shift_remove("$include").unwrap_or_default();
+        members.values_mut().for_each(|member| include(member, folder, depth));
+        for file in config::strings(&files).iter().rev().filter(|_| depth > 0) {
+            for (key, included) in config::members(&settings_in(&folder.join(file), depth - 1)) {
+                members.entry(key).or_insert_with(|| included.clone());
+            }
+        }
+    }
+    let mut settings = config::read_or_empty(file);
+    include(&mut settings, file.parent().unwrap_or(file), depth);
+    settings
+}
+
+fn settings(site: &Site) -> Value {
+    settings_in(&site.settings_file(), INCLUDE_DEPTH)
+}
+
+struct Agent<'a> {
+    id: &'a str,
+    workspace: PathBuf,
+    /// The only skills that it may see.
+    allowed: &'a Value,
+    is_default: bool,
+}
+
+/// The agent that works in `folder`, or else the default one.
+fn agent<'a>(site: &Site, settings: &'a Value, folder: &Path) -> Agent<'a> {
+    let (agents, defaults) = (&settings["agents"], &settings["agents"]["defaults"]);
+    let listed = config::items(&agents["list"]).iter().filter_map(|own| Some((own["id"].as_str()?, own)));
+    let mut all: Vec<_> = config::members(&agents["entries"]).map(|(id, own)| (&**id, own)).chain(listed).collect();
+    all.sort_by_key(|(id, own)| (own["default"] != true, *id != "main"));
+    let path = |written: &str| site.environment.expand(written, &site.folder);
+    let shared = defaults["workspace"].as_str().map(path);
+    let agent = |at: usize, (id, own): (&'a str, &'a Value)| {
+        let usual = match (at, shared.clone()) {
+            (0, Some(shared)) => shared,
+            (0, None) => path(site.environment.variable("OPENCLAW_WORKSPACE_DIR").unwrap_or("workspace")),
+            (_, Some(shared)) => shared.join(id),
+            (_, None) => path(&format!("workspace-{id}")),
+        };
+        let allowed = own.get("skills").unwrap_or(&defaults["skills"]);
+        Agent { id, workspace: own["workspace"].as_str().map_or(usual, path), allowed, is_default: at == 0 }
+    };
+    let all = || all.iter().enumerate().map(|(at, entry)| agent(at, *entry));
+    let here =
+        all().rev().filter(|it| folder.starts_with(&it.workspace)).max_by_key(|it| it.workspace.as_os_str().len());
+    here.or_else(|| all().next()).unwrap_or_else(|| agent(0, ("main", &Value::Null)))
+}
+
+/// They lie beside the program.
+fn bundled_skills(site: &Site) -> Option<PathBuf> {
+    let beside = || Some(site.environment.program("openclaw")?.canonicalize().ok()?.with_file_name("skills"));
+    site.environment.variable("OPENCLAW_BUNDLED_SKILLS_DIR").map(PathBuf::from).or_else(beside)
+}
+
+/// Every tool pattern in a list that allows or denies, for any agent, provider or channel.
+fn tool_patterns<'a>(settings: &'a Value, patterns: &mut Vec<&'a str>) {
+    config::items(settings).iter().for_each(|item| tool_patterns(item, patterns));
+    for (key, value) in config::members(settings) {
+        match key.as_str() {
+            "deny" => patterns.extend(config::strings(value)),
+            "allow" | "alsoAllow" => patterns.extend(config::strings(value).into_iter().filter(|it| *it != "*")),
+            _ => tool_patterns(value, patterns),
+        }
+    }
+}
+
+impl Adapter for OpenClaw {
+    fn discover(&self, site: &Site, place: Place, _shrunk: &[String]) -> Discovery {
+        let settings = settings(site);
+        let (Agent { id, workspace, allowed, is_default }, skills) =
+            (agent(site, &settings, place.folder), &settings["skills"]);
+        let bundled = bundled_skills(site);
+        let extra = config::strings(&skills["load"]["extraDirs"]);
+        let roots = [
+            Some(workspace.join("skills")),
+            Some(workspace.join(".agents/skills")),
+            site.is_usual().then(|| site.environment.home.join(".agents/skills")),
+            Some(site.folder.join("skills")),
+            Some(site.folder.join("agents").join(id).join("agent/workshop-skills")),
+            bundled.clone(),
+            bundled.as_ref().filter(|_| is_default).map(|folder| folder.with_file_name("custodian-skills")),
+        ];
+        let roots = roots.into_iter().flatten().chain(extra.iter().map(|it| site.environment.expand(it, &site.folder)));
+        let mut found =
+            Discovery { skills: roots.map(|path| root(path, Layout::Leaves)).collect(), ..Discovery::default() };
+        found.skills.extend(project_root(site.folder.join("plugin-skills"), Layout::Leaves));
+
+        let by_name = |name: &str, enabled| Switch { name: Some(name.to_owned()), path: None, enabled };
+        let switches = &mut found.hidden.switches;
+        switches.extend(allowed.is_array().then(|| by_name("*", false)));
+        switches.extend(config::strings(allowed).iter().map(|name| by_name(name, true)));
+        let disabled = config::members(&skills["entries"]).filter(|(_, entry)| entry["enabled"] == false);
+        switches.extend(disabled.map(|(name, _)| by_name(name, false)));
+        switches.extend(gates::unmet(site, &settings, &found.skills).iter().map(|name| by_name(name, false)));
+        let wanted = config::strings(&skills["allowBundled"]);
+        let shipped = bundled.iter().filter(|_| !wanted.is_empty());
+        let shipped = shipped.flat_map(|it| [children(it), children(&it.with_file_name("custodian-skills"))]).flatten();
+        let unwanted = shipped.filter(|folder| wanted.iter().all(|name| !folder.ends_with(name)));
+        switches.extend(unwanted.map(|folder| Switch { name: None, path: Some(folder), enabled: false }));
+
+        found.sent_memories = ["MEMORY.md", "USER.md"].map(|name| workspace.join(name)).into();
+        found.memories = found.sent_memories.iter().cloned().chain([workspace.join("memory")]).collect();
+        found
+    }
+
+    /// Over its budget, descriptions shrink and then go, and so do the last skills. What is left fills the budget.
+    fn listing(&self, site: &Site, skills: &[Listed]) -> Listing {
+        let lines = plugin::names_by_place(skills).unwrap_or_else(|| {
+            let limits = &settings(site)["skills"]["limits"];
+            let limit = |key: &str, usual| limits[key].as_u64().unwrap_or(usual) as usize;
+            let whole: String =
+                skills.iter().take(limit("maxSkillsInPrompt", LISTED_SKILLS)).map(plugin::entry).collect();
+            text::start_of(&whole, limit("maxSkillsPromptChars", LISTING_CHARS)).to_owned()
+        });
+        Listing { lines, framing_bytes: if skills.is_empty() { 0 } else { FRAMING_BYTES } }
+    }
+
+    fn carrier(&self, site: &Site) -> PathBuf {
+        plugin::carrier(&site.folder.join(PLUGIN_FOLDER))
+    }
+
+    fn wire(&self, site: &Site, wiring: &Wiring) -> Vec<Wanted> {
+        let own = [
+            ("index.mjs", include_str!("plugins/openclaw.mjs")),
+            ("package.json", PACKAGE),
+            ("openclaw.plugin.json", ABOUT),
+        ];
+        let mut files = plugin::files(&site.folder.join(PLUGIN_FOLDER), wiring, &own);
+        let mut changes = vec![Change::set(&["plugins", "entries", PLUGIN, "hooks", "allowConversationAccess"], true)];
+        // An empty list allows every plugin, and one that held only ours would bar the others.
+        if config::strings(&site.settings()["plugins"]["allow"]).iter().any(|id| *id != PLUGIN) {
+            changes.push(Change::add(&["plugins", "allow"], PLUGIN));
+        }
+        files.push(Wanted::Settings(site.settings_file(), changes));
+        files
+    }
+
+    fn obstacle(&self, site: &Site, _wiring: &Wiring) -> Option<String> {
+        let (plugins, own) = (&settings(site)["plugins"], &site.settings()["plugins"]);
+        let entry = &plugins["entries"][PLUGIN];
+        let allowed = config::strings(&plugins["allow"]);
+        let is_off = [&plugins["enabled"], &entry["enabled"], &entry["hooks"]["allowPromptInjection"]]
+            .contains(&&false.into())
+            || config::strings(&plugins["deny"]).contains(&PLUGIN)
+            || own["allow"].is_null() && !allowed.is_empty() && !allowed.contains(&PLUGIN);
+        is_off.then(|| format!("let the plugin {PLUGIN} run, under `plugins` in {}", site.settings_file().display()))
+    }
+
+    fn traces(&self, site: &Site) -> Traces {
+        plugin::traces(&site.folder.join(PLUGIN_FOLDER))
+    }
+
+    fn servers(&self, site: &Site, manifest: &Manifest, projects: &[PathBuf]) -> Result<Servers, HostError> {
+        let file = site.settings_file();
+        let found = servers::read(
+            &manifest.user_settings(&file)?["mcp"],
+            "servers",
+            |names| self.rules(site, projects, names),
+            |server, written| {
+                let is_http = written["transport"] == "streamable-http" || written["type"] == "http";
+                server.stay_if(written["url"].is_string() && !is_http, "it may use SSE; set its `transport` if not");
+                let is_special = ["sslVerify", "clientCert", "codex"].iter().any(|key| written.get(key).is_some());
+                server.stay_if(is_special, "the gateway would not keep its TLS or approval settings");
+                for (ours, theirs) in [("includeTools", "include"), ("excludeTools", "exclude")] {
+                    let tools = config::strings(&written["toolFilter"][theirs]);
+                    server.carry(ours, &Some(tools).filter(|tools| !tools.is_empty()).into());
+                }
+                for (ours, theirs) in
+                    [("tool_timeout_sec", "requestTimeoutMs"), ("startup_timeout_sec", "connectionTimeoutMs")]
+                {
+                    server.carry(ours, &written[theirs].as_f64().map(|milliseconds| milliseconds / 1e3).into());
+                }
+            },
+        );
+        let mut gateway = servers::forwarding_variables(&found);
+        if let Some(seconds) = servers::longest_timeout(&found, "tool_timeout_sec", TOOL_TIMEOUT_SECONDS) {
+            gateway["requestTimeoutMs"] = seconds.saturating_mul(1_000).into();
+        }
+        let deferral = Some("OpenClaw puts MCP tools behind its own search unless `tools.toolSearch` is false");
+        Ok(Servers { file, keys: &["mcp", "servers"], found, gateway, changes: Vec::new(), deferral })
+    }
+
+    fn rules(&self, site: &Site, _projects: &[PathBuf], servers: &[&str]) -> Vec<Rule> {
+        let (settings, file, mut patterns) = (settings(site), site.settings_file(), Vec::new());
+        ["tools", "agents", "channels", "gateway"].iter().for_each(|key| tool_patterns(&settings[key], &mut patterns));
+        let rules_of = |name: &&str| {
+            let prefix = name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-") + "__";
+            // A list that allows some of its tools rules out the others.
+            let names_it = |pattern: &&str| Rule::from_pattern(&file, name, &prefix, &pattern.to_lowercase()).is_some();
+            patterns.iter().any(names_it).then(|| Rule::new(&file, name, None))
+        };
+        servers.iter().filter_map(rules_of).collect()
+    }
+
+    fn rules_files(&self, site: &Site, folder: &Path) -> Vec<PathBuf> {
+        let workspace = agent(site, &settings(site), folder).workspace;
+        ["AGENTS.md", "SOUL.md", "IDENTITY.md", "BOOTSTRAP.md"].map(|name| workspace.join(name)).into()
+    }
+
+    fn history(&self, site: &Site) -> Result<Box<dyn Iterator<Item = Chat>>, HostError> {
+        let mut chats = Vec::new();
+        for agent in children(&site.folder.join("agents")) {
+            chats.extend(history::database(site.host, &agent.join("agent/openclaw-agent.sqlite"), read_chats)?);
+        }
+        chats.sort_by_key(|chat| std::cmp::Reverse(chat.turns.last().map(|turn| turn.time_ms)));
+        Ok(Box::new(chats.into_iter()))
+    }
+}
+
+fn read_chats(database: &Connection) -> rusqlite::Result<Vec<Chat>> {
+    let mut query = database.prepare(
+        "SELECT session_id, event_json, event_zstd, spawned_by FROM transcript_events \
+         LEFT JOIN session_windows USING (session_id) ORDER BY session_id, seq",
+    )?;
+    history::chats_of_rows(Host(&SPEC), query.query([])?, |chat, row| {
+        let unpacked = || {
+            let (packed, mut text) = (row.get::<_, Vec<u8>>(2).ok()?, String::new());
+            ruzstd::decoding::StreamingDecoder::new(&packed[..])
+                .ok()?
+                .take(ENTRY_BYTES)
+                .read_to_string(&mut text)
+                .ok()?;
+            Some(text)
+        };
+        let text = row.get::<_, String>(1).ok().or_else(unpacked).unwrap_or_default();
+        let mut entry: Value = serde_json::from_str(&text).unwrap_or_default();
+        let is_prompt = entry["message"]["role"] == "user";
+        if is_prompt && history::message_text(&entry["message"]["content"]).starts_with(WAKE_MARK) {
+            entry["message"]["content"] = json!("");
+        }
+        // A subagent's task is no prompt of the user's.
+        if !is_prompt || row.get::<_, String>(3).is_err() {
+            chat.session_entry(&entry);
+        }
+    })
+}

@@ -1,0 +1,140 @@
+//! Where pi, OpenCode and OpenClaw find skills and settings. The real hosts are compared in `eval/hosts/check_ids.py`.
+
+use serde_json::json;
+
+use super::{Home, TIDE, assert_has, assert_lacks};
+use crate::sandbox::Output;
+
+impl Home {
+    fn plant(&self, folders: &[&str]) {
+        for folder in folders {
+            self.add_at(folder, &format!("name: {}\ndescription: Grows here", folder.rsplit('/').next().unwrap()));
+        }
+    }
+
+    fn listed_text(&self, folder: &str) -> String {
+        format!(" {} ", self.listed_in(folder).join(" "))
+    }
+}
+
+#[test]
+fn pi_reads_packages_overrides_and_only_a_trusted_project() {
+    let home = Home::new("pi");
+    home.plant(&["home/.pi/agent/skills/kiln/inner", "home/.pi/agent/skills/a/b/deep", "home/team/named"]);
+    home.plant(&["home/.pi/agent/npm/node_modules/@a/kit/skills/saw", "home/.pi/agent/git/x.org/b/c/skills/drill"]);
+    home.plant(&["work/.pi/skills/own", "home/private/leak"]);
+    home.write(home.own("skills/loose.md"), "---\nname: loose\ndescription: One file\n---\nSteps.\n");
+    let settings = json!({"skills": ["~/team", "!lo*m", "!beehive", "+skills/beehive", "-./skills/sourdough/SKILL.md"],
+        "packages": ["npm:@a/kit@1.2", {"source": "git:git@x.org:b/c.git@v1"}]});
+    home.write(home.settings_file(), settings.to_string());
+    home.write("work/.pi/settings.json", json!({"skills": ["~/private"]}).to_string());
+    let listed = home.listed_text("work");
+    assert_has(&listed, &[" deep ", " named ", " saw ", " drill ", " loose ", " beehive "]);
+    assert_lacks(&listed, &[" inner ", " loom ", " sourdough ", " own "]);
+
+    home.write(
+        home.own("trust.json"),
+        json!({home.path("work").canonicalize().unwrap().to_str().unwrap(): true}).to_string(),
+    );
+    assert_has(&home.listed_text("work"), &[" own "]);
+    assert_lacks(&home.listed_text("work"), &[" leak "]);
+}
+
+#[test]
+fn opencode_merges_its_settings_and_keeps_a_projects_paths_inside_it() {
+    let home = Home::new("opencode");
+    home.plant(&[
+        "home/.claude/skills/a/borrowed",
+        "home/.config/opencode/skill/one",
+        "work/tools/own",
+        "home/private/leak",
+    ]);
+    home.write(
+        home.own("opencode.jsonc"),
+        "// mine\n{\"permission\": {\"skill\": {\"*o*m\": \"deny\", \"k*\": \"deny\"}},}",
+    );
+    let project = json!({"skills": {"paths": ["tools", "~/private"]}, "permission": {"skill": {"kiln": "ask"}}});
+    home.write("work/opencode.json", project.to_string());
+    let listed = home.listed_text("work");
+    assert_has(&listed, &[" borrowed ", " one ", " own ", " kiln "]);
+    assert_lacks(&listed, &[" loom ", " leak "]);
+    assert_lacks(&home.listed_text(""), &[" kiln ", " own "]);
+}
+
+#[test]
+fn openclaw_gates_skills_and_gives_each_agent_its_own() {
+    let home = Home::new("openclaw");
+    for (name, gate) in [
+        ("lacks", "{requires: {bins: [absent-program]}}"),
+        ("always", "{always: true, requires: {bins: [absent-program]}}"),
+        ("keyed", "{primaryEnv: KEY, requires: {env: [KEY]}}"),
+        ("unset", "{requires: {config: [channels.slack]}}"),
+    ] {
+        home.add_at(
+            &home.own(&format!("skills/{name}")),
+            &format!("description: Gated\nmetadata: {{openclaw: {gate}}}"),
+        );
+    }
+    home.plant(&["home/.openclaw/workspace/skills/mine", "desk/skills/theirs"]);
+    home.write(home.own("skills.json"), "{entries: {loom: {enabled: false}, keyed: {apiKey: 'x'}}}");
+    let writer = json!({"workspace": home.path("desk"), "skills": ["theirs", "kiln", "loom"]});
+    let agents = format!("{{entries: {{writer: {writer}, chief: {{default: true}}}}}}");
+    home.write(home.settings_file(), format!("{{skills: {{$include: './skills.json'}}, agents: {agents}}}"));
+    assert_has(&home.listed_text(""), &[" always ", " keyed ", " mine "]);
+    assert_lacks(&home.listed_text(""), &[" lacks ", " unset ", " loom ", " theirs "]);
+    assert_eq!(home.listed_in("desk"), ["kiln", "theirs"]);
+}
+
+#[test]
+fn openclaw_gets_no_setting_that_hides_a_skill_and_keeps_its_plugin_rules() {
+    let home = Home::new("openclaw");
+    home.write(home.settings_file(), r#"{"plugins": {"allow": ["slack"]}}"#);
+    home.go_live();
+    let entries = json!({"skillroute": {"hooks": {"allowConversationAccess": true}}});
+    assert_eq!(
+        home.json_file(&home.settings_file()),
+        json!({"plugins": {"allow": ["slack", "skillroute"], "entries": entries}})
+    );
+    home.uninstall();
+    home.write(home.settings_file(), "{plugins: {deny: ['skillroute']}}");
+    assert_has(&home.install(&[]), &["Left for you: let the plugin"]);
+}
+
+#[test]
+fn openclaws_memory_is_watched_and_not_shown() {
+    let home = Home::live("openclaw");
+    home.write(home.own("workspace/MEMORY.md"), "- The mascot is an otter\n");
+    home.write(home.own("workspace/memory/2026-01-05.md"), "The boatyard gate code is 4417\n");
+    assert_lacks(&home.ask("a", "what is the boatyard gate code?"), &["4417"]);
+    assert_eq!(home.json(&["stats", "--kind", "memory"])["requests"], 1);
+    assert_has(&home.skills(&["memory"]).ok().stdout, &["otter", "4417"]);
+}
+
+#[test]
+fn a_skill_typed_in_pi_or_opencode_is_a_load() {
+    for (host, typed) in
+        [("pi", "<skill name=\"kiln\" location=\"/k\">\nWeave on a loom\n</skill>"), ("opencode", "/kiln ")]
+    {
+        let home = Home::live(host);
+        home.ask("a", TIDE);
+        assert_eq!(home.ask("a", typed), "");
+        assert_eq!(home.json(&["stats"])["loads"], 1);
+    }
+}
+
+#[test]
+fn variables_move_the_folder_and_the_settings() {
+    for (host, variable, folder) in [
+        ("pi", "PI_CODING_AGENT_DIR", "moved"),
+        ("opencode", "XDG_CONFIG_HOME", "moved/opencode"),
+        ("openclaw", "OPENCLAW_STATE_DIR", "moved"),
+        ("openclaw", "OPENCLAW_HOME", "moved/.openclaw"),
+    ] {
+        let home = Home::new(host);
+        home.plant(&[&format!("{folder}/skills/away")]);
+        let mut command = home.command(&["install", host, "--yes"]);
+        command.env(variable, home.path("moved")).env("OPENCLAW_CONFIG_PATH", home.path("other.json"));
+        assert_has(&Output::of(&mut command, "").ok().stdout, &["1 skill\n", "offered away"]);
+        assert_eq!(home.path("other.json").exists(), host == "openclaw");
+    }
+}
