@@ -96,6 +96,15 @@ def anthropic_events(call: Call | None, serial: int) -> Events:
     return [(event["type"], event) for event in events]
 
 
+def anthropic_message(call: Call | None, serial: int) -> Json:
+    block: Json = {"type": "text", "text": ANSWER}
+    if call:
+        block = {"type": "tool_use", "id": f"toolu_{serial:04}", "name": call.name, "input": call.arguments}
+    message = {"id": f"msg_{serial:04}", "type": "message", "role": "assistant", "model": "mock", "content": [block]}
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    return {**message, "stop_reason": "tool_use" if call else "end_turn", "usage": usage}
+
+
 def responses_events(call: Call | None, serial: int) -> Events:
     item: Json = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": ANSWER}]}
     if call:
@@ -129,7 +138,7 @@ def reply(path: str, body: Json, call: Call | None, serial: int) -> Events | Jso
             return [(None, chat_completion(call, serial, "delta")), (None, "[DONE]")]
         return chat_completion(call, serial, "message")
     if path.endswith("/messages"):
-        return anthropic_events(call, serial)
+        return anthropic_events(call, serial) if body.get("stream") else anthropic_message(call, serial)
     if path.endswith("/responses"):
         return responses_events(call, serial)
     if path.endswith(":streamGenerateContent"):

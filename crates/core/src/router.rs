@@ -161,9 +161,14 @@ impl Router {
     /// Scores labelled cases as `skillroute eval` does, and logs nothing. Each has a `query`, the ids that are
     /// `required`, and perhaps some that are `forbidden`.
     ///
-    /// They are routed as `like` would be: `Request::default().hint()` scores hints, and charges the catalogue.
+    /// They are routed as `like` would be. `Request::default().hint()` scores hints, and charges the catalogue;
+    /// `with_search()` scores Chat Completions' tools arrays, and charges each search.
     pub fn evaluate(&self, cases: impl IntoIterator<Item = impl Serialize>, like: Request) -> Result<EvalReport> {
-        let caller = if like.as_hint && self.0.kind != Kind::Memory { Caller::Hinted } else { Caller::Route };
+        let caller = match like {
+            Request { with_search: true, .. } => Caller::Searching(ToolFormat::OpenAi),
+            Request { as_hint: true, .. } if self.0.kind != Kind::Memory => Caller::Hinted,
+            _ => Caller::Route,
+        };
         score::evaluate(&self.0, values_of("cases", cases)?, caller)
     }
 

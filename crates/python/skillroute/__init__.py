@@ -23,6 +23,7 @@ from ._results import (
     Loaded,
     Stats,
     Tally,
+    Tools,
 )
 from ._router import Router
 
@@ -48,5 +49,6 @@ __all__ = [
     "Router",
     "Stats",
     "Tally",
+    "Tools",
     "UnknownId",
 ]

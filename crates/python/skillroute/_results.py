@@ -7,6 +7,7 @@ from typing import Any, Callable, Literal, Optional, TypeVar, get_args, get_orig
 Kind = Literal["skill", "tool", "memory"]
 Outcome = Literal["hit", "miss", "fallback"]
 Reason = Literal["missing", "corrupt", "stale", "ambiguous", "requested", "shadow"]
+ToolFormat = Literal["openai", "responses", "anthropic", "gemini", "bedrock", "mcp"]
 T = TypeVar("T")
 
 
@@ -47,6 +48,18 @@ class Answer:
     cost: Cost
     repaired: Optional[Reason] = None
     warnings: list[str] = field(default_factory=list)
+
+
+class Tools(list[Any]):
+    """A tools array, ready to send: a list of dicts.
+
+    `ids` leads from a name that the model calls to the tool's id. `search_tools` is not in it.
+    """
+
+    ids: dict[str, str]
+    answer: Answer
+    format: ToolFormat
+    conversation: Optional[str]
 
 
 @dataclass

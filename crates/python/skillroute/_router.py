@@ -10,14 +10,16 @@ import logging
 import os
 import shutil
 import tempfile
+import uuid
 import weakref
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ._errors import InvalidInput
 from ._native import Native
-from ._results import Answer, BuildReport, Candidate, EvalReport, Kind, Listed, Loaded, Stats, typed
+from ._results import Answer, BuildReport, Candidate, EvalReport, Kind, Listed, Loaded, Stats, ToolFormat, Tools, typed
 
+LOG = logging.getLogger("skillroute")
 NOTES_LOGGED = 10
 
 
@@ -52,18 +54,18 @@ class Router:
         paths = [os.path.expanduser(path) for path in _several(sources or [])]
         opened = None if sources is None and not in_memory else paths
         model = None if model is None else os.fspath(model)
-        self._native = Native(folder, kind, opened, _json(dict(settings or {})), model, ledger, wording)
+        self._native = Native(folder, _json(kind), opened, _json(dict(settings or {})), model, ledger, wording)
         if in_memory:
             self.add([] if entries is None else entries)
         if opened is None and model is None:
             # Waits for the index, so that the first request does not fall back.
             self.search("")
             return
-        notes, log = self.build().notes, logging.getLogger("skillroute")
+        notes = self.build().notes
         for note in notes[:NOTES_LOGGED]:
-            log.warning("%s", note)
+            LOG.warning("%s", note)
         if notes[NOTES_LOGGED:]:
-            log.warning("%d more; `build().notes` has them all", len(notes) - NOTES_LOGGED)
+            LOG.warning("%d more; `build().notes` has them all", len(notes) - NOTES_LOGGED)
 
     def add(self, entries: Iterable[Any]) -> builtins.list[str]:
         """Adds entries, or replaces those with their ids, and returns the ids. On failure none is added.
@@ -83,7 +85,7 @@ class Router:
 
     def startup(self, conversation: str | None = None) -> Answer:
         """The catalogue, for the system prompt. Naming a conversation makes it forget what it was offered."""
-        return typed(Answer, self._native.startup(conversation))
+        return typed(Answer, self._native.startup(_name(conversation)))
 
     def route(
         self,
@@ -103,6 +105,37 @@ class Router:
         asked = _asked(query, hint=hint, conversation=conversation, phase=phase, scope=scope, everything=everything)
         return typed(Answer, self._native.route(asked))
 
+    def tools(
+        self,
+        query: str,
+        *,
+        format: ToolFormat = "openai",
+        with_search: bool = False,
+        conversation: str | None = None,
+        phase: str | None = None,
+    ) -> Tools:
+        """The tools array for a request, in one API's shape. A miss gives every tool that the API takes.
+
+        `with_search` puts `search_tools` first, which names every tool; `search_tools` here answers its calls. The
+        array then holds few tools, and within a `conversation` it only grows, at its end.
+        """
+        # A search adds to the array that it was made from.
+        conversation = _name(conversation) or (uuid.uuid4().hex if with_search else None)
+        asked = _asked(query, with_search=with_search, conversation=conversation, phase=phase)
+        answer = self._native.tools(asked, _json(format))
+        return _tools(answer["text"], answer, format, conversation)
+
+    def search_tools(self, tools: Tools, arguments: object) -> tuple[str, Tools]:
+        """Answers the model's call of `search_tools`, given the array that it had and the call's arguments.
+
+        Returns the tool result, and the grown array for the next model call.
+        """
+        if not isinstance(tools, Tools):
+            raise InvalidInput("`tools` must be the array that `tools` or `search_tools` returned; keep that one")
+        call = _asked(arguments if isinstance(arguments, str) else _json(arguments), conversation=tools.conversation)
+        array, answer = self._native.search_tools(call, _json(tools.format))
+        return answer["text"], _tools(array, answer, tools.format, tools.conversation)
+
     def search(self, query: str, top: int = 10) -> builtins.list[Candidate]:
         """The bare ranking, for inspection: no cut, fallback, shadow or ledger."""
         return [typed(Candidate, found) for found in self._native.search(query, max(top, 0))]
@@ -113,11 +146,12 @@ class Router:
 
     def load(self, id: str, conversation: str | None = None) -> Loaded:
         """A whole entry. The ledger then knows that it was needed."""
-        return typed(Loaded, self._native.load(id, conversation))
+        return typed(Loaded, self._native.load(id, _name(conversation)))
 
-    def evaluate(self, cases: Iterable[Any], *, hint: bool = False) -> EvalReport:
+    def evaluate(self, cases: Iterable[Any], *, hint: bool = False, with_search: bool = False) -> EvalReport:
         """Scores cases, each with a `query` and the ids that are `required`, as `skillroute eval` does."""
-        return typed(EvalReport, self._native.evaluate(_json(_several(cases)), _asked("", hint=hint)))
+        like = _asked("", hint=hint, with_search=with_search)
+        return typed(EvalReport, self._native.evaluate(_json(_several(cases)), like))
 
     def stats(self) -> Stats:
         """What the requests of this kind in the ledger have cost and saved."""
@@ -125,8 +159,25 @@ class Router:
 
 
 def _asked(query: str, **options: object) -> dict[str, object]:
-    plain = {"conversation": None, "phase": None, "scope": None, "hint": False, "everything": False}
-    return {"query": query, **plain, **options}
+    names, flags = ["conversation", "phase", "scope"], ["hint", "with_search", "everything"]
+    if not isinstance(query, str):
+        raise TypeError(f"the query must be a str, not {type(query).__name__}; pass the text of the user's message")
+    named = {name: _name(options.get(name)) for name in names}
+    return {"query": query, **named, **{flag: bool(options.get(flag)) for flag in flags}}
+
+
+def _name(name: object) -> str | None:
+    """A chat's id is often a number or a UUID."""
+    return None if name in (None, "") else str(name)
+
+
+def _tools(array: str, answer: dict[str, Any], format: ToolFormat, conversation: str | None) -> Tools:
+    tools = Tools(json.loads(array))
+    tools.ids, tools.format, tools.conversation = answer.pop("tool_ids", {}), format, conversation
+    tools.answer = typed(Answer, answer)
+    for warning in tools.answer.warnings:
+        LOG.warning("%s", warning)
+    return tools
 
 
 def _several(items: Any) -> list[Any]:

@@ -1,9 +1,7 @@
 //! Values and errors, between Python and Rust.
 
-use std::fmt::Display;
 use std::io::ErrorKind;
 use std::ops::Deref;
-use std::str::FromStr;
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -44,13 +42,10 @@ impl<T: DeserializeOwned> FromPyObject<'_, '_> for Json<T> {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Json<T>> {
-        let refuse = |error| InvalidInput::new_err(format!("this cannot be read as JSON ({error}); simplify it"));
-        serde_json::from_str(&object.extract::<Text>()?).map(Json).map_err(refuse)
+        let value = serde_json::from_str::<Value>(&object.extract::<Text>()?);
+        let refuse = |error: serde_json::Error| InvalidInput::new_err(error.to_string());
+        value.and_then(serde_json::from_value).map(Json).map_err(refuse)
     }
-}
-
-pub fn parsed<T: FromStr<Err: Display>>(word: &str) -> PyResult<T> {
-    word.parse().map_err(|error: T::Err| InvalidInput::new_err(error.to_string()))
 }
 
 /// Not by way of JSON text: escaping and parsing a full listing would take longer than the route.

@@ -9,9 +9,9 @@ use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard};
 use pyo3::prelude::*;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use skillroute::{Kind, Request, Result, Router, Settings, Source};
+use skillroute::{Kind, Request, Result, Router, Settings, Source, ToolFormat};
 
-use convert::{Json, Text, parsed, to_exception, to_python};
+use convert::{Json, Text, to_exception, to_python};
 
 static IMPORTED_BY: OnceLock<u32> = OnceLock::new();
 
@@ -35,6 +35,7 @@ struct Asked {
     phase: Option<Text>,
     scope: Option<Text>,
     hint: bool,
+    with_search: bool,
     everything: bool,
 }
 
@@ -45,6 +46,7 @@ impl Asked {
         request = self.phase.as_deref().map_or(request, |name| request.phase(name));
         request = self.scope.as_deref().map_or(request, |project| request.scope(project));
         request = if self.hint { request.hint() } else { request };
+        request = if self.with_search { request.with_search() } else { request };
         if self.everything { request.everything() } else { request }
     }
 }
@@ -68,14 +70,14 @@ impl Native {
     #[new]
     fn new(
         folder: PathBuf,
-        kind: &str,
+        kind: Json<Kind>,
         sources: Option<Vec<PathBuf>>,
         settings: Json<Map<String, Value>>,
         model: Option<String>,
         ledger: bool,
         wording: Option<(String, String, String)>,
     ) -> PyResult<Native> {
-        let kind: Kind = parsed(kind)?;
+        let kind = kind.0;
         let open = || {
             let source = |path| if kind == Kind::Memory { Source::memory(path) } else { Source::new(path) };
             let mut router = match sources {
@@ -109,6 +111,15 @@ impl Native {
 
     fn route<'py>(&self, py: Python<'py>, asked: Asked) -> PyResult<Bound<'py, PyAny>> {
         run(py, || self.router().route(asked.request()))
+    }
+
+    fn tools<'py>(&self, py: Python<'py>, asked: Asked, format: Json<ToolFormat>) -> PyResult<Bound<'py, PyAny>> {
+        run(py, || self.router().route_tools(asked.request(), format.0))
+    }
+
+    fn search_tools<'py>(&self, py: Python<'py>, call: Asked, format: Json<ToolFormat>) -> PyResult<Bound<'py, PyAny>> {
+        // As text, so that Python's parser reads the array and keeps every digit.
+        run(py, || self.router().search_tools(call.request(), format.0).map(|mut answer| (answer.tools.take(), answer)))
     }
 
     fn search<'py>(&self, py: Python<'py>, query: Text, top: usize) -> PyResult<Bound<'py, PyAny>> {

@@ -1,0 +1,212 @@
+"""The installed module, beside the installed command."""
+
+import asyncio
+import copy
+import dataclasses
+import datetime
+import gc
+import importlib.metadata
+import json
+import multiprocessing
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import skillroute
+
+FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
+COMMAND = Path(sys.executable).with_name("skillroute")
+SKILLS = [
+    {"id": "tide", "description": "Tide tables", "body": "Read the gauge."},
+    {"id": "knots", "description": "Tie a bowline"},
+]
+TOOLS = [
+    {"name": name, "description": description, "input_schema": {"type": "object", "properties": {}}}
+    for name, description in [("rooms.book", "Book a room"), ("send_mail", "Send an email"), ("pay", "Pay a bill")]
+]
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    for name in ("home", "scratch"):
+        (tmp_path / name).mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("XDG_DATA_HOME", raising=False)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
+
+
+def command(index, *arguments):
+    return json.loads(subprocess.check_output([COMMAND, "--index", index, *arguments, "--json"]))
+
+
+def cases(name):
+    return [json.loads(line) for line in (FIXTURES / "cases" / name).read_text(encoding="utf-8").splitlines()]
+
+
+def ids(found):
+    return [it.id for it in found]
+
+
+def test_the_command_is_native_and_of_the_same_version():
+    assert not COMMAND.read_bytes().startswith(b"#!")
+    version = subprocess.check_output([COMMAND, "--version"], text=True).split()[-1]
+    assert version == skillroute.__version__ == importlib.metadata.version("skillroute")
+
+
+def test_entries_from_memory_leave_nothing_behind(tmp_path):
+    router = skillroute.Router(entries=SKILLS, kind="skill")
+    assert "tide" in router.startup().text
+    answer = router.route("when is high tide?", hint=True, conversation="chat-1")
+    assert (answer.outcome, answer.candidates[0].id) == ("hit", "tide") and "Tide tables" in answer.text
+    assert router.route("when is high tide?", hint=True, conversation="chat-1").text == ""
+    assert router.route("why did that fail?", hint=True).outcome == "miss"
+    assert router.route("", everything=True).reason == "requested"
+    assert "Read the gauge." in router.load("tide", conversation="chat-1").text
+    assert router.evaluate([{"query": "high tide", "required": ["tide"]}]).recall.value == 1
+    assert (router.stats().requests, router.stats().hints.followed) == (4, 1)
+
+    del router
+    gc.collect()
+    assert [list((tmp_path / name).iterdir()) for name in ("home", "scratch")] == [[], []]
+
+
+def test_entries_come_and_go_in_the_forms_that_programs_hold_them():
+    @dataclasses.dataclass
+    class Skill:
+        name: str
+        description: str
+        tags: set
+
+    router = skillroute.Router()
+    assert router.add(Skill("sails", "Reef the mainsail", {"wind"})) == ["sails"]
+    assert router.add({"oars": "Row ashore", "pump": "Empty the bilge"}) == ["oars", "pump"]
+    assert router.add(skill for skill in SKILLS) == ["tide", "knots"]
+    router.remove("oars")
+    router.add({"id": "pump", "description": "Inflate the dinghy \ud83d"})
+    assert ids(router.list()) == ["knots", "pump", "sails", "tide"]
+    assert [ids(router.search(word)) for word in ("wind", "row", "bilge", "dinghy \ud83d")] == [
+        ["sails"],
+        [],
+        [],
+        ["pump"],
+    ]
+
+
+def test_an_index_folder_answers_as_the_command_does(tmp_path):
+    index = tmp_path / "index"
+    skillroute.Router(sources=FIXTURES / "skills", index=index)
+    router = skillroute.Router(index=index)
+    for query in ["write the release notes", "사진 크기 줄여줘", "hello"]:
+        answer, printed = router.route(query), command(index, "route", query)
+        assert (answer.text, dataclasses.asdict(answer.cost)) == (printed["text"], printed["cost"])
+        assert [(it.id, it.score) for it in answer.candidates] == [
+            (it["id"], it["score"]) for it in printed["candidates"]
+        ]
+    report = router.evaluate(cases("skills.jsonl"), hint=True)
+    assert dataclasses.asdict(report) == command(index, "eval", FIXTURES / "cases/skills.jsonl", "--hint")
+    assert {**dataclasses.asdict(router.stats()), "hosts": {}} == command(index, "stats")
+
+
+def test_sources_are_followed_and_a_skipped_file_is_logged(tmp_path, caplog):
+    (tmp_path / "skills/empty").mkdir(parents=True)
+    skill = tmp_path / "skills/empty/SKILL.md"
+    skill.write_text("")
+    router = skillroute.Router(SKILLS, sources=[tmp_path / "skills"])
+    assert "empty/SKILL.md: skipped: is empty" in caplog.text
+    skill.write_text("---\nname: caulk\ndescription: Caulk the hull\n---\n")
+    assert ids(router.route("caulk the hull").candidates) == ["caulk"]
+
+
+def test_settings_override_the_folders(tmp_path):
+    (tmp_path / "skillroute.toml").write_text("exclude = ['knots']\n[aliases]\ntide = ['ebb']")
+    router = skillroute.Router(SKILLS, index=tmp_path, settings={"aliases": {"tide": ["물때"]}}, ledger=False)
+    assert (ids(router.list()), ids(router.search("물때")), router.search("ebb")) == (["tide"], ["tide"], [])
+    router.route("tide")
+    assert router.stats().requests == 0
+
+
+def test_memory_is_only_watched(tmp_path):
+    memories = ["Mara is allergic to walnuts", {"id": "move", "text": "We moved", "date": datetime.date(2026, 3, 1)}]
+    router = skillroute.Router(memories, kind="memory", index=tmp_path)
+    answer = router.route("who is allergic to walnuts?")
+    assert answer.reason == "shadow" and "We moved (2026-03-01)" in answer.text
+    assert json.loads((tmp_path / "ledger.jsonl").read_text())["shadow"]["candidates"] == [router.list()[0].id]
+
+
+@pytest.mark.parametrize("format", ["openai", "responses", "anthropic", "gemini", "bedrock", "mcp"])
+def test_a_search_grows_the_array(format):
+    router = skillroute.Router(entries=TOOLS, kind="tool")
+    tools = router.tools("book a room", format=format, with_search=True)
+    assert all(isinstance(tool, dict) for tool in tools) and list(tools.ids.values()) == ["rooms.book"]
+    result, grown = router.search_tools(copy.deepcopy(tools), {"query": "pay"})
+    assert "pay" in result and sorted(grown.ids.values()) == ["pay", "rooms.book"]
+    assert [router.load(name).id for name in grown.ids] == list(grown.ids.values())
+    assert router.stats().requests == 1
+    assert len(router.tools("hello", format=format).ids) == 3
+
+
+def test_evaluation_of_tools_charges_the_searches(tmp_path):
+    router = skillroute.Router(sources=[FIXTURES / "tools"], kind="tool", index=tmp_path)
+    printed = command(tmp_path, "eval", FIXTURES / "cases/tools.jsonl", "--kind", "tool", "--with-search")
+    assert dataclasses.asdict(router.evaluate(cases("tools.jsonl"), with_search=True)) == printed
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "said"),
+    [
+        (lambda: skillroute.Router([{"description": "x"}]), ValueError, "item 1 has no `id`"),
+        (lambda: skillroute.Router([{"id": "x", "description": object()}]), ValueError, "object cannot be written"),
+        (lambda: skillroute.Router(TOOLS), ValueError, "is a tool.*use the kind tool"),
+        (lambda: skillroute.Router(kind="skil"), ValueError, "`skil`.*`skill`"),
+        (lambda: skillroute.Router(settings={"hint": {"min_confidence": 60}}), ValueError, "`hint`.*from 0 to 1"),
+        (lambda: skillroute.Router(sources=["no-such-folder"]), FileNotFoundError, "no-such-folder"),
+        (lambda: skillroute.Router(index="no-such-folder"), FileNotFoundError, "no-such-folder; pass `sources`"),
+        (lambda: skillroute.Router(SKILLS).load("tied"), LookupError, "did you mean tide"),
+        (lambda: skillroute.Router(SKILLS).remove(["anchor"]), LookupError, '"anchor"'),
+        (lambda: skillroute.Router(SKILLS).route("x", phase="late"), ValueError, 'no phase "late"'),
+        (lambda: skillroute.Router(SKILLS).tools("x"), ValueError, "use the kind tool"),
+        (lambda: skillroute.Router(TOOLS, kind="tool").tools("x", format="claude"), ValueError, "`anthropic`"),
+        (lambda: skillroute.Router(SKILLS).evaluate([{"query": "x"}]), ValueError, "case 1 has no `required`"),
+    ],
+)
+def test_an_exception_names_the_cause(call, error, said):
+    with pytest.raises(error, match=said) as raised:
+        call()
+    assert isinstance(raised.value, skillroute.Error)
+
+
+def test_threads_and_tasks_share_a_router_while_it_changes():
+    router = skillroute.Router(SKILLS)
+
+    def turn(number):
+        router.add({"id": f"berth-{number}", "description": f"Moor at berth{number}"})
+        found = router.route(f"berth{number}", conversation=number % 3).candidates[0].id
+        router.remove(found)
+        return found
+
+    async def tasks():
+        return await asyncio.gather(*(asyncio.to_thread(turn, number) for number in range(100, 140)))
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(turn, range(100))) == [f"berth-{number}" for number in range(100)]
+    assert asyncio.run(tasks()) == [f"berth-{number}" for number in range(100, 140)]
+    assert (ids(router.list()), router.stats().requests) == (["knots", "tide"], 140)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_worker_can_index_and_evaluate():
+    router = skillroute.Router(sources=[FIXTURES / "skills"])
+    router.route("hello")
+
+    def work():
+        router.add(SKILLS)
+        sys.exit(router.evaluate(cases("skills.jsonl")).cases != len(cases("skills.jsonl")))
+
+    worker = multiprocessing.get_context("fork").Process(target=work, daemon=True)
+    worker.start()
+    worker.join(120)
+    assert (worker.exitcode, router.stats().requests) == (0, 1)
