@@ -82,13 +82,13 @@ def test_entries_come_and_go_in_the_forms_that_programs_hold_them():
         tags: set
 
     router = skillroute.Router()
-    assert router.add(Skill("sails", "Reef the mainsail", {"wind"})) == ["sails"]
+    assert router.add(Skill("sails", "Reef the mainsail", {"spinnaker"})) == ["sails"]
     assert router.add({"oars": "Row ashore", "pump": "Empty the bilge"}) == ["oars", "pump"]
     assert router.add(skill for skill in SKILLS) == ["tide", "knots"]
     router.remove("oars")
     router.add({"id": "pump", "description": "Inflate the dinghy \ud83d"})
     assert ids(router.list()) == ["knots", "pump", "sails", "tide"]
-    assert [ids(router.search(word)) for word in ("wind", "row", "bilge", "dinghy \ud83d")] == [
+    assert [ids(router.search(word)) for word in ("spinnaker", "row", "bilge", "dinghy \ud83d")] == [
         ["sails"],
         [],
         [],

@@ -205,6 +205,7 @@ class Stats:
     fallback_rate: Optional[float]
     fallback_reasons: dict[Reason, int]
     repairs: int
+    searches: int
     omissions: int
     omitted: dict[str, int]
     hints: Hints
@@ -220,7 +221,7 @@ class Stats:
     skipped_lines: int
 
 
-def typed(result: type[T], fields: dict[str, Any]) -> T:
+def typed(result: Callable[..., T], fields: dict[str, Any]) -> T:
     """Turns the native module's dicts into these classes."""
     for name, convert in _nested(result).items():
         if fields.get(name) is not None:
@@ -229,7 +230,7 @@ def typed(result: type[T], fields: dict[str, Any]) -> T:
 
 
 @cache
-def _nested(result: type) -> dict[str, Callable[[Any], Any]]:
+def _nested(result: Any) -> dict[str, Callable[[Any], Any]]:
     """The fields that hold another of these classes, or a list of them."""
 
     def converter(hint: Any, inner: type) -> Callable[[Any], Any]:

@@ -41,12 +41,12 @@ class Router:
         ledger: bool = True,
         wording: tuple[str, str, str] | None = None,
     ) -> None:
-        """Indexes `entries`, as `add` takes them, and `sources`, which are folders or files and are followed from now on.
+        """Indexes `entries`, as `add` takes them, and `sources`: folders or files, whose changes are followed.
 
         `index` is a folder for the ledger, the conversations and the index of the sources. Given alone, it is opened as
         `skillroute build` left it. Without it a private folder is used, and removed with the router.
 
-        `settings` has the keys of a `skillroute.toml`, and overrides the folder's. `model` names a sentence encoder that
+        `settings` has the keys of a `skillroute.toml`, and overrides the folder's. `model` is a sentence encoder that
         runs while indexing. `wording` is how your model loads, searches and lists, each a phrase that follows "with".
         """
         folder = _private_folder(self) if index is None else os.path.expanduser(index)
@@ -209,6 +209,11 @@ def _plain(value: Any) -> object:
 
 def _private_folder(owner: object) -> str:
     folder, maker = tempfile.mkdtemp(prefix="skillroute-"), os.getpid()
-    # A forked worker that exits must leave it to the others.
-    weakref.finalize(owner, lambda: os.getpid() == maker and shutil.rmtree(folder, ignore_errors=True))
+
+    def remove() -> None:
+        # A forked worker that exits must leave it to the others.
+        if os.getpid() == maker:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    weakref.finalize(owner, remove)
     return folder
