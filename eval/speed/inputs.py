@@ -4,9 +4,12 @@ import json
 import random
 import re
 import tarfile
+import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 SLICE_CHARS = 1500
+DESCRIPTION = re.compile(r"^description:[ \t>|-]*(.*(?:\n[ \t].*)*)", re.MULTILINE)
 
 
 def unpack_corpus(shared: Path, work: Path) -> Path:
@@ -21,11 +24,15 @@ def source_bytes(source: Path) -> int:
     return source.stat().st_size if source.is_file() else sum(f.stat().st_size for f in source.rglob("SKILL.md"))
 
 
+def folder_bytes(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+
+
 def read_skills(tree: Path) -> list[dict[str, str]]:
     skills = []
     for number, path in enumerate(sorted(tree.rglob("SKILL.md"))):
         header, _, body = path.read_text(encoding="utf-8", errors="replace").partition("\n---")
-        described = re.search(r"^description:[ \t>|-]*(.*(?:\n[ \t].*)*)", header, re.MULTILINE)
+        described = DESCRIPTION.search(header)
         description = " ".join(described.group(1).split()) if described else ""
         name = path.parent.name
         skills.append({"id": f"{name}-{number}", "name": name, "description": description, "body": body})
@@ -53,14 +60,33 @@ def real_queries(shared: Path, count: int) -> list[str]:
     return random.Random(1).sample([json.loads(line)["query"] for line in lines], count)
 
 
-def write_batch(queries: list[str], path: Path) -> Path:
-    path.write_text("".join(json.dumps({"id": n, "query": query}) + "\n" for n, query in enumerate(queries)))
+def write_lines(values: Iterable[object], path: Path) -> Path:
+    path.write_text("".join(json.dumps(value) + "\n" for value in values))
     return path
 
 
-def repeat_ledger(ledger: Path, lines: int, folder: Path) -> Path:
+def write_batch(queries: list[str], path: Path) -> Path:
+    return write_lines(({"id": number, "query": query} for number, query in enumerate(queries)), path)
+
+
+def repeat_ledger(ledger: Path, lines: int, folder: Path) -> None:
     """Makes an index folder whose ledger is a real one, repeated to this many lines."""
     real = ledger.read_bytes().splitlines(keepends=True)
     folder.mkdir(exist_ok=True)
     (folder / "ledger.jsonl").write_bytes(b"".join(real[n % len(real)] for n in range(lines)))
-    return folder
+
+
+def spread_ledger(ledger: Path, lines: int, folder: Path) -> None:
+    """The same as real use would leave it: a line a minute, in short conversations that overlap, with some loads."""
+    routes = [line for line in map(json.loads, ledger.read_bytes().splitlines()) if line.get("candidates")]
+    seeded, written = random.Random(1), list[object]()
+    while len(written) < lines:
+        number, route = len(written), seeded.choice(routes)
+        time_ms = routes[0]["time_ms"] - 60_000 * (lines - number)
+        own = {"time_ms": time_ms, "conversation": str(uuid.UUID(int=number // 10 + seeded.randrange(3)))}
+        written.append(route | own | {"request": f"{number:012x}"})
+        if seeded.random() < 0.2:
+            load = {"version": 1, "type": "load", "kind": "skill", "id": seeded.choice(route["candidates"])}
+            written.append(load | own | {"bytes": 8000, "tokens": 2000, "estimated": False})
+    folder.mkdir(exist_ok=True)
+    write_lines(written, folder / "ledger.jsonl")
