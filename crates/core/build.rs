@@ -4,6 +4,8 @@ use std::error::Error;
 
 #[path = "build/lexicon.rs"]
 mod lexicon;
+#[path = "build/stems.rs"]
+mod stems;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=build.rs");
@@ -21,5 +23,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
         std::fs::write(std::path::Path::new(&std::env::var("OUT_DIR")?).join(name), packed)?;
     }
+    stems::compile(std::env::var("OUT_DIR")?.as_ref())?;
     lexicon::compile(std::env::var("OUT_DIR")?.as_ref())
 }

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use rayon::prelude::*;
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::output;
@@ -15,19 +14,15 @@ use crate::{files, limits};
 /// Bounds the memory that answers holding the full listing take.
 const LINES_AT_ONCE: usize = 64;
 
-#[derive(Serialize)]
-struct Reply<T> {
-    id: Value,
-    #[serde(flatten)]
-    answer: T,
-}
+/// From a query to its answer, as a JSON object with some field.
+type Answering<'a> = &'a (dyn Fn(&str) -> Result<String> + Sync);
 
 /// A line that cannot be answered gets `{"id", "error"}`, so that the output stays in step; the command then fails.
-pub(super) fn run<T: Serialize>(input: &Path, answer: impl Fn(&str) -> crate::Result<T> + Sync) -> Result<()> {
+pub(super) fn run(input: &Path, answer: Answering) -> Result<()> {
     let mut first_problem = None;
     let mut reply_to = |lines: &[(usize, &str)]| {
-        let replies: Vec<_> = lines.par_iter().map(|&(number, line)| reply(number, line, &answer)).collect();
-        let mut text = String::new();
+        let replies: Vec<_> = lines.par_iter().map(|&(number, line)| reply(number, line, answer)).collect();
+        let mut text = String::with_capacity(replies.iter().map(|(json, _)| json.len() + 1).sum());
         for (json, problem) in replies {
             text.extend([json.as_str(), "\n"]);
             first_problem = first_problem.take().or(problem);
@@ -61,17 +56,13 @@ pub(super) fn run<T: Serialize>(input: &Path, answer: impl Fn(&str) -> crate::Re
     }
 }
 
-fn reply<T: Serialize>(
-    number: usize,
-    line: &str,
-    answer: impl Fn(&str) -> crate::Result<T>,
-) -> (String, Option<String>) {
+fn reply(number: usize, line: &str, answer: Answering) -> (String, Option<String>) {
     let request = data::parse_json(line).map_err(|syntax| syntax.problem);
     let id = request.as_ref().ok().and_then(|request| request.get("id")).cloned().unwrap_or_default();
     let answered = request.and_then(|request| {
         let query = request.get("query").and_then(Value::as_str).ok_or("has no `query` text; add one")?;
         let answer = answer(query).map_err(|error| error.to_string())?;
-        serde_json::to_string(&Reply { id: id.clone(), answer }).map_err(|error| error.to_string())
+        Ok(["{\"id\":", &id.to_string(), ",", answer.trim_start_matches('{')].concat())
     });
     match answered.map_err(|problem| format!("line {number}: {problem}")) {
         Ok(json) => (json, None),

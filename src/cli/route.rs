@@ -92,7 +92,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         let (store, health) = store.freeze(Need::Verified)?;
         output::warn(health.warnings);
         let take = |query: &str| turn::take(&store, Request { query, ..request }, &surface, &Conversation::default());
-        return batch::run(input, |query| Ok(take(query)?.answer));
+        return batch::run(input, &|query| Ok(serde_json::to_string(&take(query)?.answer)?));
     }
     let answer = turn::serve(&store, request, &surface)?;
     output::warn(&answer.warnings);

@@ -4,11 +4,10 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde::Serialize;
 
 use super::common::{Global, Target, query_from};
 use super::{batch, output};
-use crate::route::{Candidate, Offer, Reading};
+use crate::route::Offer;
 use crate::store::Need;
 
 #[derive(clap::Args)]
@@ -30,35 +29,21 @@ pub(super) struct Args {
     json: bool,
 }
 
-#[derive(Serialize)]
-struct Found {
-    candidates: Vec<Candidate>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    readings: Vec<Reading>,
-}
-
-impl Found {
-    fn new(offers: Vec<Offer>, readings: Vec<Reading>) -> Self {
-        Found { candidates: offers.into_iter().map(|offer| offer.candidate).collect(), readings }
-    }
-}
-
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let store = args.target.store(global)?;
     if let Some(input) = &args.batch {
         let (store, health) = store.freeze(Need::Verified)?;
         output::warn(health.warnings);
-        return batch::run(input, |query| {
-            let (offers, readings, _) = store.explain(query, args.top)?;
-            Ok(Found::new(offers, readings))
-        });
+        return batch::run(input, &|query| Ok(store.explain_as_json(query, args.top)?.0));
     }
     let query = query_from(&args.query)?;
+    if args.json {
+        let (json, health) = store.explain_as_json(&query, args.top)?;
+        output::warn(health.warnings);
+        return output::print(&(json + "\n"));
+    }
     let (offers, readings, health) = store.explain(&query, args.top)?;
     output::warn(health.warnings);
-    if args.json {
-        return output::print_json(&Found::new(offers, readings));
-    }
     if offers.is_empty() && args.top > 0 {
         output::tell(format_args!("no {} shares a word with the query", store.kind));
     }

@@ -116,14 +116,27 @@ impl Blocks {
     }
 
     /// Some bytes of a section.
+    #[inline]
     pub fn part(&self, section: &Range<usize>, offset: usize, length: usize) -> Result<&[u8], Damaged> {
         let start = section.start.checked_add(offset).ok_or(Damaged)?;
         self.read(start..start.checked_add(length).filter(|&end| end <= section.end).ok_or(Damaged)?)
     }
 
+    #[inline]
     pub fn read(&self, range: Range<usize>) -> Result<&[u8], Damaged> {
+        let wanted = self.bytes[HEADER_BYTES..][..self.payload_bytes].get(range.clone()).ok_or(Damaged)?;
+        let block = range.start / BLOCK_BYTES;
+        // Nearly every read is short, and of a block that was read before.
+        let is_sound = |flags: &AtomicU64| flags.load(Ordering::Relaxed) >> (block % 64) & 1 == 1;
+        if range.end / BLOCK_BYTES != block || !self.verified.get(block / 64).is_some_and(is_sound) {
+            self.verify(range)?;
+        }
+        Ok(wanted)
+    }
+
+    #[inline(never)]
+    fn verify(&self, range: Range<usize>) -> Result<(), Damaged> {
         let (payload, sums) = self.bytes[HEADER_BYTES..].split_at(self.payload_bytes);
-        let wanted = payload.get(range.clone()).ok_or(Damaged)?;
         for number in range.start / BLOCK_BYTES..range.end.div_ceil(BLOCK_BYTES) {
             let (flags, bit) = (&self.verified[number / 64], 1 << (number % 64));
             if flags.load(Ordering::Relaxed) & bit == 0 {
@@ -134,6 +147,6 @@ impl Blocks {
                 flags.fetch_or(bit, Ordering::Relaxed);
             }
         }
-        Ok(wanted)
+        Ok(())
     }
 }

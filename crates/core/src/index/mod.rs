@@ -29,7 +29,7 @@ use crate::error::Error;
 use crate::text::Size;
 pub use build::{build, build_plain, patch};
 pub use draft::{Draft, Patching, Stopped};
-pub use postings::{Postings, Tier};
+pub use postings::{Mark, Postings, Tier};
 pub use reader::Index;
 pub use record::{Counting, Record, Totals, records_of};
 

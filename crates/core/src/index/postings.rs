@@ -204,7 +204,8 @@ impl<'a> Postings<'a> {
     pub(super) fn all(&self) -> (Vec<Posting>, usize) {
         let mut all = Vec::new();
         for (list, tier) in Tier::ALL.into_iter().chain([Tier::Body]).enumerate() {
-            self.for_each_in(list, tier, |entry, impact| all.push(Posting { entry: entry as u32, tier, impact }));
+            let keep = |entry, impact| all.push(Posting { entry: entry as u32, tier, impact });
+            self.for_each_in(list, tier, Mark::default(), |_| true, keep);
         }
         (all, self.lost as usize)
     }
@@ -212,31 +213,59 @@ impl<'a> Postings<'a> {
     /// Calls `visit(entry, impact)` in the order of entries. Check `entry` against the size of whatever it indexes.
     #[inline]
     pub fn for_each(&self, tier: Tier, visit: impl FnMut(usize, u8)) {
-        self.for_each_in(tier as usize, tier, visit);
+        self.for_each_from(tier, Mark::default(), |_| true, visit);
+    }
+
+    /// The same from a mark on, for as long as `goes_on` agrees to the mark before each run.
+    #[inline]
+    pub fn for_each_from(
+        &self,
+        tier: Tier,
+        from: Mark,
+        goes_on: impl FnMut(Mark) -> bool,
+        visit: impl FnMut(usize, u8),
+    ) {
+        self.for_each_in(tier as usize, tier, from, goes_on, visit);
     }
 
     #[inline]
-    fn for_each_in(&self, list: usize, tier: Tier, mut visit: impl FnMut(usize, u8)) {
-        let impact_bits = tier.impact_bits();
-        let mut bytes = self.bytes.get(self.starts[list] as usize..).unwrap_or_default();
-        let (mut left, mut entry) = (self.counts[list] as usize, 0usize);
-        if let Some(value) = self.lone.filter(|_| left > 0) {
+    fn for_each_in(
+        &self,
+        list: usize,
+        tier: Tier,
+        from: Mark,
+        mut goes_on: impl FnMut(Mark) -> bool,
+        mut visit: impl FnMut(usize, u8),
+    ) {
+        let (impact_bits, count) = (tier.impact_bits(), self.counts[list]);
+        if let Some(value) = self.lone.filter(|_| count > 0) {
             return visit((value >> impact_bits) as usize, (value & ((1 << impact_bits) - 1)) as u8);
         }
-        while let Some((&width, packed)) = bytes.split_first().filter(|_| left > 0) {
-            let (width, run) = (usize::from(width & WIDTH_BITS), left.min(RUN));
+        let bytes = self.bytes.get(self.starts[list] as usize..).unwrap_or_default();
+        let Mark { mut entry, mut passed, mut offset } = from;
+        while passed < count && goes_on(Mark { entry, passed, offset }) {
+            let Some([width, packed @ ..]) = bytes.get(offset as usize..) else { return };
+            let (width, run) = (usize::from(width & WIDTH_BITS), RUN.min((count - passed) as usize));
             let mask = (1u64 << width) - 1;
             for at in 0..run {
                 let bit = at * width;
                 let Some(word) = packed.get(bit / 8..bit / 8 + 8).and_then(<[u8]>::first_chunk) else { return };
                 let value = u64::from_le_bytes(*word) >> (bit % 8) & mask;
-                entry = entry.wrapping_add((value >> impact_bits) as usize);
-                visit(entry, (value & ((1 << impact_bits) - 1)) as u8);
+                entry = entry.wrapping_add((value >> impact_bits) as u32);
+                visit(entry as usize, (value & ((1 << impact_bits) - 1)) as u8);
             }
-            bytes = packed.get((run * width).div_ceil(8)..).unwrap_or_default();
-            left -= run;
+            (passed, offset) = (passed + run as u32, offset.saturating_add(1 + (run * width).div_ceil(8) as u32));
         }
     }
+}
+
+/// A place between two runs of a list, from which reading can go on.
+#[derive(Clone, Copy, Default)]
+pub struct Mark {
+    /// That of the posting before it.
+    pub entry: u32,
+    passed: u32,
+    offset: u32,
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::answer::{Candidate, Outcome, Reason, Via};
 use super::clues::Clues;
-use super::rank::Matches;
+use super::matches::Matches;
 use crate::entry::Kind;
 use crate::index::{Record, Totals};
 
@@ -56,7 +56,7 @@ impl Offer {
         let candidate = Candidate {
             id: record.id.clone(),
             kind,
-            score: (f64::from(score) * 1e3).round() / 1e3,
+            score: rounded(score),
             matched: matches.matched,
             expanded: matches.expanded,
             via,
@@ -65,6 +65,10 @@ impl Offer {
         };
         Offer { candidate, record }
     }
+}
+
+pub(super) fn rounded(score: f32) -> f64 {
+    (f64::from(score) * 1e3).round() / 1e3
 }
 
 impl Choice {

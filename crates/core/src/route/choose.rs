@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::answer::{Outcome, Reason, Via};
 use super::choice::{Choice, Offer};
 use super::cut::{self, Verdict};
+use super::matches::Matches;
 use super::named::{bounded, mentions};
-use super::rank::{self, Matches, Ranking};
+use super::rank::{self, Ranking};
 use super::talk::Talk;
-use super::word::{ReadBy, Reading};
 use super::{hint, learned, refusal};
 use crate::entry::Kind;
 use crate::index::{Damaged, Index, Record};
@@ -34,9 +34,9 @@ pub struct Query<'a> {
 pub fn choose(index: &Index, asked: Query, settings: &Settings) -> Result<Choice, Damaged> {
     let (kind, query) = (index.meta().kind, bounded(asked.text));
     let ranking = rank::rank_on(index, &query, asked.today, cut::depth(&settings.ranking))?;
-    let named = named_in(index, &query)?;
+    let named = named_in(index, &ranking.wanted)?;
     let mut appraisal = hint::appraise(index, &ranking, &query, asked.talk)?;
-    if leads_by_alias(index, &ranking, &query, settings)? {
+    if leads_by_alias(index, &ranking, settings)? {
         appraisal.confidence = 1.0;
     }
     let confidence = if named.is_empty() { appraisal.confidence } else { 1.0 };
@@ -55,7 +55,7 @@ pub fn choose(index: &Index, asked: Query, settings: &Settings) -> Result<Choice
         Verdict::Nothing => (Vec::new(), None),
         Verdict::Ambiguous => (Vec::new(), Some(Reason::Ambiguous)),
     };
-    let mut offers = offers_of(index, &ranking, named, &matched)?;
+    let mut offers = offers_of(index, &ranking, &named, &matched)?;
     let found = !offers.is_empty();
     add(index, asked.phase, Via::Phase, &mut offers)?;
     // A phase alone answers a request without words, but must not hide that a query found nothing.
@@ -94,11 +94,7 @@ pub fn choose_without_index(kind: Kind, records: Arc<[Record]>, query: &str, rea
 pub fn search(index: &Index, asked: Query, top: usize) -> Result<Vec<Offer>, Damaged> {
     let query = bounded(asked.text);
     let ranking = rank::rank_on(index, &query, asked.today, top.min(index.entry_count()))?;
-    best_offers(index, &query, &ranking, top)
-}
-
-fn best_offers(index: &Index, query: &str, ranking: &Ranking, top: usize) -> Result<Vec<Offer>, Damaged> {
-    let mut offers = offers_of(index, ranking, named_in(index, query)?, &ranking.top)?;
+    let mut offers = offers_of(index, &ranking, &named_in(index, &ranking.wanted)?, &ranking.top)?;
     offers.truncate(top);
     Ok(offers)
 }
@@ -109,51 +105,28 @@ pub fn terms_of(index: &Index, query: &str) -> Result<Vec<String>, Damaged> {
     Ok(words.into_iter().filter(|word| !word.pasted).map(|word| word.term).collect())
 }
 
-/// [`search`], with the words that are looked up as something else too, and those that are the user's aliases.
-pub fn explain(
-    index: &Index,
-    asked: Query,
-    top: usize,
-    settings: &Settings,
-) -> Result<(Vec<Offer>, Vec<Reading>), Damaged> {
-    let query = bounded(asked.text);
-    let ranking = rank::rank_on(index, &query, asked.today, top.min(index.entry_count()))?;
-    let offers = best_offers(index, &query, &ranking, top)?;
-    let mut readings = ranking.query.readings;
-    for (key, alias) in aliases_said(&query, index.meta().kind, settings) {
-        if key.contains('*') || !index.named(key)?.is_empty() {
-            readings.push(Reading::new(alias, [key], ReadBy::Alias));
-        }
-    }
-    let mut seen = rustc_hash::FxHashSet::default();
-    readings.retain(|reading| seen.insert(reading.to_string()));
-    let lower = query.to_lowercase();
-    readings.sort_by_cached_key(|reading| lower.find(&reading.word.to_lowercase()).unwrap_or(usize::MAX));
-    Ok((offers, readings))
-}
-
 /// Each alias that the request holds, after its key.
-fn aliases_said<'s>(query: &str, kind: Kind, settings: &'s Settings) -> Vec<(&'s String, &'s String)> {
-    let said = LazyCell::new(|| text::terms(&refusal::wanted(query, kind)));
+pub(super) fn aliases_said<'s>(wanted: &str, settings: &'s Settings) -> Vec<(&'s String, &'s String)> {
+    let said = LazyCell::new(|| text::terms(wanted));
     let all = settings.aliases.iter().flat_map(|(key, aliases)| aliases.iter().map(move |alias| (key, alias)));
     let is_said = |terms: Vec<String>| !terms.is_empty() && terms.iter().all(|term| said.contains(term));
     all.filter(|(_, alias)| is_said(text::terms(alias))).collect()
 }
 
 /// The user has chosen such a word for this entry, which outweighs a fit on other people's requests.
-fn leads_by_alias(index: &Index, ranking: &Ranking, query: &str, settings: &Settings) -> Result<bool, Damaged> {
+fn leads_by_alias(index: &Index, ranking: &Ranking, settings: &Settings) -> Result<bool, Damaged> {
     let Some(&(best, _)) = ranking.top.first() else { return Ok(false) };
-    for (key, _) in aliases_said(query, index.meta().kind, settings) {
-        if matches_pattern(key, &index.record(best)?.id) || index.named(key)?.iter().any(|(entry, _)| *entry == best) {
+    for (key, _) in aliases_said(&ranking.wanted, settings) {
+        if matches_pattern(key, &index.id(best)?) || index.named(key)?.iter().any(|(entry, _)| *entry == best) {
             return Ok(true);
         }
     }
     Ok(false)
 }
 
-fn named_in(index: &Index, query: &str) -> Result<Vec<(usize, Record)>, Damaged> {
+pub(super) fn named_in(index: &Index, wanted: &str) -> Result<Vec<(usize, Record)>, Damaged> {
     let mut named: Vec<(usize, Record)> = Vec::new();
-    for spellings in mentions(&refusal::wanted(query, index.meta().kind)) {
+    for spellings in mentions(wanted) {
         for spelling in spellings {
             let mut found = index.named(spelling)?;
             if !found.is_empty() {
@@ -166,23 +139,28 @@ fn named_in(index: &Index, query: &str) -> Result<Vec<(usize, Record)>, Damaged>
     Ok(named)
 }
 
-fn offers_of(
+/// The named entries and then the other matched ones: each one's number, way and score.
+pub(super) fn chosen(ranking: &Ranking, named: &[(usize, Record)], matched: &[(usize, f32)]) -> Vec<(usize, Via, f32)> {
+    let above_all = ranking.top.first().map_or(0.0, |(_, best)| *best) + 1.0;
+    let others = matched.iter().filter(|(entry, _)| named.iter().all(|named| named.0 != *entry));
+    let mut chosen = Vec::with_capacity(named.len() + matched.len());
+    chosen.extend(named.iter().map(|&(entry, _)| (entry, Via::Name, above_all)));
+    chosen.extend(others.map(|&(entry, score)| (entry, Via::Match, score)));
+    chosen
+}
+
+pub(super) fn offers_of(
     index: &Index,
     ranking: &Ranking,
-    named: Vec<(usize, Record)>,
+    named: &[(usize, Record)],
     matched: &[(usize, f32)],
 ) -> Result<Vec<Offer>, Damaged> {
-    let above_all = ranking.top.first().map_or(0.0, |(_, best)| *best) + 1.0;
-    let mut chosen: Vec<_> = named.into_iter().map(|(entry, record)| (entry, record, Via::Name, above_all)).collect();
-    let named_count = chosen.len();
-    for &(entry, score) in matched {
-        if chosen[..named_count].iter().all(|named| named.0 != entry) {
-            chosen.push((entry, index.record(entry)?, Via::Match, score));
-        }
-    }
+    let chosen = chosen(ranking, named, matched);
     let matches = ranking.matches(&chosen.iter().map(|chosen| chosen.0).collect::<Vec<_>>());
-    let offer = |((_, record, via, score), matches)| Offer::new(index.meta().kind, record, via, score, matches);
-    Ok(chosen.into_iter().zip(matches).map(offer).collect())
+    let offer = |(at, (entry, via, score))| {
+        Ok(Offer::new(index.meta().kind, index.record(entry)?, via, score, matches.owned(at)))
+    };
+    chosen.into_iter().enumerate().map(offer).collect()
 }
 
 /// Adds the entries with these ids. Settings serve every kind, so an id that this index lacks is no fault.

@@ -1,7 +1,7 @@
 //! How sure a ranking is, on a scale that does not depend on the registry's size or the request's length.
 
 use super::lists::{Link, List};
-use super::rank::{Ranking, best_of};
+use super::rank::Ranking;
 use super::tuning::*;
 use super::word::Origin;
 use crate::index::Index;
@@ -38,9 +38,10 @@ pub fn evidence(index: &Index, ranking: &Ranking) -> Evidence {
     let whole = judge(index, ranking, best, &own);
     (evidence.confidence, evidence.translated) = (whole.confidence, whole.translated);
 
+    let mut scratch = Default::default();
     for clause in (0..ranking.query.clause_count).filter(|_| ranking.query.clause_count > 1 && foreign_lead <= 0.0) {
         let in_clause: Vec<usize> = own.iter().copied().filter(|&at| words[at].clauses >> clause & 1 == 1).collect();
-        let Some(&best) = best_of(&ranking.scores_for(&in_clause), 1).first() else { continue };
+        let Some(best) = ranking.best_for(&in_clause, &mut scratch) else { continue };
         let Judgement { confidence, coverage, .. } = judge(index, ranking, best, &in_clause);
         if confidence * coverage >= SURE_CLAUSE {
             evidence.intents.push(best.0);

@@ -21,20 +21,24 @@ const LONGEST_ENDING: usize = 3;
 pub(super) fn add_forms(index: &Index, words: &mut [Word], readings: &mut Vec<Reading>) -> Result<(), Damaged> {
     let is_described = |term: &str| Ok(index.postings(term)?.is_some_and(|postings| postings.count(Tier::Head) > 0));
     let is_plain = |word: &Word| {
-        let is_spelt = !Script::of(&word.text).is_cut_in_pairs() && word.text.chars().all(|c| !c.is_numeric());
-        word.origin == Origin::Typed && !word.pasted && is_spelt && word.text.len() >= SHORTEST_HALF
+        let is_spelt = || !Script::of(&word.text).is_cut_in_pairs() && !word.text.contains(char::is_numeric);
+        word.origin == Origin::Typed && !word.pasted && word.text.len() >= SHORTEST_HALF && is_spelt()
     };
+    let (mut typed, mut joined) = (String::with_capacity(64), String::with_capacity(64));
+    let mut are_plain = [false; MOST_WORDS];
     for at in 0..words.len().min(MOST_WORDS) {
-        if !is_plain(&words[at]) {
+        are_plain[at] = is_plain(&words[at]);
+        if !are_plain[at] {
             continue;
         }
-        let typed = words[at].text.clone();
-        if let Some(before) = words[at].previous.filter(|&before| is_plain(&words[before])) {
-            let joined = [words[before].text.as_str(), &typed].concat();
+        typed.clone_from(&words[at].text);
+        if let Some(before) = words[at].previous.filter(|&before| are_plain[before]) {
+            joined.clone_from(&words[before].text);
+            joined.push_str(&typed);
             // An identifier gives its parts and then the whole, which must not count again.
-            let term = text::term(&joined).filter(|term| words.iter().all(|word| word.term != *term));
-            if let Some(term) = term
+            if let Some(term) = text::term(&joined)
                 && is_described(&term)?
+                && words.iter().all(|word| word.term != *term)
             {
                 [before, at].into_iter().for_each(|half| words[half].add_sense(&term, JOINED_HALF));
                 readings.push(Reading::new(&format!("{} {typed}", words[before].text), [&joined], ReadBy::Compound));
@@ -43,9 +47,12 @@ pub(super) fn add_forms(index: &Index, words: &mut [Word], readings: &mut Vec<Re
         let own = index.postings(&words[at].term)?;
         if typed.is_ascii() && own.is_none_or(|own| own.count(Tier::Head) <= FEW_HOLDERS) {
             for (first, second) in (SHORTEST_HALF..=typed.len() - SHORTEST_HALF).map(|middle| typed.split_at(middle)) {
-                let pair = text::term(first).zip(text::term(second)).and_then(|(a, b)| text::pair_term(&a, &b));
-                if let Some(pair) = pair.filter(|_| words.iter().all(|word| word.text != first))
+                // Stemming takes longer than a look-up, and most first halves are no word.
+                if let Some(start) = text::term(first)
+                    && is_described(&start)?
+                    && let Some(pair) = text::term(second).and_then(|end| text::pair_term(&start, &end))
                     && is_described(&pair)?
+                    && words.iter().all(|word| word.text != first)
                 {
                     words[at].add_sense(&pair, SPLIT_WORD);
                     readings.push(Reading::new(&typed, [format!("{first} {second}")], ReadBy::Compound));

@@ -30,7 +30,7 @@ pub(super) fn appraise(index: &Index, ranking: &Ranking, request: &str, talk: Ta
     // A memory is as short as a tool.
     let column = usize::from(index.meta().kind != Kind::Skill);
     let fitted: f32 = clues.iter().zip(WEIGHTS).map(|((_, clue), (_, weights))| clue * weights[column]).sum();
-    let lean = if talk.habits.is_empty() { 0.0 } else { talk.lean(&index.record(best)?.id) };
+    let lean = if talk.habits.is_empty() { 0.0 } else { talk.lean(&index.id(best)?) };
     let confidence = 1.0 / (1.0 + (-BIAS[column] - fitted - lean).exp());
     Ok(Appraisal { confidence, clues, evidence })
 }

@@ -1,13 +1,17 @@
 //! The posting lists that each word of a query leads to, and what each one is worth.
 
+use std::cell::OnceCell;
+
 use super::tuning::*;
 use super::typo;
 use super::word::{Origin, ReadBy, Reading, Word};
 use crate::entry::Kind;
-use crate::index::{Damaged, Index, Postings, Tier, weigh};
+use crate::index::{Damaged, Index, Mark, Postings, Tier, weigh};
 use crate::text::{self, Script};
 
 const MOST_CORRECTIONS: usize = 4;
+/// A longer list is marked when it is first read, so that single entries can be found in it.
+const SHORT_LIST: usize = 256;
 
 /// Long bodies leave the model least to add.
 fn expansion_weight(kind: Kind, wordiness: f32) -> f32 {
@@ -39,6 +43,7 @@ pub(super) struct List<'a> {
     /// From 0 to 1: how near the list's term is to the word.
     nearness: f32,
     postings: Postings<'a>,
+    marks: OnceCell<Vec<Mark>>,
 }
 
 impl List<'_> {
@@ -51,14 +56,43 @@ impl List<'_> {
     #[inline]
     pub fn for_each(&self, mut visit: impl FnMut(usize, f32)) {
         let strengths = weigh::strengths(self.tier);
-        self.postings.for_each(self.tier, |entry, impact| visit(entry, strengths[usize::from(impact)]));
+        let (is_marking, mut marks) =
+            (self.postings.count(self.tier) > SHORT_LIST && self.marks.get().is_none(), Vec::new());
+        let note = |mark| {
+            if is_marking {
+                marks.push(mark);
+            }
+            true
+        };
+        let visit = |entry, impact: u8| visit(entry, strengths[usize::from(impact)]);
+        self.postings.for_each_from(self.tier, Mark::default(), note, visit);
+        if is_marking {
+            self.marks.get_or_init(|| marks);
+        }
+    }
+
+    /// Whether finding this many entries in it takes less than reading it.
+    pub fn is_quicker_to_search(&self, entries: usize) -> bool {
+        self.marks.get().is_some_and(|marks| marks.len() > entries)
+    }
+
+    pub fn impact_of(&self, wanted: usize) -> Option<u8> {
+        let marks = self.marks.get().map_or(&[][..], Vec::as_slice);
+        let from = marks[..marks.partition_point(|mark| (mark.entry as usize) < wanted)].last();
+        let mut found = None;
+        let visit = |entry, impact| found = if entry == wanted { Some(impact) } else { found };
+        self.postings.for_each_from(
+            self.tier,
+            from.copied().unwrap_or_default(),
+            |mark| mark.entry as usize <= wanted,
+            visit,
+        );
+        found
     }
 
     /// How strongly one entry meets the word through this list.
-    pub fn strength_of(&self, wanted: usize) -> f32 {
-        let mut found = 0.0;
-        self.for_each(|entry, strength| found = if entry == wanted { strength } else { found });
-        found * self.nearness
+    pub fn strength_of(&self, entry: usize) -> f32 {
+        self.impact_of(entry).map_or(0.0, |impact| weigh::strengths(self.tier)[usize::from(impact)]) * self.nearness
     }
 }
 
@@ -66,46 +100,57 @@ impl List<'_> {
 pub(super) struct Finder<'a> {
     index: &'a Index,
     pub lists: Vec<List<'a>>,
+    /// The terms of the word at hand, each with its nearness.
+    found: Vec<(f32, Postings<'a>)>,
+    /// For each word so far, one bit for each of its terms that some name or description holds.
+    described: Vec<u16>,
     corrections: usize,
     pub readings: Vec<Reading>,
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(index: &'a Index) -> Self {
-        Finder { index, lists: Vec::new(), corrections: 0, readings: Vec::new() }
+    pub fn new(index: &'a Index, words: usize) -> Self {
+        let (lists, described) = (Vec::with_capacity(6 * words), Vec::with_capacity(words));
+        Finder { index, lists, found: Vec::new(), described, corrections: 0, readings: Vec::new() }
     }
 
     /// Adds the lists of the word at `at`, and gives its rarity.
     pub fn find(&mut self, words: &[Word], at: usize) -> Result<f32, Damaged> {
         let (index, word) = (self.index, &words[at]);
         let (kind, summary) = (index.meta().kind, &index.meta().summary);
-        let look_up =
-            |term: Option<&str>| Ok(term.map(|t| index.postings(t)).transpose()?.flatten().unwrap_or_default());
         // A word is rare or not among the entries that could hold it.
         let script = Script::of(&word.term);
         let share = if summary.is_written_in(script) { 1.0 } else { summary.share_in(script) };
         let entries = share * index.entry_count() as f32 + UNSEEN_ENTRIES;
         let odds = |holders: f32| ((entries + 1.0) / (holders.clamp(1.0, entries) + 0.5)).ln();
-        let rarity = |holders: f32| odds(holders) / odds(1.0) + RARITY_FLOOR;
+        let rarest = odds(1.0);
+        let rarity = |holders: f32| odds(holders) / rarest + RARITY_FLOOR;
         let holders = |of: &Postings| of.count(Tier::Head) as f32 + BODY_MENTION * of.bodies() as f32;
         let first_list = self.lists.len();
-        let mut add = |postings: Postings<'a>, tier, link, nearness: f32, worth: f32| {
+        let mut add = |postings: &Postings<'a>, tier, link, nearness: f32, worth: f32| {
             if postings.count(tier) > 0 {
-                let worth = nearness * worth * word.weight;
-                self.lists.push(List { word: at, link, worth, tier, nearness, postings });
+                let (worth, postings, marks) = (nearness * worth * word.weight, *postings, OnceCell::new());
+                self.lists.push(List { word: at, link, worth, tier, nearness, postings, marks });
             }
         };
+        let in_heads =
+            |term: &str| Ok::<_, Damaged>(index.postings(term)?.filter(|postings| postings.count(Tier::Head) > 0));
 
-        let found = word.terms().map(|(term, nearness)| Ok((term, nearness, look_up(Some(term))?)));
-        let found: Vec<(&str, f32, Postings)> = found.collect::<Result<_, Damaged>>()?;
-        let is_described = found.iter().any(|(.., postings)| postings.count(Tier::Head) > 0);
-        let is_translated = word.origin == Origin::Translated;
+        let (found, mut described) = (&mut self.found, 0u16);
+        found.clear();
+        for (number, (term, nearness)) in word.terms().enumerate() {
+            let postings = index.postings(term)?.unwrap_or_default();
+            described |= u16::from(postings.count(Tier::Head) > 0) << number;
+            found.push((nearness, postings));
+        }
+        self.described.push(described);
+        let (is_described, is_translated) = (described != 0, word.origin == Origin::Translated);
         // An unusual sense of a usual word must not count as a rare word would.
-        let pooled = if is_translated { found.iter().map(|(.., it)| holders(it)).sum() } else { holders(&found[0].2) };
+        let pooled = if is_translated { found.iter().map(|(_, it)| holders(it)).sum() } else { holders(&found[0].1) };
         let word_rarity = rarity(pooled);
 
-        for (number, &(term, nearness, own)) in found.iter().enumerate() {
-            let own_rarity = rarity(holders(&own));
+        for (number, ((term, _), &(nearness, ref own))) in word.terms().zip(found.iter()).enumerate() {
+            let own_rarity = if holders(own) == pooled { word_rarity } else { rarity(holders(own)) };
             let own_rarity = own_rarity - POOLED_RARITY * (own_rarity - word_rarity).max(0.0);
             add(own, Tier::Head, Link::Literal, nearness, own_rarity);
             let is_full_sense = number == 0 || is_translated;
@@ -113,14 +158,22 @@ impl<'a> Finder<'a> {
             // say a thing in many ways already, and gain only where no description has the word.
             if is_full_sense && (summary.wordiness() < WORDY || !is_described) {
                 for (term, related_nearness) in text::related_terms(term) {
-                    let related = look_up(Some(term))?;
-                    let worth = rarity(holders(&related)).min(own_rarity);
-                    add(related, Tier::Head, Link::Related, nearness * related_nearness, worth);
+                    if let Some(related) = &in_heads(term)? {
+                        let worth = rarity(holders(related)).min(own_rarity);
+                        add(related, Tier::Head, Link::Related, nearness * related_nearness, worth);
+                    }
                 }
             }
             add(own, Tier::Body, Link::Literal, nearness, own_rarity);
-            let learners = own.count(Tier::Learned) as f32;
-            add(own, Tier::Learned, Link::Literal, nearness, LEARNED_WEIGHT * rarity(holders(&own) + learners));
+            if let learners @ 1.. = own.count(Tier::Learned) {
+                add(
+                    own,
+                    Tier::Learned,
+                    Link::Literal,
+                    nearness,
+                    LEARNED_WEIGHT * rarity(holders(own) + learners as f32),
+                );
+            }
             if !is_full_sense {
                 continue;
             }
@@ -136,22 +189,30 @@ impl<'a> Finder<'a> {
                 expansion * if is_described { SECOND_HAND } else { 1.0 },
             );
 
-            let prefix = look_up(text::prefix_term(term).as_deref())?;
-            if holders(&prefix) <= MOST_PREFIX_HOLDERS {
-                add(prefix, Tier::Head, Link::Prefix, nearness, PREFIX_WEIGHT * rarity(holders(&prefix)));
+            if let Some(prefix) = text::prefix_term(term)
+                && let Some(prefix) = &in_heads(&prefix)?
+                && holders(prefix) <= MOST_PREFIX_HOLDERS
+            {
+                add(prefix, Tier::Head, Link::Prefix, nearness, PREFIX_WEIGHT * rarity(holders(prefix)));
             }
-            for (first, _) in word.previous.iter().flat_map(|&first| words[first].terms()) {
-                let pair = look_up(text::pair_term(first, term).as_deref())?;
-                add(pair, Tier::Head, Link::Pair, nearness, PAIR_WEIGHT * rarity(holders(&pair)));
+            // A head that holds a pair holds both of its terms.
+            let Some(before) = word.previous.filter(|_| own.count(Tier::Head) > 0) else { continue };
+            for (number, (first, _)) in words[before].terms().enumerate() {
+                if self.described[before] >> number & 1 == 1
+                    && let Some(pair) = text::pair_term(first, term)
+                    && let Some(pair) = &in_heads(&pair)?
+                {
+                    add(pair, Tier::Head, Link::Pair, nearness, PAIR_WEIGHT * rarity(holders(pair)));
+                }
             }
         }
 
-        let is_known = found.iter().any(|(.., postings)| Tier::ALL.iter().any(|&tier| postings.count(tier) > 0));
+        let is_known = found.iter().any(|(_, postings)| Tier::ALL.iter().any(|&tier| postings.count(tier) > 0));
         let could_be_meant = summary.share_in(Script::of(&word.text)) > 0.0;
         if !is_known && could_be_meant && self.corrections < MOST_CORRECTIONS && typo::is_suspect(word) {
             self.corrections += 1;
             if let Some((meant, postings)) = typo::correction(index, &word.text)? {
-                add(postings, Tier::Head, Link::Corrected, 1.0, CORRECTION_WEIGHT * rarity(holders(&postings)));
+                add(&postings, Tier::Head, Link::Corrected, 1.0, CORRECTION_WEIGHT * rarity(holders(&postings)));
                 self.readings.push(Reading::new(&word.text, [meant], ReadBy::Typo));
             }
         }

@@ -6,14 +6,17 @@ mod choose;
 mod clues;
 pub mod cut;
 pub mod evidence;
+mod explain;
 mod forms;
 mod hint;
 mod learned;
 mod lists;
+mod matches;
 mod named;
 mod query;
 pub mod rank;
 mod refusal;
+mod table;
 pub mod talk;
 #[cfg(test)]
 mod tests;
@@ -25,6 +28,8 @@ mod word;
 
 pub use answer::{Answer, Candidate, Cost, Outcome, Reason, Via};
 pub use choice::{Choice, LeftOut, Offer, Why};
-pub use choose::{Query, choose, choose_without_index, explain, pinned, search, terms_of};
+pub use choose::{Query, choose, choose_without_index, pinned, search, terms_of};
+pub use explain::{explain, explain_as_json};
+pub use matches::Matches;
 pub use named::bounded;
 pub use word::Reading;

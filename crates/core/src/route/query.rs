@@ -1,6 +1,7 @@
 //! Reads a request: its words, how much each one tells, and the clauses that may each ask for something.
 
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::forms;
 use super::translate::{self, Part, Translator};
@@ -12,6 +13,7 @@ use crate::text::{self, Script, lexicon};
 
 /// Past this many distinct words, the least telling are dropped.
 const MOST_WORDS: usize = 256;
+const USUAL_WORDS: usize = 24;
 const MOST_CLAUSES: usize = 16;
 
 pub(super) struct QueryWords {
@@ -89,7 +91,8 @@ struct Reader<'a> {
     index: &'a Index,
     translator: Translator<'a>,
     words: Vec<Word>,
-    by_term: FxHashMap<String, usize>,
+    /// The place of each word, by the hash of its term.
+    by_term: FxHashMap<u64, usize>,
     position: usize,
     clause: usize,
     pasted: bool,
@@ -99,13 +102,14 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn new(index: &'a Index) -> Self {
-        let (translator, words, by_term) = (Translator::new(index), Vec::new(), FxHashMap::default());
+        let (translator, words) = (Translator::new(index), Vec::with_capacity(USUAL_WORDS));
+        let by_term = FxHashMap::with_capacity_and_hasher(USUAL_WORDS, Default::default());
         Reader { index, translator, words, by_term, position: 0, clause: 0, pasted: false, previous: None }
     }
 
     fn read(&mut self, sentence: &str) -> Result<(), Damaged> {
-        for clause in sentence.split_inclusive([',', ';', '、', '，', '；']) {
-            if clause.chars().all(|c| Script::of_char(c) == Script::Latin || !c.is_alphabetic()) {
+        for clause in sentence.split_inclusive(|c| matches!(c, ',' | ';' | '、' | '，' | '；')) {
+            if clause.is_ascii() || clause.chars().all(|c| Script::of_char(c) == Script::Latin || !c.is_alphabetic()) {
                 self.read_as_typed(clause, Origin::Typed);
             } else {
                 for clause in korean_clauses(&lexicon::normalised(clause)) {
@@ -134,7 +138,7 @@ impl<'a> Reader<'a> {
     fn read_foreign(&mut self, clause: &str) -> Result<(), Damaged> {
         let is_usual =
             |script: Script| script != Script::Latin && self.index.meta().summary.share_in(script) >= NATIVE_SHARE;
-        let is_native = clause.chars().any(|c| c.is_alphabetic() && is_usual(Script::of_char(c)));
+        let is_native = clause.chars().any(|c| is_usual(Script::of_char(c)) && c.is_alphabetic());
         if is_native {
             self.read_as_typed(clause, Origin::Typed);
         }
@@ -160,7 +164,7 @@ impl<'a> Reader<'a> {
 
     /// Gives the senses of `typed` to the words that it was cut into.
     fn attach(&mut self, typed: &str, places: &[Vec<Sense>]) {
-        let own = text::terms(typed).into_iter().filter_map(|term| self.by_term.get(&term));
+        let own = text::terms(typed).into_iter().filter_map(|term| self.by_term.get(&xxh3_64(term.as_bytes())));
         for (&at, senses) in own.zip(places) {
             senses.iter().for_each(|sense| self.words[at].add_sense(&sense.term, NATIVE_SENSE * sense.nearness));
         }
@@ -182,8 +186,7 @@ impl<'a> Reader<'a> {
 
     fn add(&mut self, text: &str, term: &str, origin: Origin) -> usize {
         let Reader { pasted, previous, position, .. } = *self;
-        let at = self.by_term.get(term).copied().unwrap_or_else(|| {
-            self.by_term.insert(term.to_owned(), self.words.len());
+        let at = *self.by_term.entry(xxh3_64(term.as_bytes())).or_insert_with(|| {
             let (text, term) = (text.to_owned(), term.to_owned());
             self.words.push(Word { text, term, origin, pasted, previous, position, ..Word::default() });
             self.words.len() - 1
@@ -215,7 +218,9 @@ fn korean_clauses(text: &str) -> impl Iterator<Item = &str> {
 
 /// Each line, and whether it is code or a log: fenced, indented, or thick with digits and symbols.
 fn mark_pasted(request: &str) -> Vec<(&str, bool)> {
-    let several = request.trim().contains('\n');
+    if !request.trim().contains('\n') {
+        return request.lines().map(|line| (line, false)).collect();
+    }
     let mut fenced = false;
     let is_symbol = |byte: &u8| byte.is_ascii_digit() || b"{}[]()<>=;:/\\_|$#*\"".contains(byte);
     let mark = |line| {
@@ -224,7 +229,7 @@ fn mark_pasted(request: &str) -> Vec<(&str, bool)> {
         fenced ^= is_fence && text.matches("```").count() < 2;
         let is_indented = (line.starts_with("    ") || line.starts_with('\t')) && !text.starts_with(['-', '*']);
         let is_dense = 5 * text.bytes().filter(is_symbol).count() > text.len();
-        (line, several && (fenced || is_fence || is_indented || is_dense))
+        (line, fenced || is_fence || is_indented || is_dense)
     };
     request.lines().map(mark).collect()
 }

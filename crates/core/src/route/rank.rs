@@ -12,21 +12,16 @@ pub struct Ranking<'a> {
     /// Entry numbers with their scores, best first.
     pub top: Vec<(usize, f32)>,
     pub(super) query: QueryWords,
-    lists: Vec<List<'a>>,
+    pub(super) lists: Vec<List<'a>>,
     /// For each word, from near 0 if every entry holds it to 1 if at most one does.
     pub(super) rarities: Vec<f32>,
     scores: Vec<f32>,
-    /// For each 32 words and each entry, one bit for each word that it holds. Saves reading long lists twice.
-    held: Vec<Vec<u32>>,
+    /// For each eight words and each entry, one bit for each word that it holds. Saves reading long lists twice.
+    held: Vec<Vec<u8>>,
     /// The entries that the request turns down, which score nothing.
     refused: Vec<usize>,
-}
-
-/// The words of the query that one entry matched.
-#[derive(Clone, Default)]
-pub struct Matches {
-    pub matched: Vec<String>,
-    pub expanded: Vec<String>,
+    /// The request without its refusals.
+    pub(super) wanted: String,
 }
 
 /// The best `depth` entries. Equal scores keep the order of the listing.
@@ -54,56 +49,79 @@ pub(super) fn rank_unlearned<'a>(index: &'a Index, query: &str, depth: usize) ->
 }
 
 fn rank_by<'a>(index: &'a Index, query: &str, depth: usize, counts: fn(&List) -> bool) -> Result<Ranking<'a>, Damaged> {
-    let wanted = refusal::wanted(query, index.meta().kind);
+    let wanted = refusal::wanted(query, index.meta().kind).into_owned();
     let refused = if wanted == query { Vec::new() } else { refusal::refused(index, query)? };
     let mut query = QueryWords::read(&wanted, index)?;
-    let mut finder = Finder::new(index);
-    let rarities = (0..query.words.len()).map(|at| finder.find(&query.words, at)).collect::<Result<_, _>>()?;
+    let mut finder = Finder::new(index, query.words.len());
+    let mut rarities = Vec::with_capacity(query.words.len());
+    for at in 0..query.words.len() {
+        rarities.push(finder.find(&query.words, at)?);
+    }
     finder.lists.retain(counts);
     query.readings.append(&mut finder.readings);
-    let mut scores = vec![0f32; index.entry_count()];
-    let mut held = vec![vec![0u32; scores.len()]; query.words.len().div_ceil(32)];
+    let (mut scores, mut gains) = (vec![0f32; index.entry_count()], Vec::new());
+    let mut held: Vec<_> = (0..query.words.len().div_ceil(8)).map(|_| vec![0u8; scores.len()]).collect();
     let has_senses = |list: &List| !query.words[list.word].senses.is_empty();
     for lists in finder.lists.chunk_by(|a, b| a.word == b.word).filter(|lists| has_senses(&lists[0])) {
-        add_best_of_each_sort(lists, &mut scores);
-        let (held, bit) = (&mut held[lists[0].word / 32], 1 << (lists[0].word % 32));
-        for list in lists.iter().filter(|list| list.link == Link::Literal) {
-            list.for_each(|entry, _| held.get_mut(entry).into_iter().for_each(|bits| *bits |= bit));
-        }
+        add_best_of_each_sort(lists, &mut scores, &mut gains, &mut held[lists[0].word / 8]);
     }
     for list in finder.lists.iter().filter(|list| list.link != Link::Corrected && !has_senses(list)) {
-        let (held, bit) = (&mut held[list.word / 32][..scores.len()], 1 << (list.word % 32));
-        match list.link {
-            Link::Literal => list.for_each(|entry, strength| {
-                if entry < scores.len() {
-                    scores[entry] += list.worth * strength;
-                    held[entry] |= bit;
-                }
-            }),
-            // A related word only stands in for the word itself.
-            link => list.for_each(|entry, strength| {
-                if entry < scores.len() && (link != Link::Related || held[entry] & bit == 0) {
-                    scores[entry] += list.worth * strength;
-                }
-            }),
-        }
+        add(list, &mut scores, &mut held[list.word / 8]);
     }
     let mut ranking =
-        Ranking { top: Vec::new(), query, lists: finder.lists, rarities, scores: Vec::new(), held, refused };
+        Ranking { top: Vec::new(), query, lists: finder.lists, rarities, scores: Vec::new(), held, refused, wanted };
     ranking.add_corrections(&mut scores);
     ranking.clear_refused(&mut scores);
     ranking.top = best_of(&scores, depth);
     Ok(Ranking { scores, ..ranking })
 }
 
-/// Scores a word with several senses, which counts once however many of them an entry holds.
-fn add_best_of_each_sort(lists: &[List], scores: &mut [f32]) {
+/// The bit of a list's word in `held`, if the list sets it.
+fn bit_of(list: &List) -> u8 {
+    u8::from(list.link == Link::Literal) << (list.word % 8)
+}
+
+fn add(list: &List, scores: &mut [f32], held: &mut [u8]) {
+    let (worth, held) = (list.worth, &mut held[..scores.len()]);
+    if list.link != Link::Literal {
+        return add_without_holding(list, scores, held);
+    }
+    let bit = bit_of(list);
+    list.for_each(|entry, strength| {
+        if entry < scores.len() {
+            scores[entry] += worth * strength;
+            held[entry] |= bit;
+        }
+    });
+}
+
+fn add_without_holding(list: &List, scores: &mut [f32], held: &[u8]) {
+    let (worth, held, bit) = (list.worth, &held[..scores.len()], 1 << (list.word % 8));
+    match list.link {
+        // A related word only stands in for the word itself.
+        Link::Related => list.for_each(|entry, strength| {
+            if entry < scores.len() {
+                scores[entry] += worth * strength * f32::from(held[entry] & bit == 0);
+            }
+        }),
+        _ => list.for_each(|entry, strength| scores.get_mut(entry).into_iter().for_each(|it| *it += worth * strength)),
+    }
+}
+
+/// Scores a word with several senses, which counts once however many of them an entry holds. `held` may be empty.
+fn add_best_of_each_sort(lists: &[List], scores: &mut [f32], gains: &mut Vec<f32>, held: &mut [u8]) {
     for lists in lists.chunk_by(|a, b| a.sort() == b.sort()).filter(|lists| lists[0].link != Link::Corrected) {
-        let mut gains = vec![0f32; scores.len()];
+        gains.clear();
+        gains.resize(scores.len(), 0.0);
+        let gains = &mut gains[..scores.len()];
         for list in lists {
+            let (worth, bit) = (list.worth, bit_of(list));
             list.for_each(|entry, strength| {
-                if let Some(gain) = gains.get_mut(entry).filter(|gain| **gain < list.worth * strength) {
-                    scores[entry] += list.worth * strength - std::mem::replace(gain, list.worth * strength);
+                if entry < scores.len() {
+                    let (before, gain) = (gains[entry], worth * strength);
+                    gains[entry] = if gain > before { gain } else { before };
+                    scores[entry] += gains[entry] - before;
+                    held.get_mut(entry).into_iter().for_each(|bits| *bits |= bit);
                 }
             });
         }
@@ -111,25 +129,33 @@ fn add_best_of_each_sort(lists: &[List], scores: &mut [f32]) {
 }
 
 pub(super) fn best_of(scores: &[f32], depth: usize) -> Vec<(usize, f32)> {
-    const SCAN: usize = 32;
-    let keep_best = |top: &mut Vec<(usize, f32)>| {
-        top.sort_by(|a, b| b.1.total_cmp(&a.1));
-        top.truncate(depth);
-    };
-    let (mut top, mut floor) = (Vec::new(), 0.0);
-    for (number, chunk) in scores.chunks(SCAN).enumerate() {
-        // Few chunks hold a contender, and this test needs no branch.
-        if !chunk.iter().fold(false, |any, &score| any | (score > floor)) {
-            continue;
+    // A positive score sorts as its bits do, so the least key is the best entry, and of equals the first.
+    let key = |entry: usize, score: f32| u64::from(!score.to_bits()) << 32 | entry as u64;
+    let score_of = |key: u64| f32::from_bits(!(key >> 32) as u32);
+    let Some(last) = depth.checked_sub(1) else { return Vec::new() };
+    let (mut top, mut floor) = (Vec::with_capacity(64), 0.0);
+    let mut consider = |first: usize, scores: &[f32], floor: &mut f32| {
+        for (entry, &score) in (first..).zip(scores) {
+            if score > *floor {
+                top.push(key(entry, score));
+            }
         }
-        top.extend((number * SCAN..).zip(chunk.iter().copied()).filter(|&(_, score)| score > floor));
         if top.len() > depth.saturating_mul(2) {
-            keep_best(&mut top);
-            floor = top.last().map_or(f32::INFINITY, |last| last.1);
+            *floor = score_of(*top.select_nth_unstable(last).1);
+            top.truncate(depth);
+        }
+    };
+    let (chunks, rest) = scores.as_chunks();
+    for (number, chunk @ &[a, b, c, d, e, f, g, h]) in chunks.iter().enumerate() {
+        // Few chunks hold a contender, and this test needs one branch.
+        let max = |a: f32, b: f32| if a > b { a } else { b };
+        if max(max(max(a, b), max(c, d)), max(max(e, f), max(g, h))) > floor {
+            consider(8 * number, chunk, &mut floor);
         }
     }
-    keep_best(&mut top);
-    top
+    consider(8 * chunks.len(), rest, &mut floor);
+    top.sort_unstable();
+    top.into_iter().take(depth).map(|key| (key as u32 as usize, score_of(key))).collect()
 }
 
 impl<'a> Ranking<'a> {
@@ -138,21 +164,20 @@ impl<'a> Ranking<'a> {
         &self.lists[before(word)..before(word + 1)]
     }
 
-    /// Every entry's score for some of the words alone.
-    pub(super) fn scores_for(&self, words: &[usize]) -> Vec<f32> {
-        let mut scores = vec![0.0; self.scores.len()];
-        let (plain, with_senses): (Vec<usize>, _) =
-            words.iter().partition(|&&at| self.query.words[at].senses.is_empty());
-        with_senses.iter().for_each(|&word| add_best_of_each_sort(self.lists_of(word), &mut scores));
-        for list in plain.iter().flat_map(|&word| self.lists_of(word)) {
-            list.for_each(|entry, strength| {
-                if entry < scores.len() && !(list.link == Link::Related && self.holds(entry, list.word)) {
-                    scores[entry] += list.worth * strength;
-                }
-            });
+    /// The best entry by some of the words alone. `scratch` spares a large registry new memory for each clause.
+    pub(super) fn best_for(&self, words: &[usize], scratch: &mut [Vec<f32>; 2]) -> Option<(usize, f32)> {
+        let [scores, gains] = scratch;
+        scores.clear();
+        scores.resize(self.scores.len(), 0.0);
+        let has_senses = |word: &&usize| !self.query.words[**word].senses.is_empty();
+        for &word in words.iter().filter(has_senses) {
+            add_best_of_each_sort(self.lists_of(word), scores, gains, &mut []);
         }
-        self.clear_refused(&mut scores);
-        scores
+        for list in words.iter().filter(|word| !has_senses(word)).flat_map(|&word| self.lists_of(word)) {
+            add_without_holding(list, scores, &self.held[list.word / 8]);
+        }
+        self.clear_refused(scores);
+        best_of(scores, 1).pop()
     }
 
     fn clear_refused(&self, scores: &mut [f32]) {
@@ -168,7 +193,7 @@ impl<'a> Ranking<'a> {
     }
 
     pub(super) fn holds(&self, entry: usize, word: usize) -> bool {
-        self.held[word / 32].get(entry).is_some_and(|bits| bits >> (word % 32) & 1 == 1)
+        self.held[word / 8].get(entry).is_some_and(|bits| bits >> (word % 8) & 1 == 1)
     }
 
     /// An entry that matches only by a correction stays behind the best one described by a telling word as typed.
@@ -191,38 +216,5 @@ impl<'a> Ranking<'a> {
                 *score = (*score + list.worth * strength).min(if is_capped { 0.99 * best_real } else { f32::MAX });
             });
         }
-    }
-
-    /// One result for each of `entries`.
-    pub fn matches(&self, entries: &[usize]) -> Vec<Matches> {
-        let mut by_entry: Vec<(usize, usize)> = entries.iter().copied().zip(0..).collect();
-        by_entry.sort_unstable();
-        let mut loose = vec![Vec::new(); entries.len()];
-        for list in self.lists.iter().filter(|list| !matches!(list.link, Link::Literal | Link::Pair)) {
-            if entries.iter().all(|&entry| self.holds(entry, list.word)) {
-                continue;
-            }
-            let mut wanted = by_entry.iter().peekable();
-            list.for_each(|entry, _| {
-                while let Some(&(found, at)) = wanted.next_if(|(wanted, _)| *wanted <= entry) {
-                    loose[at].extend((found == entry).then_some((list.word, list.link)));
-                }
-            });
-        }
-        let matches_of = |(&entry, loose): (&usize, &Vec<(usize, Link)>)| {
-            let mut matches = Matches::default();
-            for (at, word) in self.query.words.iter().enumerate() {
-                let links = loose.iter().filter(|(word, _)| *word == at).map(|(_, link)| *link);
-                if let Some(link) = links.chain(self.holds(entry, at).then_some(Link::Literal)).min() {
-                    matches.matched.push(word.text.clone());
-                    matches.expanded.extend(matches!(link, Link::Expansion | Link::Related).then(|| word.text.clone()));
-                }
-            }
-            // The words of a translated phrase share its text.
-            matches.matched.dedup();
-            matches.expanded.dedup();
-            matches
-        };
-        entries.iter().zip(&loose).map(matches_of).collect()
     }
 }

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use crate::entry::Kind;
 use crate::index::{Damaged, Index};
-use crate::text::{self, Cues, lexicon};
+use crate::text::{self, Cues, Sieve, lexicon};
 
 /// These refuse what follows when they give an order: "don't use mocks", but not "tests that don't use mocks".
 const ORDERS: Cues = Cues(
@@ -32,7 +33,12 @@ const MOST_WORDS_OF_A_NAME: usize = 4;
 
 /// The bytes of each refusal, and of the thing that it refuses.
 fn refusals(request: &str) -> Vec<(Range<usize>, Range<usize>)> {
+    static ANY_CUE: LazyLock<Sieve> =
+        LazyLock::new(|| Sieve::new(&[ORDERS, ANYWHERE, BEFORE_AN_ENTRY, BEFORE_A_MENTION, CLOSERS]));
     let lower = request.to_ascii_lowercase();
+    if !ANY_CUE.passes(&lower) {
+        return Vec::new();
+    }
     let thing_after = |cue: &Range<usize>| {
         let rest = text::start_of(&lower[cue.end..], LONGEST_CHARS);
         let is_in_a_name = |joint: &Range<usize>| {

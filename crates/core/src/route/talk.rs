@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::text::table;
+use super::table;
 
 /// Each term, with how many of [`PER`] prompts hold it. Its first lines say where it comes from.
 const USUAL: &str = include_str!("talk.txt");

@@ -81,6 +81,26 @@ fn the_cut_keeps_each_intent_and_nothing_for_a_stranger() {
 }
 
 #[test]
+fn a_search_writes_its_candidates_as_they_write_themselves() {
+    let (index, settings) = (index_of(&HARBOUR), crate::settings::Settings::default());
+    let asked = super::Query { text: "/2 pictures of the tide, miantenance 사진", ..super::Query::default() };
+    let (offers, readings) = super::explain(&index, asked, 9, &settings).unwrap();
+    let candidates: Vec<_> = offers.into_iter().map(|offer| offer.candidate).collect();
+    let whole = serde_json::json!({"candidates": candidates, "readings": readings}).to_string();
+    assert_eq!(super::explain_as_json(&index, asked, 9, &settings).unwrap(), whole);
+}
+
+#[test]
+fn one_entry_is_found_in_a_long_list() {
+    let descriptions: Vec<&str> = (0..1500).map(|at| HARBOUR[at % 7 % 2]).collect();
+    let index = index_of(&descriptions);
+    let ranking = rank(&index, "tide", 1).unwrap();
+    for (entry, description) in descriptions.iter().enumerate() {
+        assert_eq!(ranking.lists_of(0)[0].strength_of(entry) > 0.0, description.contains("tide"), "{entry}");
+    }
+}
+
+#[test]
 fn many_equals_are_ambiguous() {
     let index = index_of(&[&["Write the tide report"; 40][..], &["Resize photos"; 400]].concat());
     assert!(matches!(verdict(&index, "tide report", &RankingSettings::default()), Verdict::Ambiguous));

@@ -1,5 +1,7 @@
 //! Puts a clause into English where it can: by the lexicon, and by the sound of the loanwords that it lacks.
 
+use std::borrow::Cow;
+
 use fst::IntoStreamer;
 
 use super::tuning::*;
@@ -64,6 +66,7 @@ impl<'a> Translator<'a> {
             let stem = text::without_korean_ending(run);
             let is_known = || match lexicon::cut(run)[..] {
                 [word, rest] if word.is_known() && text::is_korean_ending(rest.text) => true,
+                ref pieces if stem == run => pieces.iter().all(lexicon::Piece::is_known),
                 _ => lexicon::cut(stem).iter().all(lexicon::Piece::is_known),
             };
             if self.loanwords >= MOST_LOANWORDS || text::is_korean_filler(run) || is_known() {
@@ -104,21 +107,21 @@ impl<'a> Translator<'a> {
 
     /// A phrase takes a place for each of its words. No term stands in two places, or it would count twice.
     fn read<'t>(&mut self, word: &'t str, senses: Vec<(&str, f32)>, by: ReadBy) -> Part<'t> {
-        let mut english: Vec<&str> = Vec::new();
+        let mut english: Vec<&str> = Vec::with_capacity(senses.len());
         senses.iter().for_each(|(sense, _)| english.extend((!english.contains(sense)).then_some(sense)));
         self.readings.push(Reading::new(word, english, by));
-        let senses: Vec<(Vec<String>, f32)> =
-            senses.iter().map(|(it, nearness)| (text::terms(it), *nearness)).collect();
-        let mut places: Vec<Vec<Sense>> = Vec::new();
-        for (terms, nearness) in senses {
+        let (mut places, mut terms, mut taken) = (Vec::<Vec<Sense>>::new(), Vec::<String>::new(), Vec::new());
+        for &(sense, nearness) in &senses {
+            text::words(sense, &mut |word| terms.extend(text::term(word).map(Cow::into_owned)));
             let place_of = |places: &[Vec<Sense>], term: &str| {
                 places.iter().position(|it| it.iter().any(|sense| sense.term == term))
             };
-            let mut taken: Vec<usize> = terms.iter().filter_map(|term| place_of(&places, term)).collect();
-            for term in terms {
+            taken.clear();
+            taken.extend(terms.iter().filter_map(|term| place_of(&places, term)));
+            for term in terms.drain(..) {
                 if place_of(&places, &term).is_none() {
                     let free = (0..=places.len()).find(|place| !taken.contains(place)).unwrap_or_default();
-                    places.resize(places.len().max(free + 1), Vec::new());
+                    places.resize_with(places.len().max(free + 1), || Vec::with_capacity(senses.len()));
                     places[free].push(Sense { term, nearness });
                     taken.push(free);
                 }

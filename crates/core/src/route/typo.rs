@@ -1,9 +1,5 @@
 //! Finds the word that a request misspelt, among those of the names and descriptions.
 
-use std::sync::LazyLock;
-
-use fst::IntoStreamer;
-use levenshtein_automata::LevenshteinAutomatonBuilder;
 use unicode_normalization::UnicodeNormalization;
 
 use super::word::{Origin, Word};
@@ -12,8 +8,6 @@ use crate::text::{self, Script};
 
 /// Shorter words are one slip away from too many others.
 const SHORTEST_WORD: usize = 4;
-
-static ONE_SLIP: LazyLock<LevenshteinAutomatonBuilder> = LazyLock::new(|| LevenshteinAutomatonBuilder::new(1, true));
 
 /// Whether a word that no entry holds is worth correcting. Known English is taken as meant.
 pub(super) fn is_suspect(word: &Word) -> bool {
@@ -31,10 +25,9 @@ pub(super) fn is_suspect(word: &Word) -> bool {
 
 /// The most used word that is one slip away, with its postings: a letter added, lost, changed or swapped.
 pub(super) fn correction<'a>(index: &'a Index, typed: &str) -> Result<Option<(String, Postings<'a>)>, Damaged> {
-    let (automaton, mut near) = (ONE_SLIP.build_dfa(typed), Vec::new());
-    for (first, last) in first_letters(typed) {
-        let (from, to) = (first.to_string(), format!("{last}{}", char::MAX));
-        near.extend(index.spelled(|words| words.search(&automaton).ge(&from).le(&to).into_stream().into_strs())?);
+    let mut near = Vec::new();
+    for letters in first_letters(typed) {
+        near.extend(index.spelled(|words| Ok(text::one_slip_from(typed, letters, words.as_fst())))?);
     }
     let mut best: Option<(String, Postings)> = None;
     for word in near.iter().filter(|word| is_likely_slip(typed, word)) {

@@ -2,6 +2,9 @@
 
 use serde::Serialize;
 
+/// Beside a word's own term.
+const MOST_SENSES: usize = 12;
+
 #[derive(Default)]
 pub(super) struct Word {
     /// As typed, in lower case.
@@ -48,7 +51,6 @@ impl Word {
     }
 
     pub fn add_sense(&mut self, term: &str, nearness: f32) {
-        const MOST_SENSES: usize = 12;
         if self.senses.len() < MOST_SENSES && self.terms().all(|(known, _)| known != term) {
             self.senses.push(Sense { term: term.to_owned(), nearness });
         }
@@ -56,7 +58,7 @@ impl Word {
 }
 
 /// A word of a request that was looked up as something else too.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Reading {
     pub word: String,
     #[serde(rename = "as")]
@@ -64,7 +66,7 @@ pub struct Reading {
     pub by: ReadBy,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ReadBy {
     Lexicon,

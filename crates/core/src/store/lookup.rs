@@ -69,6 +69,12 @@ impl Store {
         Ok((offers, readings, health))
     }
 
+    /// The same as a JSON object.
+    pub fn explain_as_json(&self, query: &str, top: usize) -> Result<(String, Health)> {
+        let query = Query { text: query, today: &day_of(now_ms()), ..Query::default() };
+        self.ask(Need::Index, |snapshot| Ok(route::explain_as_json(snapshot.index()?, query, top, &self.settings)?))
+    }
+
     /// Every record, manual ones too.
     pub fn records(&self) -> Result<(Arc<[Record]>, Health)> {
         self.ask(Need::Answer, Snapshot::records)

@@ -31,3 +31,34 @@ impl Cues {
         })
     }
 }
+
+/// Tells in one pass that a text holds none of many cues, as nearly every text does. Each has three bytes or more.
+pub struct Sieve {
+    cues: Vec<&'static str>,
+    /// One bit for the hash of each cue's start.
+    starts: [u64; 64],
+}
+
+impl Sieve {
+    pub fn new(all: &[Cues]) -> Sieve {
+        let cues: Vec<_> = all.iter().flat_map(|cues| cues.0.split('|')).map(|cue| cue.trim_end_matches('*')).collect();
+        let mut starts = [0; 64];
+        cues.iter().filter_map(|cue| cue.as_bytes().first_chunk()).map(bit_of).for_each(|(at, bit)| starts[at] |= bit);
+        Sieve { cues, starts }
+    }
+
+    /// Whether a lower-case text holds one, if only inside a word.
+    pub fn passes(&self, lower: &str) -> bool {
+        lower.as_bytes().array_windows().enumerate().any(|(at, start)| {
+            let ((word, bit), rest) = (bit_of(start), &lower.as_bytes()[at..]);
+            let opens = |cue: &[u8]| cue.first_chunk() == Some(start) && rest.starts_with(cue);
+            self.starts[word] & bit != 0 && self.cues.iter().any(|cue| opens(cue.as_bytes()))
+        })
+    }
+}
+
+#[inline]
+fn bit_of(&[first, second, third]: &[u8; 3]) -> (usize, u64) {
+    let hash = u32::from_le_bytes([first, second, third, 0]).wrapping_mul(0x9e37_79b9) >> 20;
+    (hash as usize / 64, 1 << (hash % 64))
+}

@@ -64,6 +64,9 @@ pub fn inert_id(id: &str) -> Cow<'_, str> {
 
 /// At most the first `chars` characters.
 pub fn start_of(text: &str, chars: usize) -> &str {
+    if text.len() <= chars {
+        return text;
+    }
     text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
 }
 

@@ -1,11 +1,4 @@
-//! What English alone says about a word, before any registry is seen: grammar, chat, and how common it is.
-
-use super::table;
-
-/// One line a stem, sorted, each ending in a space and its level of commonness from 1 to 9.
-///
-/// Derived from the order of the o200k vocabulary, which follows frequency; a test below writes it.
-const COMMON: &str = include_str!("common.txt");
+//! What English alone says about a word, before any registry is seen: grammar and chat.
 
 /// Grammar and courtesy, which say nothing about the task.
 #[rustfmt::skip]
@@ -41,17 +34,14 @@ pub fn is_chat(word: &str) -> bool {
         | "wow" | "yep")
 }
 
-/// From 0 for a rare or unknown stem to 0.9 for the commonest.
-pub fn commonness(stem: &str) -> f32 {
-    table::row(COMMON, stem).and_then(table::level).unwrap_or(0.0)
-}
-
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeMap;
 
-    use super::super::term;
-    use super::*;
+    use super::super::{commonness, term};
+
+    /// One line a stem, sorted, each ending in a space and its level of commonness from 1 to 9.
+    const COMMON: &str = include_str!("common.txt");
 
     /// A word's frequency is taken as 1 / rank, and a stem as frequent as the 4,000th token is half common.
     fn derived_levels() -> BTreeMap<String, u8> {

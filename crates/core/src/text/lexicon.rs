@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use fst::raw::{Fst, Output};
-use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
+use fst::raw::{Fst, Node, Output};
+use unicode_normalization::UnicodeNormalization;
 
-use super::script::{Script, simplified};
+use super::script::{Script, is_alphanumeric, is_normalised, is_plain_wide, simplified};
 use super::unspaced::{self, is_katakana};
 
 const KEYS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/lexicon.fst"));
@@ -37,7 +37,7 @@ impl Piece<'_> {
 
 /// The form in which a text is cut: full-width and decomposed characters become the usual ones.
 pub fn normalised(text: &str) -> Cow<'_, str> {
-    if is_nfkc_quick(text.chars()) == IsNormalized::Yes {
+    if is_normalised(text) {
         return text.into();
     }
     text.chars().map(super::terms::symbol_to_space).nfkc().collect::<String>().into()
@@ -45,11 +45,13 @@ pub fn normalised(text: &str) -> Cow<'_, str> {
 
 /// The cut that covers most of a [`normalised`] text with the fewest words.
 pub fn cut(text: &str) -> Vec<Piece<'_>> {
-    let (starts, chars): (Vec<usize>, Vec<char>) = text.char_indices().unzip();
+    let mut places = (Vec::with_capacity(text.len()), Vec::with_capacity(text.len()));
+    places.extend(text.char_indices());
+    let (starts, chars): (Vec<usize>, Vec<char>) = places;
     let line = Line { is_japanese: chars.iter().any(|&c| Script::of_char(c) == Script::Kana), chars };
     let mut words = line.best_words();
     line.drop_chance_words(&mut words);
-    let (mut pieces, mut done) = (Vec::new(), 0);
+    let (mut pieces, mut done) = (Vec::with_capacity(2 * words.len() + 1), 0);
     for Found { start, end, row } in words {
         let (start, end) = (starts[start], starts.get(end).copied().unwrap_or(text.len()));
         pieces.extend([Piece { text: &text[done..start], row: "" }, Piece { text: &text[start..end], row }]);
@@ -81,20 +83,24 @@ impl Line {
     /// Whether the characters before and at `at` are letters of one script.
     fn is_inside_a_run(&self, at: usize) -> bool {
         let [before, here] = [self.at(at.wrapping_sub(1)), self.at(at)];
-        Script::of_char(before) == Script::of_char(here) && before.is_alphanumeric() && here.is_alphanumeric()
+        Script::of_char(before) == Script::of_char(here) && is_alphanumeric(before) && is_alphanumeric(here)
     }
 
     fn hangul_from(&self, at: usize) -> String {
-        self.chars[at..].iter().take_while(|&&c| Script::of_char(c) == Script::Hangul).take(16).collect()
+        const LONGEST: usize = 16;
+        let mut run = String::with_capacity(LONGEST * '가'.len_utf8());
+        run.extend(self.chars[at..].iter().take_while(|&&c| Script::of_char(c) == Script::Hangul).take(LONGEST));
+        run
     }
 
     fn best_words(&self) -> Vec<Found> {
         let Ok(keys) = Fst::new(KEYS) else { return Vec::new() };
+        let root = keys.root();
         // For each place: what the best cut of the rest scores, and the word that it starts with.
         let mut best: Vec<(usize, Option<Found>)> = vec![(0, None); self.chars.len() + 1];
         for start in (0..self.chars.len()).rev() {
             best[start] = (best[start + 1].0, None);
-            self.words_at(&keys, start, |found| {
+            self.words_at(&keys, root, start, |found| {
                 let score = 2 * (found.end - start) - 1 + best[found.end].0;
                 if score >= best[start].0 && self.is_a_word(found, best[found.end].1.is_some()) {
                     best[start] = (score, Some(found));
@@ -110,19 +116,20 @@ impl Line {
     }
 
     /// Every key that the text spells from `start` on, shortest first.
-    fn words_at(&self, keys: &Fst<&[u8]>, start: usize, mut visit: impl FnMut(Found)) {
+    fn words_at(&self, keys: &Fst<&[u8]>, root: Node, start: usize, mut visit: impl FnMut(Found)) {
         let script = Script::of_char(self.chars[start]);
         let opens_a_run = !self.is_inside_a_run(start);
-        if !self.chars[start].is_alphanumeric() || !(opens_a_run || script.is_cut_in_pairs()) {
+        if !is_alphanumeric(self.chars[start]) || !(opens_a_run || script.is_cut_in_pairs()) {
             return;
         }
-        let (mut node, mut offset) = (keys.root(), Output::zero());
+        let (mut node, mut offset) = (root, Output::zero());
         for (at, &c) in self.chars.iter().enumerate().skip(start) {
             // A phrase is written with its spaces or without.
-            if matches!(c, ' ' | '・') && opens_a_run && self.at(at + 1).is_alphanumeric() {
+            if matches!(c, ' ' | '・') && opens_a_run && is_alphanumeric(self.at(at + 1)) {
                 continue;
             }
-            for byte in simplified(c.to_lowercase().next().unwrap_or(c)).encode_utf8(&mut [0; 4]).bytes() {
+            let lower = if is_plain_wide(c) { c } else { c.to_lowercase().next().unwrap_or(c) };
+            for byte in simplified(lower).encode_utf8(&mut [0; 4]).bytes() {
                 let Some(step) = node.find_input(byte).map(|number| node.transition(number)) else { return };
                 (node, offset) = (keys.node(step.addr), offset.cat(step.out));
             }

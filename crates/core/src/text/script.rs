@@ -1,5 +1,7 @@
 //! Writing systems, which decide how a text is cut and whether an index can read a request at all.
 
+use unicode_normalization::{IsNormalized, is_nfkc_quick};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Script {
     /// Digits count as Latin.
@@ -19,6 +21,7 @@ pub enum Script {
 impl Script {
     pub const COUNT: usize = Script::Other as usize + 1;
 
+    #[inline]
     pub fn of_char(c: char) -> Script {
         match c {
             '\0'..='\u{36f}' | '\u{1e00}'..='\u{1eff}' => Script::Latin,
@@ -53,6 +56,23 @@ impl Script {
     pub fn is_translated(self) -> bool {
         matches!(self, Script::Hangul | Script::Kana | Script::Han)
     }
+}
+
+/// The everyday letters of Korean, Japanese and Chinese. They have no case, and no normal form changes them by
+/// themselves, which spares a slow search in Unicode's tables.
+#[inline]
+pub(super) fn is_plain_wide(c: char) -> bool {
+    matches!(c, '가'..='힣' | '\u{4e00}'..='\u{9fa5}' | 'ぁ'..='ゖ' | 'ァ'..='ヺ' | 'ー')
+}
+
+#[inline]
+pub(super) fn is_alphanumeric(c: char) -> bool {
+    is_plain_wide(c) || c.is_alphanumeric()
+}
+
+/// Whether NFKC surely leaves a text as it is.
+pub(super) fn is_normalised(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii() || is_plain_wide(c)) || is_nfkc_quick(text.chars()) == IsNormalized::Yes
 }
 
 /// The simplified form of a traditional Han character; any other character as it is.

@@ -21,7 +21,12 @@ const KATAKANA: &str = "<a a <i i <u u <e e <o o ka ga k_ gi k_ g_ ke ge ko go s
     c_ j_ te de t_ d_ na ni n_ ne no ha ba pa hi bi pi p_ b_ p_ he be pe ho bo po ma mi m_ me mo <a a <u u <o o \
     la li l_ le lo <a a i e o N b_";
 
-pub struct Loanword(Vec<u8>);
+/// A set of places has one bit for each number of sounds that can have been spelt.
+pub struct Loanword {
+    length: usize,
+    /// For each sound, the places before it.
+    before: [u32; 256],
+}
 
 impl Loanword {
     /// `None` for a word in another script, too short to tell, or with a syllable that no loanword has.
@@ -46,20 +51,27 @@ impl Loanword {
         }
         let consonants = sounds.iter().filter(|sound| !VOWELS.contains(sound)).count();
         let is_long = word.chars().count() >= FEWEST_CHARACTERS && consonants >= FEWEST_CONSONANTS;
-        (is_long && (FEWEST_SOUNDS..32).contains(&sounds.len())).then_some(Loanword(sounds))
+        (is_long && (FEWEST_SOUNDS..32).contains(&sounds.len())).then(|| Loanword::of_sounds(&sounds))
+    }
+
+    fn of_sounds(sounds: &[u8]) -> Loanword {
+        let mut before = [0; 256];
+        sounds.iter().enumerate().for_each(|(at, &sound)| before[usize::from(sound)] |= 1 << at);
+        // A letter that can be one of these can be any vowel.
+        b"@i".iter().for_each(|&vowel| before[usize::from(vowel)] |= before[usize::from(b'_')]);
+        Loanword { length: sounds.len(), before }
     }
 
     /// The places after one more sound, if that is among `sounds`.
     fn after(&self, places: u32, sounds: &str) -> u32 {
-        let takes_any_vowel = sounds.contains('@') || sounds.contains('i');
-        let fits = |sound: u8| sounds.as_bytes().contains(&sound) || (sound == b'_' && takes_any_vowel);
-        let passed = self.0.iter().enumerate().filter(|&(at, &sound)| places >> at & 1 == 1 && fits(sound));
-        self.past_weak_vowels(passed.fold(0, |after, (at, _)| after | 2 << at))
+        let fitting = sounds.bytes().fold(0, |fitting, sound| fitting | self.before[usize::from(sound)]);
+        self.past_weak_vowels((places & fitting) << 1)
     }
 
+    /// The carry of the sum runs through each row of weak vowels from its first place on.
     fn past_weak_vowels(&self, places: u32) -> u32 {
-        let weak = self.0.iter().enumerate().filter(|(_, sound)| **sound == b'_');
-        weak.fold(places, |places, (at, _)| places | (places >> at & 1) << (at + 1))
+        let weak = self.before[usize::from(b'_')];
+        places | (((places & weak) + weak) ^ weak)
     }
 }
 
@@ -73,7 +85,7 @@ fn hangul(number: usize) -> Option<Vec<u8>> {
 
 /// The sounds that a letter can have after another, and whether it can have none.
 fn sounds_of(before: u8, letter: u8) -> (&'static str, bool) {
-    let after = |letters: &str| letters.as_bytes().contains(&before);
+    let after = |letters: &str| letters.bytes().any(|letter| letter == before);
     let (sounds, is_silent) = match letter {
         b'a' => ("ae@o", after("eiou")),
         b'e' => ("ei@a", before != 0),
@@ -118,8 +130,7 @@ fn soft_sounds_of(letter: u8) -> (&'static str, &'static str) {
 }
 
 impl Automaton for Loanword {
-    /// One bit for each number of sounds that the letters so far can spell; the same if the last letter turns out to be
-    /// soft; and that letter.
+    /// The places that the letters so far reach; the same if the last letter turns out to be soft; and that letter.
     type State = (u32, u32, u8);
 
     fn start(&self) -> Self::State {
@@ -127,7 +138,7 @@ impl Automaton for Loanword {
     }
 
     fn is_match(&self, (places, ..): &Self::State) -> bool {
-        places >> self.0.len() & 1 == 1
+        places >> self.length & 1 == 1
     }
 
     fn can_match(&self, (places, if_soft, _): &Self::State) -> bool {
@@ -135,7 +146,7 @@ impl Automaton for Loanword {
     }
 
     fn accept(&self, &(places, if_soft, before): &Self::State, letter: u8) -> Self::State {
-        let places = places | if soft_sounds_of(before).1.as_bytes().contains(&letter) { if_soft } else { 0 };
+        let places = places | if soft_sounds_of(before).1.bytes().any(|it| it == letter) { if_soft } else { 0 };
         let (sounds, is_silent) = sounds_of(before, letter);
         let as_two = if letter == b'x' { self.after(self.after(places, "kK"), "s") } else { 0 };
         let hard = self.after(places, sounds) | as_two | if is_silent { places } else { 0 };

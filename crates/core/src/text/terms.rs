@@ -6,7 +6,7 @@ use frostem::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
-use super::script::{Script, simplified};
+use super::script::{Script, is_alphanumeric, is_normalised, is_plain_wide, simplified};
 use super::{english, unspaced};
 
 /// Stored in every index: another chain, stemmer included, means other terms.
@@ -120,10 +120,13 @@ fn emit_if_short(word: &str, emit: &mut impl FnMut(&str)) {
 
 /// Folds width and accents, then cuts at punctuation and wherever the script changes.
 fn mixed_scripts(run: &str, buffer: &mut String, emit: &mut impl FnMut(&str)) {
-    let mut word = String::new();
+    let mut visible = run.chars().filter(|&c| !is_invisible(c)).map(symbol_to_space);
+    let is_ready = is_normalised(run) && !run.contains(is_invisible);
+    let normalised: &mut dyn Iterator<Item = char> = if is_ready { &mut visible } else { &mut visible.nfkc() };
+    let mut word = String::with_capacity(run.len());
     let mut script = Script::Latin;
-    for c in run.chars().filter(|&c| !is_invisible(c)).map(symbol_to_space).nfkc().chain([' ']) {
-        let in_word = c.is_alphanumeric() || (is_combining_mark(c) && !word.is_empty());
+    for c in normalised.chain([' ']) {
+        let in_word = is_alphanumeric(c) || (is_combining_mark(c) && !word.is_empty());
         if !word.is_empty() && (!in_word || Script::of_char(c) != script) {
             finish(&word, script, buffer, emit);
             word.clear();
@@ -182,8 +185,24 @@ pub fn term(word: &str) -> Option<Cow<'_, str>> {
         _ if !word.is_ascii() && Script::of(word) == Script::Han => Some(word.chars().map(simplified).collect()),
         _ if !word.is_ascii() => Some(word.into()),
         _ if english::is_stop_word(word) => None,
-        _ => Some(Stemmer::new(Algorithm::English).stem(without_acronym_plural(word))),
+        _ => Some(stem(without_acronym_plural(word))),
     }
+}
+
+/// Most words end as none of the stemmer's rules does, which it takes long to find out.
+fn stem(word: &str) -> Cow<'_, str> {
+    let may_change = match word.as_bytes() {
+        [.., b'e' | b's' | b'y']
+        | [.., b'e', b'd']
+        | [.., b'i', b'n', b'g']
+        | [.., b'c' | b'g' | b'l' | b't', b'i'] => true,
+        // These go only where enough is left.
+        [.., b'a' | b'l' | b'u', b'l'] => word.len() >= 5,
+        [.., b'e', b'r'] | [.., b'i', b'c'] | [.., b't', b'o', b'r'] => word.len() >= 6,
+        [.., b'a' | b'e', b'n', b't'] | [.., b'i', b'o', b'n'] | [.., b'i', b's', b'm' | b't'] => word.len() >= 7,
+        _ => false,
+    };
+    if may_change { Stemmer::new(Algorithm::English).stem(word) } else { word.into() }
 }
 
 /// The stemmer only takes an `s` off a word that has a vowel early on, which `pdfs` and `gpus` do not.
@@ -206,7 +225,10 @@ pub fn terms(text: &str) -> Vec<String> {
 /// The form in which ids and names are compared with a query.
 pub fn fold_name(name: &str) -> String {
     let name = name.trim();
-    if name.is_ascii() { name.to_ascii_lowercase() } else { name.nfkc().collect::<String>().to_lowercase() }
+    if name.chars().all(|c| c.is_ascii() || is_plain_wide(c)) {
+        return name.to_ascii_lowercase();
+    }
+    name.nfkc().collect::<String>().to_lowercase()
 }
 
 #[cfg(test)]
@@ -251,6 +273,21 @@ mod tests {
             assert_eq!(terms(one), terms(other), "{one}");
             assert!(!terms(one).is_empty());
         }
+    }
+
+    #[test]
+    fn the_short_cuts_agree_with_the_libraries() {
+        let related = include_str!("related.txt").lines().filter_map(|line| line.split(' ').next());
+        let suffixes = "al ant ation ator ed ent er ful ic ing ion ism iti izer l li ll logi ogist tion enci y";
+        let words = ["", "a", "ab", "abc", "abat", "econom", "past"].into_iter().flat_map(|start| {
+            let pairs = ('a'..='z').flat_map(|first| ('a'..='z').map(move |last| format!("{first}{last}")));
+            pairs.chain(suffixes.split(' ').map(String::from)).map(move |end| format!("{start}{end}"))
+        });
+        for word in related.map(String::from).chain(words) {
+            assert_eq!(stem(&word), Stemmer::new(Algorithm::English).stem(&word));
+        }
+        let plain: String = ('\0'..=char::MAX).filter(|&c| is_plain_wide(c)).collect();
+        assert!(plain.chars().all(char::is_alphanumeric) && plain.nfkc().eq(plain.to_lowercase().chars()));
     }
 
     proptest! {

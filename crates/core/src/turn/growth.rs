@@ -8,7 +8,7 @@ use crate::entry::Kind;
 use crate::error::Result;
 use crate::index::Record;
 use crate::present::tools::Sent;
-use crate::route::rank::Matches;
+use crate::route::Matches;
 use crate::route::{self, Choice, Offer, Query, Via};
 use crate::store::{Snapshot, Store};
 
