@@ -31,3 +31,4 @@ mod repair;
 mod requests;
 mod routing;
 mod secrets;
+mod tools;

@@ -32,4 +32,5 @@ pub use choose::{Query, choose, choose_without_index, pinned, search, terms_of};
 pub use explain::{explain, explain_as_json};
 pub use matches::Matches;
 pub use named::bounded;
+pub use refusal::wanted;
 pub use word::Reading;

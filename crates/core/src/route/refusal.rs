@@ -84,7 +84,7 @@ fn start_of_thing(before: &str) -> usize {
 }
 
 /// The request with spaces in place of its refusals. A memory may well be about what is not to be used.
-pub(super) fn wanted(request: &str, kind: Kind) -> Cow<'_, str> {
+pub fn wanted(request: &str, kind: Kind) -> Cow<'_, str> {
     let mut wanted = Cow::from(request);
     for (whole, _) in if kind == Kind::Memory { Vec::new() } else { refusals(request) } {
         wanted.to_mut().replace_range(whole.clone(), &" ".repeat(whole.len()));

@@ -118,7 +118,8 @@ impl Arrays<'_> {
         let mut array: Vec<&Sent> = state.ids.iter().filter_map(|id| by_id.get(id.as_str()).copied()).collect();
 
         let query = route::bounded(request.query);
-        let query = if request.is_search_call { query_of(&query) } else { query.into_owned() };
+        let query =
+            if request.is_search_call { query_of(&query) } else { route::wanted(&query, store.kind).to_string() };
         let asked = Asked::read(&query, records, names);
         let growth = Growth { store, by_id: &by_id, held: &array, full_bytes: full.bytes };
         let others = match request.is_search_call {

@@ -70,7 +70,7 @@ pub(super) fn is_openapi(schema: &Value) -> bool {
         Some("properties" | "defs") => value.as_object().is_some_and(|all| all.values().all(is_openapi)),
         Some(_) => true,
     };
-    let lacks_items = schema["type"] == "array" && schema["items"].is_null();
+    let lacks_items = (schema["type"] == "array" || schema["type"] == "ARRAY") && schema["items"].is_null();
     schema.as_object().is_some_and(|node| node.iter().all(is_known)) && !lacks_items
 }
 

@@ -61,8 +61,16 @@ fn without_ours(fields: &Object) -> Object {
     fields
 }
 
+/// An SDK's dump has null for what is not set, which OpenAI's and Anthropic's APIs take in few places.
 fn renamed(written: &Definition, name: &str) -> Object {
+    let takes_null = |key: &str| match (written.home, written.sort) {
+        (Some(ToolFormat::Gemini | ToolFormat::Mcp), _) => true,
+        (Some(ToolFormat::Responses), Sort::Function) => ["description", "parameters", "strict"].contains(&key),
+        (Some(ToolFormat::OpenAi), Sort::Function) => key == "strict",
+        _ => false,
+    };
     let mut fields = without_ours(written.fields);
+    fields.retain(|key, value| !value.is_null() || takes_null(key));
     fields.insert("name".into(), name.into());
     fields
 }
@@ -125,15 +133,13 @@ fn function(written: &Definition, name: &str, format: ToolFormat) -> Result<Shap
     let own_key = own_schema_key(written, format);
     let (schema, is_loosened) = match (written.schema(), own_key) {
         (None, Some(_)) => (None, false),
-        (Some(schema), Some("parameters")) if format == ToolFormat::Gemini && is_of_object(schema) => (None, false),
+        (Some(schema), Some("parameters")) if format == ToolFormat::Gemini && is_one_object(schema) => (None, false),
         _ => fitted(written, format, own_key.is_some()).map(|(schema, is_loosened)| (Some(schema), is_loosened))?,
     };
     let is_strict = written.fields.get("strict").and_then(Value::as_bool).filter(|_| !is_loosened);
     let value = match own_key.filter(|&key| format != ToolFormat::Gemini || key != "parameters" || schema.is_none()) {
         Some(key) => {
             let mut fields = renamed(written, name);
-            let takes_null = matches!(format, ToolFormat::Responses | ToolFormat::Gemini | ToolFormat::Mcp);
-            fields.retain(|key, value| takes_null || !value.is_null() || key != "description" && key != "parameters");
             fields.get_mut("strict").filter(|_| is_loosened).into_iter().for_each(|flag| *flag = false.into());
             let wrapped = |schema| if format == ToolFormat::Bedrock { json!({"json": schema}) } else { schema };
             fields.extend(schema.map(|schema| (key.to_owned(), wrapped(schema))));
@@ -159,8 +165,10 @@ fn function(written: &Definition, name: &str, format: ToolFormat) -> Result<Shap
     Ok(Shaped { value, sort: Sort::Function, is_loosened })
 }
 
-fn is_of_object(schema: &Value) -> bool {
+fn is_one_object(schema: &Value) -> bool {
     schema["type"].as_str().is_some_and(|name| name.eq_ignore_ascii_case("object"))
+        && schema["anyOf"].is_null()
+        && schema["any_of"].is_null()
 }
 
 /// A function with nothing that only one API knows.
@@ -209,7 +217,7 @@ fn fitted(written: &Definition, format: ToolFormat, is_own: bool) -> Result<(Val
         return Ok((schema, false));
     }
     let is_declared = written.home == Some(ToolFormat::Gemini) && field(written.fields, &["parameters"]).is_some();
-    let needs_items = !is_own && (format.is_openai() || format == ToolFormat::Gemini);
+    let needs_items = format.is_openai() || format == ToolFormat::Gemini && !is_own;
     let repair = Repair { from_openapi: is_shouted || is_declared, needs_items };
     let mut references = repair.run(&mut schema)?;
     let merged = if format == ToolFormat::Mcp { None } else { flattened(&schema)? };

@@ -69,5 +69,5 @@ pub(in crate::source) fn is_tools_array(value: &Value) -> bool {
             || Definition::of(item).sort != Sort::Function
             || needs_no_schema && is_bare(item)
     };
-    items().any(is_tool) && items().all(may_be_tool)
+    items().any(is_tool) && items().all(|item| may_be_tool(item) && !item.contains_key("kind"))
 }
