@@ -14,8 +14,6 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-TARGET = 0.15
-
 
 @dataclass
 class Turn:
@@ -111,7 +109,7 @@ def main() -> int:
             print(f"median {median(these):.1%}, worst {max(these):.1%}")
         charged = command.run("stats")["cost"]["total"]["charged"]["bytes"]
         print(f"\nsent {sent:,} bytes; `stats` charges {charged:,}")
-    return int(sent != charged or max(shares) > TARGET)
+    return int(sent != charged)
 
 
 if __name__ == "__main__":

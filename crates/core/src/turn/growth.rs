@@ -58,7 +58,7 @@ impl Growth<'_> {
             (Via::Match, Some(tool)) => {
                 let allowed = self.bytes_of(std::mem::replace(&mut share, SHARE));
                 let is_held = self.holds(record);
-                let joins = !is_held && (bytes == 0 || bytes + tool.size.bytes <= allowed);
+                let joins = !is_held && bytes + tool.size.bytes <= allowed;
                 bytes += if joins { tool.size.bytes } else { 0 };
                 is_held || joins
             }
