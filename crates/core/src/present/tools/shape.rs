@@ -46,7 +46,7 @@ pub(super) fn shape(definition: &str, name: &str, format: ToolFormat) -> Result<
     let (sort, is_home) = (written.sort, written.home == Some(format));
     let whole = |value: Value| Ok(Shaped { value, sort, is_loosened: false });
     match sort {
-        Sort::BuiltIn if is_home => whole(without_ours(&item).into()),
+        Sort::BuiltIn if is_home => whole(without_ours(&item).into_iter().filter(|(_, it)| !it.is_null()).collect()),
         Sort::BuiltIn => Err(format!("it is built into {}", written.home.unwrap_or(format).api())),
         Sort::Custom if is_home => whole(nested(&written, renamed(&written, name))),
         Sort::Custom if format.is_openai() => whole(custom(&written, name, format)),
