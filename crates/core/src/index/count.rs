@@ -52,19 +52,12 @@ pub(super) struct Vocabulary {
     head_terms: FxHashMap<u32, Box<str>>,
     /// Whether a word as written is a term too, by which a patch learns that nobody writes it any more.
     counts_spellings: bool,
-    /// Nearly every word fits its key, and then a look-up follows no pointer.
-    short_words: FxHashMap<u128, Word>,
-    long_words: FxHashMap<Box<str>, Word>,
+    /// By key, so that a look-up follows no pointer.
+    words: FxHashMap<Key, Word>,
     /// The words of names and descriptions, as written.
     spellings: Vec<Box<str>>,
     /// For each term, its last place in the `terms` of an entry.
     slots: Vec<u32>,
-}
-
-/// A word holds no zero byte, so no two share a key.
-#[inline]
-fn short_key(word: &str) -> Option<u128> {
-    (word.len() <= size_of::<u128>()).then(|| word.bytes().fold(0, |key, byte| key << 8 | u128::from(byte)))
 }
 
 impl Vocabulary {
@@ -115,9 +108,13 @@ impl Vocabulary {
         });
         counts.shape.written_scripts |= scripts;
         if scripts & !Script::Latin.bit() != 0 {
+            // Half-width letters count as another script until they are normalised.
+            let may_be_read = |c: char| Script::of_char(c) >= Script::Hangul && c.is_alphabetic();
             // A wrong memory costs more than a missed one, and a translation has senses that its author did not mean.
             let field = if kind == Kind::Memory && field.is_head() { Field::Body } else { field };
-            text.lines().filter(|line| !line.is_ascii()).for_each(|line| self.count_english(field, line, counts));
+            text.lines()
+                .filter(|line| !line.is_ascii() && line.chars().any(may_be_read))
+                .for_each(|line| self.count_english(field, line, counts));
         }
     }
 
@@ -154,12 +151,13 @@ impl Vocabulary {
 
     #[inline]
     fn word(&mut self, text: &str, in_head: bool) -> Word {
-        match short_key(text).map_or_else(|| self.long_words.get(text), |key| self.short_words.get(&key)) {
+        match self.words.get(&Key::of(text)) {
             Some(word) if !in_head || word.as_head.is_some() => *word,
             _ => self.new_word(text, in_head),
         }
     }
 
+    #[cold]
     fn new_word(&mut self, text: &str, in_head: bool) -> Word {
         let term = text::term(text);
         let prefix = term.as_deref().filter(|_| in_head).and_then(text::prefix_term);
@@ -168,10 +166,7 @@ impl Vocabulary {
             script_bit: Script::of(text).bit(),
             as_head: in_head.then(|| prefix.map_or(NO_TERM, |prefix| self.number_of_term(&prefix))),
         };
-        match short_key(text) {
-            Some(key) => self.short_words.insert(key, word),
-            None => self.long_words.insert(text.into(), word),
-        };
+        self.words.insert(Key::of(text), word);
         if let Some(term) = term.filter(|_| in_head) {
             self.spellings.push(text.into());
             self.head_terms.insert(word.term, term.into());

@@ -21,6 +21,7 @@ const FINGERPRINT_BYTES: usize = 3;
 pub(super) struct Key(pub u64);
 
 impl Key {
+    #[inline]
     pub fn of(term: &str) -> Key {
         Key(xxhash_rust::xxh3::xxh3_64(term.as_bytes()))
     }

@@ -22,11 +22,11 @@ pub(super) struct Inverted {
     pub shards: Vec<Vec<u8>>,
 }
 
-/// A run of entries that one thread counted.
+/// The entries that one thread counted, each with its number, in their order.
+#[derive(Default)]
 struct Part {
-    first_entry: usize,
     vocabulary: Vocabulary,
-    counts: Vec<Counts>,
+    counts: Vec<(usize, Counts)>,
 }
 
 /// The postings of a part, grouped by term number.
@@ -39,24 +39,24 @@ struct Lists {
 pub(super) fn invert(draft: &Draft, others: Summary) -> Result<Inverted, Stopped> {
     let total = draft.entries.len();
     let is_small = total <= SMALLEST_PART;
-    let part_size =
-        if is_small { SMALLEST_PART } else { total.div_ceil(rayon::current_num_threads()).max(SMALLEST_PART) };
-    let done = AtomicUsize::new(0);
-    let count_part = |first_entry: usize| {
-        let mut part = Part { first_entry, vocabulary: Vocabulary::default(), counts: Vec::new() };
-        for at in first_entry..total.min(first_entry + part_size) {
+    let next = AtomicUsize::new(0);
+    // Entries differ too much in length and script for equal shares to end together.
+    let count_part = |_| {
+        let mut part = Part::default();
+        while let Some(at) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&at| at < total) {
             let counts = (!draft.entries[at].manual).then(|| part.vocabulary.count(draft, at));
-            part.counts.push(counts.unwrap_or_default());
-            (draft.progress)(Progress { stage: "indexing", done: done.fetch_add(1, Ordering::Relaxed) + 1, total });
+            part.counts.push((at, counts.unwrap_or_default()));
+            (draft.progress)(Progress { stage: "indexing", done: at + 1, total });
             if draft.deadline.is_some_and(|deadline| Instant::now() > deadline) {
                 return Err(Stopped::OutOfTime);
             }
         }
         Ok(part)
     };
-    let parts = map_all((0..total).step_by(part_size).collect(), is_small, count_part);
-    let parts: Vec<Part> = parts.into_iter().collect::<Result<_, _>>()?;
-    let shapes: Vec<Shape> = parts.iter().flat_map(|part| &part.counts).map(|counts| counts.shape).collect();
+    let threads = if is_small { 1 } else { rayon::current_num_threads().min(total / SMALLEST_PART) };
+    let parts: Vec<Part> = map_all(vec![(); threads], is_small, count_part).into_iter().collect::<Result<_, _>>()?;
+    let mut shapes = vec![Shape::default(); total];
+    parts.iter().flat_map(|part| &part.counts).for_each(|(at, counts)| shapes[*at] = counts.shape);
     let summary = others.changed(&shapes, &[]);
     let lists = map_all(parts.iter().collect(), is_small, |part| lists_of(part, draft, &summary));
 
@@ -81,10 +81,10 @@ fn map_all<T: Send, U: Send>(items: Vec<T>, is_small: bool, work: impl Fn(T) -> 
 }
 
 fn lists_of(part: &Part, draft: &Draft, summary: &Summary) -> Lists {
-    let mut unsorted = Vec::with_capacity(part.counts.iter().map(|counts| counts.terms.len()).sum());
+    let mut unsorted = Vec::with_capacity(part.counts.iter().map(|(_, counts)| counts.terms.len()).sum());
     let mut starts = vec![0; part.vocabulary.keys.len() + 1];
-    for (at, counts) in part.counts.iter().enumerate() {
-        let entry = (part.first_entry + at) as u32;
+    for (at, counts) in &part.counts {
+        let entry = *at as u32;
         summary.weigh(draft.kind, draft.patching, counts, &mut |term, tier, impact| {
             starts[term as usize + 1] += 1;
             unsorted.push((term, Posting { entry, tier, impact }));
@@ -111,9 +111,14 @@ fn write_shard(mut terms: Vec<(Key, u32, u32)>, lists: &[Lists], draft: &Draft) 
             merged.extend_from_slice(&postings[starts[number as usize]..starts[number as usize + 1]]);
         }
         if !merged.is_empty() {
-            let (start, weak) = (bytes.len(), postings::prune(&mut merged, most_bodies));
-            let pruned =
-                if draft.patching == Patching::Exact { Pruned::Kept(&weak) } else { Pruned::Counted(weak.len()) };
+            let (start, mut weak) = (bytes.len(), postings::prune(&mut merged, most_bodies));
+            merged.sort_by_key(|posting| posting.entry);
+            let pruned = if draft.patching == Patching::Exact {
+                weak.sort_by_key(|posting| posting.entry);
+                Pruned::Kept(&weak)
+            } else {
+                Pruned::Counted(weak.len())
+            };
             postings::encode(&merged, pruned, &mut bytes, &mut scratch);
             places.push((same_term[0].0, start..bytes.len()));
         }

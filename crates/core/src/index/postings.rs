@@ -1,11 +1,11 @@
 //! Posting lists: for one term, the entries that hold it and how much it counts for each.
 //!
-//! A posting is the gap to the entry before, shifted left, with the impact in the low bits. Runs of 32 postings are
+//! A posting is the gap to the entry before, shifted left, with the impact in the low bits. Runs of 16 postings are
 //! packed at the width of their widest, which decodes without a branch.
 
 use super::Damaged;
 
-const RUN: usize = 32;
+const RUN: usize = 16;
 /// The decoder reads eight bytes at a time, so this many must follow the last list.
 pub(super) const SLACK: usize = 8;
 /// In a term's first byte: it has one posting, in the head or the body, which fills the rest. Most terms have one.

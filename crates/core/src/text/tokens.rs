@@ -28,9 +28,12 @@ impl Size {
     pub fn estimate(text: &str) -> Size {
         let (mut ascii, mut narrow, mut wide) = (text.len() as u64, 0, 0);
         if !text.is_ascii() {
-            ascii = text.bytes().filter(u8::is_ascii).count() as u64;
-            narrow = text.bytes().filter(|byte| (0xc0..0xe0).contains(byte)).count() as u64;
-            wide = text.bytes().filter(|&byte| byte >= 0xe0).count() as u64;
+            // Most of such a text is ASCII all the same, and is passed over a word at a time.
+            for byte in text.as_bytes().chunks(32).filter(|chunk| !chunk.is_ascii()).flatten() {
+                ascii -= u64::from(!byte.is_ascii());
+                narrow += u64::from((0xc0..0xe0).contains(byte));
+                wide += u64::from(*byte >= 0xe0);
+            }
         }
         Size {
             bytes: text.len() as u64,
