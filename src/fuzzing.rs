@@ -15,7 +15,7 @@ use crate::{files, host};
 pub fn frontmatter(input: &[u8]) {
     let Ok(text) = files::decode(input.to_vec()) else { return };
     assert!(text.content.ends_with(source::frontmatter::parse(&text.content).body));
-    let items = source::markdown::items(&text.content).into_iter().flatten();
+    let items = source::markdown::read(&text.content, Path::new("skills.md")).into_iter().flat_map(|it| it.items);
     stay_text(Kind::Skill, items.filter_map(|(_, item)| Some(item.ok()?.0)).collect());
 }
 

@@ -1,6 +1,6 @@
 //! `skillroute build`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::common::Global;
 use super::output::{self, ProgressLine, grouped};
+use super::sources::{self, SourceReport};
 use crate::entry::Kind;
 use crate::error::{Action, Note};
 use crate::index::Index;
@@ -44,6 +45,7 @@ struct Plan {
 #[derive(Default, Serialize)]
 struct Report {
     indexes: Vec<Built>,
+    sources: Vec<SourceReport>,
     notes: Vec<Note>,
 }
 
@@ -81,7 +83,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         if let Some(model) = &args.model {
             store = store.with_model(model);
         }
-        let built = build(&store, plan.readings, &mut report.notes);
+        let built = build(&store, plan.readings, &mut report);
         report.indexes.push(built.inspect_err(|_| output::warn(&report.notes))?);
     }
     output::warn(unknown_ids(&folder, &settings));
@@ -122,11 +124,12 @@ fn plans_for(sources: Vec<Source>, folder: &Path, report: &mut Report) -> BTreeM
         std::mem::take(&mut reading.entries)
             .into_iter()
             .for_each(|entry| by_kind.entry(entry.kind).or_default().push(entry));
-        if by_kind.is_empty() && (source.memory || source.path.is_dir()) {
+        let is_refused = reading.vanished.is_some() && !source.optional;
+        if by_kind.is_empty() && !is_refused && (source.memory || source.path.is_dir()) {
             // An empty folder is remembered, since entries may be added to it.
             by_kind.insert(if source.memory { Kind::Memory } else { Kind::Skill }, Vec::new());
             if !source.optional && source.path.is_dir() {
-                report.notes.push(Note::skipped(&source.path, "holds no entries yet; any added later will be found"));
+                report.notes.push(Note::skipped(&source.path, why_empty(&source)));
             }
         }
         if by_kind.contains_key(&Kind::Memory) && !source.memory && source.path.is_dir() {
@@ -144,9 +147,23 @@ fn plans_for(sources: Vec<Source>, folder: &Path, report: &mut Report) -> BTreeM
     plans
 }
 
-fn build(store: &Store, readings: Vec<Reading>, notes: &mut Vec<Note>) -> Result<Built> {
+fn why_empty(source: &Source) -> &'static str {
+    let mut files = std::fs::read_dir(&source.path).into_iter().flatten().flatten().map(|file| file.path());
+    if !source.memory && files.any(|file| file.extension().is_some_and(|extension| extension == "md")) {
+        "holds no entries yet, since of its Markdown only a SKILL.md is read; pass any other skill or registry by its \
+         name, or notes with --memory"
+    } else {
+        "holds no entries yet; any added later will be found"
+    }
+}
+
+fn build(store: &Store, readings: Vec<Reading>, report: &mut Report) -> Result<Built> {
+    let formats: Vec<_> = readings.iter().map(|reading| reading.formats.clone()).collect();
     let mut registry = source::combine(store.kind, &store.recipe.sources, readings, &store.settings.exclude)?;
-    notes.append(&mut registry.notes);
+    // A source of several kinds is read for each.
+    let known: HashSet<String> = report.notes.iter().map(Note::to_string).collect();
+    report.notes.extend(registry.notes.drain(..).filter(|note| !known.contains(&note.to_string())));
+    report.sources.extend(sources::reports(store.kind, &store.recipe.sources, &formats, &registry.entries));
     let progress = ProgressLine::new();
     let store::Built { index, notes } = store.build(&registry, &|step| progress.show(step))?;
     output::warn(&registry.vanished);
@@ -169,7 +186,7 @@ fn build(store: &Store, readings: Vec<Reading>, notes: &mut Vec<Note>) -> Result
 }
 
 fn print(report: &Report) -> Result<()> {
-    let is_fault = |note: &&Note| !matches!(note.action, Action::Merged | Action::Excluded);
+    let is_fault = |note: &&Note| !matches!(note.action, Action::Merged | Action::Excluded | Action::Unindexed);
     output::warn(report.notes.iter().filter(is_fault));
     report.notes.iter().filter(|note| !is_fault(note)).for_each(|note| output::tell(format_args!("note: {note}")));
     let mut text = String::new();
@@ -186,6 +203,7 @@ fn print(report: &Report) -> Result<()> {
             grouped(built.index_bytes),
         );
     }
+    text += &sources::in_words(&report.sources);
     let labels = [
         (Action::Merged, "merged as exact copies"),
         (Action::Renamed, "given qualified ids"),

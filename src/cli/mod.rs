@@ -20,6 +20,7 @@ mod search;
 mod serve;
 mod site;
 mod skills;
+mod sources;
 mod stats;
 mod tool_format;
 

@@ -1,10 +1,7 @@
 //! What a host can load in one place.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use super::config;
 use crate::source::dialect::{Dialect, Hidden, Layout};
 use crate::source::{Fence, Source};
 
@@ -52,15 +49,4 @@ pub(super) fn root(path: impl AsRef<Path>, layout: Layout) -> Source {
 /// A project's root counts only if it is there, so that all projects without skills of their own share one index.
 pub(super) fn project_root(path: PathBuf, layout: Layout) -> Option<Source> {
     path.is_dir().then(|| root(path, layout))
-}
-
-/// The paths that a plugin's manifest gives, as one or as a list. Hosts ignore those that leave the plugin.
-pub(super) fn declared_paths(plugin: &Path, written: &Value) -> Vec<PathBuf> {
-    let is_inside =
-        |path: &&str| Path::new(path).components().all(|it| matches!(it, Component::CurDir | Component::Normal(_)));
-    config::strings(written)
-        .into_iter()
-        .filter(is_inside)
-        .map(|path| plugin.join(path).components().collect())
-        .collect()
 }

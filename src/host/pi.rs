@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::adapter::{Adapter, Listed, Listing};
-use super::discovery::{Discovery, Place, declared_paths, project_root, root};
+use super::discovery::{Discovery, Place, project_root, root};
 use super::edits::{Manifest, Wanted};
 use super::error::HostError;
 use super::folders::{fence_around, first_of, is_same, repository_of};
@@ -18,6 +18,7 @@ use super::{config, plugin};
 use crate::context::audit::Customs;
 use crate::source::Source;
 use crate::source::dialect::{Hidden, Layout, Switch};
+use crate::source::plugin;
 
 const PLUGIN_FOLDER: &str = "extensions/skillroute";
 /// The section's tags and three sentences.
@@ -104,7 +105,7 @@ fn package_paths(site: &Site, own: &Path, settings: &Value, hidden: &mut Hidden)
         let chosen = listed_paths(site, &package["skills"], &[&folder], hidden);
         paths.extend(match () {
             _ if !chosen.is_empty() || package["skills"].as_array().is_some_and(Vec::is_empty) => chosen,
-            _ if declared.is_object() => declared_paths(&folder, &declared["skills"]),
+            _ if declared.is_object() => plugin::declared(&folder, &declared["skills"]),
             _ => vec![folder.join("skills")],
         });
     }

@@ -27,6 +27,7 @@ mod memory;
 mod phases;
 mod properties;
 mod ranking;
+mod registries;
 mod repair;
 mod requests;
 mod routing;

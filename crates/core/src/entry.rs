@@ -83,6 +83,10 @@ pub struct Entry {
     pub keywords: Vec<String>,
     /// The Markdown body, or the words of a tool's schema.
     pub body: String,
+    /// The text of its further fields, which counts as the body does.
+    pub details: String,
+    /// The fields whose text is not indexed.
+    pub left_out: Vec<String>,
     /// What `load` returns: the whole file or item, or a tool's JSON definition.
     pub whole: String,
     pub group: Option<String>,

@@ -1,5 +1,6 @@
 //! What stops a call, and what is only worth a word.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
@@ -141,6 +142,8 @@ pub enum Action {
     /// Indexed under a qualified id.
     Renamed,
     Excluded,
+    /// Text beside what was indexed.
+    Unindexed,
 }
 
 impl Note {
@@ -154,6 +157,15 @@ impl Note {
 
     pub fn lenient(path: &Path, reason: impl Into<String>) -> Self {
         Note::new(Action::Lenient, path, reason)
+    }
+
+    /// Names each field or part once. `None` when there are none.
+    pub fn unindexed<'a>(path: &Path, why: &str, names: impl Iterator<Item = &'a String>) -> Option<Self> {
+        const NAMED: usize = 40;
+        let names: BTreeSet<&String> = names.collect();
+        let shown: Vec<String> = names.iter().take(NAMED).map(|it| format!("{:?}", secrets::excerpt(it, 60))).collect();
+        let more = if names.len() > NAMED { format!(" and {} more", names.len() - NAMED) } else { String::new() };
+        (!names.is_empty()).then(|| Note::new(Action::Unindexed, path, format!("{}{more} ({why})", shown.join(", "))))
     }
 
     /// Line 0 stands for "unknown".
@@ -179,6 +191,7 @@ impl fmt::Display for Note {
             Action::Merged => "merged",
             Action::Renamed => "renamed",
             Action::Excluded => "excluded",
+            Action::Unindexed => "not indexed",
         };
         write!(f, "{}: {action}: {}", Place(&self.path, self.line), self.reason)
     }

@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::host::config;
-use crate::host::discovery::{declared_paths, root};
+use crate::host::discovery::root;
 use crate::host::folders::children;
 use crate::host::site::Site;
-use crate::source::Source;
-use crate::source::dialect::Layout;
+use crate::source::{Source, plugin};
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
 
@@ -54,30 +53,9 @@ fn market_entry(market: &Path, name: &str) -> Option<Value> {
     config::items(&listed["plugins"]).iter().find(|entry| entry["name"] == name).cloned()
 }
 
-/// Declared skills add to `skills/`, unless the whole marketplace shares that folder. Declared commands replace
-/// `commands/`.
 fn roots_of(plugin: &Path, entry_name: &str, entry: &Value, shares_folder: bool) -> Vec<Source> {
     let manifest = config::read_or_empty(&plugin.join(MANIFEST));
-    let declared = |key: &str| [&manifest, entry].map(|it| declared_paths(plugin, &it[key])).concat();
-    let (mut skills, mut commands) = (declared("skills"), declared("commands"));
-    let usual = plugin.join("skills");
-    if skills.is_empty() && !usual.is_dir() && plugin.join("SKILL.md").is_file() {
-        skills.push(plugin.to_owned());
-    }
-    let is_subset = shares_folder && !config::strings(&entry["skills"]).is_empty();
-    if !is_subset && !skills.contains(&usual) {
-        skills.insert(0, usual.clone());
-    }
-    if commands.is_empty() {
-        commands.push(plugin.join("commands"));
-    }
-    let skill_root = |path: &PathBuf| match path.join("SKILL.md") {
-        file if file.is_file() => root(file, Layout::Single),
-        _ => root(path, Layout::Folders),
-    };
-    // One that is declared, and lies in `skills/`, would be found twice.
-    let skills = skills.iter().filter(|path| is_subset || path.parent() != Some(&usual));
-    let roots = skills.map(skill_root).chain(commands.iter().map(|path| root(path, Layout::Commands)));
+    let roots = plugin::roots(plugin, &manifest, entry, shares_folder).into_iter().map(|(path, it)| root(path, it));
     let prefix = format!("{}:", manifest["name"].as_str().unwrap_or(entry_name));
     roots.map(|source| Source { prefix: Some(prefix.clone()), ..source }).collect()
 }

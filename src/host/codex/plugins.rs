@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::PLUGIN_MANIFESTS;
 use crate::host::config;
-use crate::host::discovery::{declared_paths, project_root};
+use crate::host::discovery::project_root;
 use crate::host::folders::{children, first_of};
 use crate::host::site::Site;
-use crate::source::Source;
 use crate::source::dialect::Layout;
+use crate::source::{Source, plugin};
 
 /// Only a plugin that the settings name counts, whatever else the cache holds.
 pub(super) fn enabled(site: &Site, settings: &Value) -> Vec<Source> {
@@ -35,13 +35,9 @@ fn active_version(plugin: &Path) -> Option<PathBuf> {
     })
 }
 
-/// Declared folders replace `skills/`.
 fn roots_of(plugin: &Path, entry_name: &str) -> Vec<Source> {
     let manifest = first_of(plugin, &PLUGIN_MANIFESTS).map(|file| config::read_or_empty(&file)).unwrap_or_default();
-    let mut folders = declared_paths(plugin, &manifest["skills"]);
-    if folders.is_empty() {
-        folders.push(plugin.join("skills"));
-    }
+    let folders = plugin::skill_folders(plugin, &manifest);
     let prefix = format!("{}:", manifest["name"].as_str().unwrap_or(entry_name));
     let roots = folders.into_iter().filter_map(|folder| project_root(folder, Layout::Nested));
     roots.map(|source| Source { prefix: Some(prefix.clone()), ..source }).collect()

@@ -91,7 +91,7 @@ fn unwrapped(value: Value) -> Vec<(usize, Value)> {
     match value {
         Value::Null => Vec::new(),
         Value::Array(rows) => rows.into_iter().filter(|row| !row.is_null()).map(|row| (0, row)).collect(),
-        Value::Object(object) => match field(&object, &["cases"]) {
+        Value::Object(object) => match field(&object, &["cases", "test_cases", "tests", "evals"]) {
             Some(cases) => unwrapped(cases.clone()),
             None => vec![(0, object.into())],
         },

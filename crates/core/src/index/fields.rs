@@ -30,6 +30,7 @@ pub(super) fn for_each_text(entries: &[Entry], at: usize, learned: &[String], vi
     let entry = &entries[at];
     visit(Field::Name, &entry.name);
     entry.keywords.iter().for_each(|keyword| visit(Field::Description, keyword));
+    visit(Field::Body, &entry.details);
     learned.iter().for_each(|request| visit(Field::Learned, request));
     if entry.kind == Kind::Memory {
         return memory_texts(entries, at, visit);

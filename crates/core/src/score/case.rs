@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::files::data::{Object, as_list, field, same_key, text_field};
+use crate::files::data::{Object, as_list, as_text, field, same_key, text_field};
 
 /// A request, and the entries that it needs.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -49,9 +49,32 @@ pub fn check_spelling(row: &Object, lists: &[&str]) -> Result<(), String> {
     Ok(())
 }
 
+/// Other harnesses' names for the two fields. An expected answer that is no id is caught later, as any unknown id is.
+fn in_our_words(mut fields: Object) -> Object {
+    const QUERY: [&str; 5] = ["prompt", "input", "question", "request", "utterance"];
+    const REQUIRED: [&str; 6] =
+        ["expected_skill", "expected_skills", "expected_tool", "expected_tools", "expect", "expected"];
+    if let Some(query) = text_field(&fields, &QUERY).filter(|_| field(&fields, &["query"]).is_none()) {
+        fields.insert("query".to_owned(), query.into());
+    }
+    let written = |name: &str| fields.iter().find(|(key, _)| same_key(key, name)).map(|(_, value)| value);
+    let expected =
+        REQUIRED.into_iter().find_map(written).filter(|it| !it.is_boolean() && written("required").is_none());
+    if let Some(expected) = expected {
+        // As in `{"name": "weigh", "arguments": …}` or `{"route": "kiln"}`.
+        let inner = |it: &Object| text_field(it, &["name", "skill", "tool", "route"]);
+        let id = |item: &Value| item.as_object().and_then(inner).unwrap_or_else(|| as_text(item));
+        let items = expected.as_array().map_or(std::slice::from_ref(expected), Vec::as_slice);
+        let ids = items.iter().map(id).filter(|id| !id.eq_ignore_ascii_case("none")).collect();
+        fields.insert("required".to_owned(), ids);
+    }
+    fields
+}
+
 /// `at` counts the cases from 0.
 pub fn to_case(at: usize, line: usize, row: Value) -> Result<Case, String> {
     let Value::Object(fields) = row else { return Err("is not an object with `query` and `required`".into()) };
+    let fields = in_our_words(fields);
     let query = text_field(&fields, &["query"]).ok_or("has no `query`; add one")?;
     // A misspelt key must not pass for "nothing is needed".
     if !fields.keys().any(|key| same_key(key, "required")) {

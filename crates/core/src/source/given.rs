@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::ids::settle_id;
-use super::{memory, registry_file};
+use super::memory;
+use super::tree::{self, Place};
 use crate::entry::{Entry, Item, Kind, Origin};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -93,7 +94,7 @@ fn read(kind: Kind, value: Value) -> Result<Vec<Entry>, String> {
         Value::Object(_) => value,
         _ => return Err("is not an object; give it an `id` and a `description`".to_owned()),
     };
-    let entries = registry_file::from_values(vec![value], kind).into_iter().map(|(_, item)| {
+    let entries = tree::harvest(value, kind, Place::Listed).items.into_iter().map(|(_, item)| {
         let (mut entry, _) = item?;
         if entry.kind != kind {
             return Err(format!("is a {}, and this routes {}; use the kind {0}", entry.kind, kind.plural()));

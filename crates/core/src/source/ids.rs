@@ -8,7 +8,7 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Parsed, Reading, Source, Watch, memory};
+use super::{Parsed, Reading, Source, Watch, memory, skill};
 use crate::entry::{Entry, Kind};
 use crate::error::{Action, Error, Note, Result};
 use crate::settings::matches_pattern;
@@ -92,6 +92,8 @@ pub(super) fn settle_id(entry: &mut Entry, prefix: Option<&str>) -> Result<(), S
 /// A hash of the id that a file's skill asks for, and 0 if it has none. `None` if its skills are not simply its content.
 pub(super) fn claim_of(source: &Source, path: &Path, file: &Parsed) -> Option<u32> {
     match &file.entries[..] {
+        // A rule counts only while its folder has no `SKILL.md`.
+        _ if !file.watch.is_empty() || skill::is_rule_file(path) => None,
         entries if entries.iter().all(|entry| entry.kind != Kind::Skill) => Some(0),
         [only] if only.origin.item.is_none() && only.origin.path == path => {
             let id = clean(source.prefix.as_deref().unwrap_or_default()) + &clean(&only.id);

@@ -5,58 +5,134 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::fields::Fields;
+use super::tool::Definition;
+use super::vocabulary::{DESCRIPTION, NAME, POINTER};
 use super::{memory, skill, tool};
 use crate::entry::{Entry, Item, Kind, Origin};
-use crate::files::data::{self, Object, as_text, field, same_key, text_field};
+use crate::files::data::{self, Object, as_list, as_text, field, text_field};
 
-const BODY_FIELDS: [&str; 4] = ["body", "content", "instructions", "text"];
-pub(super) const POINTER_FIELDS: [&str; 3] = ["path", "file", "location"];
+pub(super) const BODY: &[&str] = &["body", "content", "instructions", "text"];
+/// Where memory stores keep what they remember, if not in a body.
+const REMEMBERED: &[&str] = &["memory", "fact", "observations", "observation", "value", "note", "statement"];
 
 /// An item's line, and its entry with the file that it points to, or else what is wrong with it.
 pub type Read = (usize, Result<(Entry, Option<String>), String>);
 
+/// The items of one file.
+#[derive(Default)]
+pub struct Listing {
+    pub items: Vec<Read>,
+    /// What an item is there, such as "table rows".
+    pub format: &'static str,
+    /// The parts of the file that hold text and no item.
+    pub left_out: Vec<String>,
+}
+
 /// The entry, and the file that it points to. `usual` is the kind of an item that does not show its own.
 pub(super) fn to_entry(item: &Object, usual: Kind) -> Result<(Entry, Option<String>), String> {
-    let kind = match text_field(item, &["kind"]) {
-        Some(kind) => kind.parse::<Kind>().map_err(|error| error.to_string())?,
-        None if tool::looks_like_tool(item) => Kind::Tool,
-        None => usual,
+    let kind = match text_field(item, &["kind"]).map(|kind| kind.parse::<Kind>()) {
+        Some(Ok(kind)) => kind,
+        // A store of memories has kinds of its own, such as "preference".
+        Some(Err(error)) if usual != Kind::Memory => return Err(error.to_string()),
+        _ if usual == Kind::Memory && remembered(item).is_some() => usual,
+        _ if tool::looks_like_tool(item) => Kind::Tool,
+        _ if memory::is_of_a_graph(item) => Kind::Memory,
+        _ => usual,
     };
-    let definition = (kind == Kind::Tool).then(|| tool::Definition::of(item));
-    let fields = definition.map_or(item, |definition| definition.fields);
-    let name = definition.map_or_else(|| text_field(fields, &["name", "title"]), |definition| definition.name());
-    let id = text_field(item, &["id"]).or_else(|| name.clone()).ok_or("has no `id` or `name`; add one")?;
+    let definition = (kind == Kind::Tool).then(|| Definition::of(item));
+    let own = definition.map_or(item, |definition| definition.fields);
+    let mut fields = Fields::of(own);
+    let name = fields.text(&["name", "title"]).or_else(|| definition?.name());
     let mut entry = Entry {
-        name: name.unwrap_or_else(|| if kind == Kind::Memory { String::new() } else { id.clone() }),
-        id,
         kind,
-        description: text_field(fields, &["description", "summary"]).unwrap_or_default(),
-        keywords: skill::keywords(fields),
-        body: text_field(fields, &BODY_FIELDS).unwrap_or_default(),
+        description: fields.text(DESCRIPTION).unwrap_or_default(),
         group: text_field(item, &["group", "category"]),
-        manual: skill::is_manual(fields),
+        manual: skill::is_manual(own),
         ..Entry::default()
     };
-    match kind {
-        Kind::Tool => {
-            definition.inspect(|definition| definition.add_words(&mut entry.body));
-            let annotations = field(fields, &["annotations"]).and_then(Value::as_object);
-            entry.keywords.extend([Some(fields), annotations].iter().flatten().find_map(|f| text_field(f, &["title"])));
+    fields.text(&["group", "category"]);
+    fields.take(field(item, &["id"]));
+    fields.take(field(item, &["kind"]));
+    let given_id = text_field(item, &["id"]);
+    let mut pointer = None;
+    let id = if kind == Kind::Memory {
+        // The name of a graph's edge is its relation, which many share.
+        let edge = text_field(item, &["uuid"]).filter(|_| item.contains_key("fact"));
+        let id = given_id.or(edge).or_else(|| name.clone()).or_else(|| fields.text(&["uuid", "key", "label"]));
+        entry.name = name.unwrap_or_default();
+        fill_memory(&mut entry, item, fields)?;
+        let dated = || [entry.summary(), entry.facts.date.as_deref().unwrap_or_default()].join(" ");
+        id.unwrap_or_else(|| memory::id_of(&dated(), entry.facts.scope.as_deref()))
+    } else {
+        let id = given_id.or_else(|| name.clone()).or_else(|| fields.text(NAME));
+        let id = id.ok_or("has no `id` or `name`; add one")?;
+        entry.name = name.unwrap_or_else(|| id.clone());
+        entry.body = fields.text(BODY).unwrap_or_default();
+        if let Some(definition) = definition {
+            fill_tool(&mut entry, definition, &mut fields);
             entry.whole = serde_json::to_string(item).unwrap_or_default();
-        }
-        Kind::Memory => {
-            entry.facts = memory::facts(item);
-            entry.whole = as_document(item, &entry.body);
-        }
-        Kind::Skill => {
+        } else {
+            pointer = fields.text(POINTER).filter(|_| entry.body.is_empty());
             entry.whole = as_document(item, &entry.body);
             if entry.description.is_empty() {
-                entry.description = skill::first_paragraph(&entry.body);
+                let prompt = || text_field(item, &["prompt", "system_prompt"]).unwrap_or_default();
+                entry.description =
+                    skill::first_paragraph(&if entry.body.is_empty() { prompt() } else { entry.body.clone() });
             }
         }
+        fields.pour_into(&mut entry);
+        id
+    };
+    Ok((Entry { id, ..entry }, pointer))
+}
+
+fn fill_tool<'a>(entry: &mut Entry, definition: Definition<'a>, fields: &mut Fields<'a>) {
+    definition.add_words(&mut entry.body);
+    fields.take(definition.schema());
+    let annotations = field(definition.fields, &["annotations"]).and_then(Value::as_object);
+    let titles = [Some(definition.fields), annotations].into_iter().flatten().filter_map(|it| field(it, &["title"]));
+    let title = titles.into_iter().find(|title| !as_text(title).is_empty());
+    entry.keywords.extend(title.map(as_text));
+    fields.take(title);
+}
+
+/// The field in which a memory says what it says, and that text.
+pub(super) fn remembered(item: &Object) -> Option<(&Value, String)> {
+    BODY.iter().chain(REMEMBERED).find_map(|name| {
+        let value = field(item, &[name])?;
+        match value {
+            // Some stores wrap it once more, as in `{"value": {"content": …}}`.
+            Value::Object(inner) if ["value", "content"].contains(name) => {
+                remembered(inner).or_else(|| Some((value, as_text(value))))
+            }
+            Value::Array(items) if !BODY.contains(name) => {
+                items.iter().all(Value::is_string).then(|| (value, as_list(value).join("; ")))
+            }
+            Value::Object(_) if !BODY.contains(name) => None,
+            _ => Some((value, as_text(value))),
+        }
+        .filter(|(_, text)| !text.is_empty())
+    })
+}
+
+fn fill_memory<'a>(entry: &mut Entry, item: &'a Object, mut fields: Fields<'a>) -> Result<(), String> {
+    entry.facts = memory::facts(item);
+    fields.take_all(memory::is_fact);
+    let (value, said) = remembered(item).unzip();
+    fields.take(value);
+    entry.body = said.or_else(|| memory::relation(item)).unwrap_or_default();
+    entry.whole = as_document(item, &entry.body);
+    fields.pour_into(entry);
+    if entry.summary().is_empty() {
+        // Whatever its fields are called, a listing must show what they say.
+        entry.body = fields.in_words();
+        entry.details.clear();
     }
-    let pointer = text_field(item, &POINTER_FIELDS).filter(|_| kind == Kind::Skill && entry.body.is_empty());
-    Ok((entry, pointer))
+    if entry.summary().is_empty() && entry.name.is_empty() {
+        return Err("has no text; give it a `body`".to_owned());
+    }
+    Ok(())
 }
 
 /// The memories of notes and of one JSON Lines file that are compiled in, each given by its name and text.
@@ -76,7 +152,9 @@ pub fn memories_from_texts(notes: &[(&str, &str)], (name, lines): (&str, &str)) 
 fn as_document(item: &Object, body: &str) -> String {
     let mut document = String::from("---\n");
     for (key, value) in item {
-        let is_body = BODY_FIELDS.iter().any(|name| same_key(key, name)) && as_text(value) == body;
+        let is_said = |name: &&str| data::same_key(key, name);
+        let is_body = BODY.iter().any(is_said) && as_text(value) == body
+            || REMEMBERED.iter().any(is_said) && !body.is_empty() && as_list(value).join("; ") == body;
         if !is_body {
             let _ = writeln!(document, "{}: {value}", crate::text::one_line(key));
         }

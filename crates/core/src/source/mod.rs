@@ -4,13 +4,18 @@
 
 pub mod dialect;
 mod fence;
+mod fields;
+mod foreign;
 pub mod frontmatter;
 mod given;
 mod hidden;
 mod ids;
 mod item;
+mod manifest;
 pub mod markdown;
 pub mod memory;
+pub mod plugin;
+mod pointer;
 mod registry_file;
 mod revise;
 mod sentry;
@@ -18,17 +23,19 @@ mod skill;
 pub mod skill_folder;
 mod stamp;
 pub mod tool;
+mod tree;
+mod vocabulary;
 mod walk;
 mod watch;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::entry::{Entry, Kind, Origin};
-use crate::error::{Error, Note, Result};
+use crate::error::{Action, Error, Note, Result};
 use crate::{files, limits};
 use dialect::Dialect;
 pub use fence::Fence;
@@ -39,6 +46,9 @@ pub use revise::{Revision, revise};
 pub use sentry::Sentry;
 pub use stamp::stamp_of;
 pub use watch::{Changes, Watch};
+
+/// Rises when an unchanged file comes to be read or indexed differently, so that older indexes are rebuilt.
+pub const READER_VERSION: u32 = 2;
 
 /// A folder or file that holds entries. When two sources hold the same name, the earlier one keeps the plain id.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,6 +116,8 @@ pub struct Reading {
     pub watch: Watch,
     /// Why the source itself, which should be there, could not be read.
     pub vanished: Option<String>,
+    /// What each kind's entries were read from, such as "table rows".
+    pub formats: BTreeSet<(Kind, &'static str)>,
 }
 
 /// Entries and notes from one file.
@@ -114,32 +126,55 @@ pub struct Parsed {
     pub entries: Vec<Entry>,
     pub notes: Vec<Note>,
     /// Other files that the entries were read from, stamped before they were read.
-    pub pointed_to: Vec<(PathBuf, u64)>,
+    pub watch: Watch,
+    /// What an entry is there.
+    pub format: &'static str,
+}
+
+impl Parsed {
+    fn failed(path: &Path, error: Error) -> Parsed {
+        Parsed { notes: vec![Note::from_error(path, error)], ..Parsed::default() }
+    }
 }
 
 /// Reads a source. `own_folder` is the index folder, whose changes must not make a source around it look stale.
 pub fn read(source: &Source, own_folder: &Path) -> Reading {
     let found = walk::walk(source, own_folder);
-    let mut reading = Reading { notes: found.notes, watch: found.watch, vanished: found.vanished, entries: Vec::new() };
-    let parsed: Vec<Parsed> = found.files.par_iter().map(|path| read_file(source, path)).collect();
-    for ((path, place), file) in found.files.iter().zip(found.places).zip(&parsed) {
-        match ids::claim_of(source, path, file) {
+    let mut reading =
+        Reading { notes: found.notes, watch: found.watch, vanished: found.vanished, ..Reading::default() };
+    let parsed: Vec<Parsed> = found.files.par_iter().map(|path| read_file(source, path, own_folder)).collect();
+    let mut refusal = None;
+    for ((path, place), file) in found.files.iter().zip(found.places).zip(parsed) {
+        match ids::claim_of(source, path, &file) {
             Some(claim) => reading.watch.claim(place, claim),
             None => reading.watch.has_indirect_skills = true,
         }
-    }
-    for file in parsed {
+        if !source.optional && foreign::is_data_file(path) {
+            refusal = refusal.or(file.notes.first().filter(|note| note.action == Action::Skipped).cloned());
+        }
+        reading.formats.extend(file.entries.iter().map(|entry| (entry.kind, file.format)));
         reading.entries.extend(file.entries);
         reading.notes.extend(file.notes);
-        file.pointed_to.iter().for_each(|(path, stamp)| _ = reading.watch.add_outside(path, *stamp));
+        reading.watch.extend(file.watch);
     }
-    // A source that is one file, and yields nothing but complaints, is as good as gone.
-    if let Some(complaint) = reading.notes.first().filter(|note| note.path == source.path && !source.path.is_dir())
-        && reading.entries.is_empty()
-    {
+    // A source that is one file, or stands for the data files in it, and yields nothing but complaints, is as good as gone.
+    let complaint = reading.notes.first().filter(|note| note.path == source.path && !source.path.is_dir());
+    if let Some(complaint) = complaint.or(refusal.as_ref()).filter(|_| reading.entries.is_empty()) {
         reading.vanished = Some(complaint.to_string());
     }
+    reading.notes.extend(unindexed_fields(source, &reading.entries));
     reading
+}
+
+/// One note for each file of several entries, and one for all the entries that are files of their own.
+fn unindexed_fields(source: &Source, entries: &[Entry]) -> Vec<Note> {
+    let mut by_file: BTreeMap<&Path, BTreeSet<&String>> = BTreeMap::new();
+    for entry in entries.iter().filter(|entry| !entry.left_out.is_empty()) {
+        let file = if entry.origin.item.is_some() { &entry.origin.path } else { &source.path };
+        by_file.entry(file).or_default().extend(&entry.left_out);
+    }
+    let why = "no request is matched against these fields, though `load` returns them";
+    by_file.into_iter().filter_map(|(file, fields)| Note::unindexed(file, why, fields.into_iter())).collect()
 }
 
 /// Reads all the sources and settles the ids of one kind.
@@ -172,15 +207,15 @@ fn other_kind_alone(kind: Kind, sources: &[Source], readings: &[Reading]) -> Opt
     Some(format!("{} holds {} and no {}; add `--kind {other}`", source.path.display(), other.plural(), kind.plural()))
 }
 
-fn read_file(source: &Source, path: &Path) -> Parsed {
-    let parsed = if source.memory && !registry_file::is_data_file(path) {
+fn read_file(source: &Source, path: &Path, own_folder: &Path) -> Parsed {
+    let parsed = if source.memory && !foreign::is_data_file(path) {
         memory::read(source, path)
-    } else if skill::is_skill_file(path) || source.dialect != Dialect::Generic {
+    } else if skill::is_skill_file(path) || skill::is_rule_file(path) || source.dialect != Dialect::Generic {
         skill::read(source, path)
     } else {
-        registry_file::read(source, path)
+        registry_file::read(source, path, own_folder)
     };
-    parsed.unwrap_or_else(|error| Parsed { notes: vec![Note::from_error(path, error)], ..Parsed::default() })
+    parsed.unwrap_or_else(|error| Parsed::failed(path, error))
 }
 
 /// The whole text of each entry, as its source holds it now. A file with several of them is parsed once.
@@ -194,7 +229,7 @@ pub fn read_wholes(sources: &[Source], origins: &[Origin]) -> Result<Vec<String>
             continue;
         };
         let items = parsed.entry(&origin.path).or_insert_with(|| {
-            let entries = read_file(source, &origin.path).entries.into_iter();
+            let entries = read_file(source, &origin.path, Path::new("")).entries.into_iter();
             entries.filter_map(|entry| Some((entry.origin.item?.number, entry.whole))).collect()
         });
         let changed = || Error::invalid(&origin.path, None, "changed while it was being read; try again");

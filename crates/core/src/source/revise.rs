@@ -91,7 +91,7 @@ fn parent_of(relative: &str) -> &str {
 fn read_each(sources: &[Source], files: BTreeSet<File>) -> Option<Vec<(File, Parsed, u32)>> {
     let read = |file: File| {
         let source = sources.get(file.0)?;
-        let parsed = read_file(source, &file.1);
+        let parsed = read_file(source, &file.1, Path::new(""));
         let claim = ids::claim_of(source, &file.1, &parsed)?;
         Some((file, parsed, claim))
     };

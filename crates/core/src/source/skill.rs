@@ -1,21 +1,24 @@
-//! One `SKILL.md`.
+//! One `SKILL.md`, or another file that is one skill.
 
 use std::path::Path;
 
-use serde_json::Value;
-
-use super::{Parsed, Source, frontmatter, stamp_of};
+use super::fields::Fields;
+use super::{Parsed, Source, frontmatter};
 use crate::entry::{Entry, Kind, Origin};
 use crate::error::{Error, Note, Result};
-use crate::files::data::{Object, as_list, field, flag_field, text_field};
+use crate::files::data::{Object, flag_field, text_field};
 use crate::{files, limits, text};
 
-const KEYWORD_FIELDS: [&str; 5] = ["tags", "keywords", "triggers", "trigger", "when_to_use"];
 const MANUAL: &[&str] = &["disable-model-invocation"];
 const BORROWED_DESCRIPTION_CHARS: usize = 300;
 
 pub(super) fn is_skill_file(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
+}
+
+/// An editor's rule, which has a `description` as a skill has.
+pub(super) fn is_rule_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mdc"))
 }
 
 pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
@@ -24,7 +27,9 @@ pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
         return Err(Error::invalid(path, None, "is empty; write a description and instructions, or remove it"));
     }
     let document = frontmatter::parse(files::data::unfenced(&text.content));
-    let mut caveats: Vec<String> = text.caveat.into_iter().chain(document.caveats).collect();
+    // A rule's `globs: *.ts` is not YAML, and is as its editor wants it.
+    let faults = document.caveats.into_iter().filter(|_| !is_rule_file(path));
+    let mut caveats: Vec<String> = text.caveat.into_iter().chain(faults).collect();
     if is_skill_file(path) && !path.ends_with("SKILL.md") {
         caveats.push("some hosts only find a file named exactly SKILL.md; rename it".to_owned());
     }
@@ -32,8 +37,9 @@ pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
     if is_manual(fields) && flag_field(fields, MANUAL).is_none() {
         caveats.push("`disable-model-invocation` is neither true nor false, and counts as true; correct it".to_owned());
     }
-    let name = text_field(fields, &["name"]).unwrap_or_else(|| folder_name(path));
-    let description = text_field(fields, &["description", "summary"]).unwrap_or_else(|| {
+    let mut rest = Fields::of(fields);
+    let name = rest.text(&["name"]).unwrap_or_else(|| default_name(path));
+    let description = rest.text(&["description", "summary"]).unwrap_or_else(|| {
         caveats.push("has no `description`, so its first paragraph stands in; add one".to_owned());
         first_paragraph(document.body)
     });
@@ -42,13 +48,13 @@ pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
         kind: Kind::Skill,
         name,
         description,
-        keywords: keywords(fields),
         body: document.body.to_owned(),
         group: category(&source.path, path),
         manual: is_manual(fields),
         origin: Origin { path: path.to_owned(), ..Origin::default() },
         ..Entry::default()
     };
+    rest.pour_into(&mut entry);
     let fields = document.fields;
     entry.whole = text.content;
     source
@@ -56,41 +62,8 @@ pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
         .adapt(&mut entry, &fields, &source.path, source.prefix.as_deref(), &source.fence)
         .map_err(|reason| Error::invalid(path, None, reason))?;
     let notes = caveats.into_iter().map(|caveat| Note::lenient(path, caveat)).collect();
-    Ok(Parsed { entries: vec![entry], notes, pointed_to: Vec::new() })
-}
-
-/// Makes the file that a registry item points to that item's body, and what `load` returns.
-pub(super) fn follow_pointer(source: &Source, entry: &mut Entry, pointer: &str, parsed: &mut Parsed) {
-    let registry = entry.origin.path.clone();
-    let mut target: std::path::PathBuf =
-        registry.parent().unwrap_or(Path::new("")).join(pointer).components().collect();
-    if let Some((rest, home)) = pointer.strip_prefix("~/").zip(std::env::home_dir()) {
-        target = home.join(rest);
-    }
-    if target.is_dir() {
-        target.push("SKILL.md");
-    }
-    parsed.pointed_to.push((target.clone(), stamp_of(&target)));
-    match source.fence.check(&target).and_then(|()| files::read_text(&target, limits::DOCUMENT_BYTES)) {
-        Ok(text) => {
-            let document = frontmatter::parse(&text.content);
-            if entry.description.is_empty() {
-                let described = text_field(&document.fields, &["description"]);
-                entry.description = described.unwrap_or_else(|| first_paragraph(document.body));
-            }
-            entry.keywords.extend(keywords(&document.fields));
-            entry.manual |= is_manual(&document.fields);
-            entry.body = document.body.to_owned();
-            entry.whole = text.content;
-            entry.origin = Origin { path: target, ..Origin::default() };
-        }
-        Err(error) => {
-            let reason = format!("{:?} is indexed from its item alone: {error}", entry.id);
-            parsed
-                .notes
-                .push(Note::lenient(&registry, reason).at(entry.origin.item.map_or(0, |item| item.line as usize)));
-        }
-    }
+    let format = if is_skill_file(path) { "SKILL.md files" } else { "whole files" };
+    Ok(Parsed { entries: vec![entry], notes, format, ..Parsed::default() })
 }
 
 /// Authors set this on what is dangerous, so a value that cannot be read counts as true.
@@ -98,12 +71,13 @@ pub(super) fn is_manual(fields: &Object) -> bool {
     flag_field(fields, MANUAL).unwrap_or_else(|| text_field(fields, MANUAL).is_some())
 }
 
-/// Author-given keywords, also under `metadata` and a host's own section of it.
-pub(super) fn keywords(fields: &Object) -> Vec<String> {
-    let metadata = field(fields, &["metadata"]).and_then(Value::as_object);
-    let sections = metadata.into_iter().flat_map(|metadata| metadata.values().filter_map(Value::as_object));
-    let places = [fields].into_iter().chain(metadata).chain(sections);
-    places.flat_map(|place| KEYWORD_FIELDS.iter().filter_map(|name| field(place, &[name])).flat_map(as_list)).collect()
+/// A `SKILL.md` is named by its folder, and any other file by itself.
+fn default_name(path: &Path) -> String {
+    if is_skill_file(path) {
+        return folder_name(path);
+    }
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    [".instructions", ".prompt"].iter().find_map(|ending| stem.strip_suffix(ending)).unwrap_or(&stem).to_owned()
 }
 
 fn folder_name(path: &Path) -> String {

@@ -9,13 +9,11 @@ use rustc_hash::FxHashSet;
 
 use super::dialect::{Descent, Dialect};
 use super::stamp::Stamp;
-use super::watch::{Place, Watch};
-use super::{Source, memory, registry_file};
+use super::vocabulary::Names;
+use super::watch::{Place, SHORT_WAIT, Watch};
+use super::{Source, foreign, memory, skill};
 use crate::error::{Error, Note};
 use crate::limits;
-
-/// Worth waiting for a clock tick to pass; coarser file systems get an index that counts as stale instead.
-const SHORT_WAIT: Duration = Duration::from_millis(30);
 
 #[derive(Default)]
 pub(super) struct Found {
@@ -103,7 +101,7 @@ struct Walk<'a> {
     passed_known: bool,
     /// Linked folders wait until the real ones are done, so that an entry keeps its real path.
     links: VecDeque<(String, usize)>,
-    /// Registry files directly under the root.
+    /// Registry files directly under the root, and rules at any depth.
     data_files: Vec<String>,
 }
 
@@ -113,9 +111,17 @@ impl Walk<'_> {
         while let Some((link, depth)) = self.links.pop_front() {
             self.folder(&link, depth);
         }
-        if self.found.files.is_empty() && !self.passed_known && self.source.dialect == Dialect::Generic {
-            std::mem::take(&mut self.data_files).iter().for_each(|name| self.file(name));
+        let others = std::mem::take(&mut self.data_files);
+        if self.source.dialect != Dialect::Generic {
+            return;
         }
+        if self.found.files.is_empty() && !self.passed_known {
+            return others.iter().for_each(|name| self.file(name));
+        }
+        let telling = Names("skill|skills|tools|registry|mdc");
+        let passed_over = others.iter().filter(|name| self.source.memory || telling.has_word_of(name));
+        let why = "beside the folder's Markdown these files are not read; pass any that is a registry by its name";
+        self.found.notes.extend(Note::unindexed(&self.source.path, why, passed_over));
     }
 
     fn path(&self, relative: &str) -> PathBuf {
@@ -205,7 +211,8 @@ impl Walk<'_> {
                 Some(Some(stamp)) if stamp.is_folder => folders.push((name, true)),
                 None if file_type.is_dir() => folders.push((name, false)),
                 _ if self.wants(name, depth) => self.file(&join(name)),
-                _ if depth == 0 && registry_file::is_data_file(Path::new(name)) => self.data_files.push(join(name)),
+                _ if depth == 0 && foreign::is_data_file(Path::new(name)) => self.data_files.push(join(name)),
+                _ if !self.source.memory && skill::is_rule_file(Path::new(name)) => self.data_files.push(join(name)),
                 _ if name.eq_ignore_ascii_case("SKILL.md.txt") => self.skip(&join(name), "rename it to SKILL.md"),
                 _ => {}
             }

@@ -6,6 +6,7 @@ use std::ffi::CStr;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -15,6 +16,8 @@ use super::stamp::{Folder, MISSING, Stamp};
 const PATHS_PER_BATCH: usize = 128;
 /// Fewer batches are checked before a thread would have started.
 const BATCHES_PER_THREAD: usize = 3;
+/// Worth waiting for a clock tick to pass; coarser file systems get an index that counts as stale instead.
+pub(super) const SHORT_WAIT: Duration = Duration::from_millis(30);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Watch {
@@ -102,6 +105,24 @@ impl Watch {
         self.add("", &path.to_string_lossy(), stamp)
     }
 
+    /// Stamps a file that is about to be read, and says whether it is there.
+    pub(super) fn add_now(&mut self, path: &Path) -> bool {
+        let wait_for = |stamp: Option<Stamp>| stamp.map(|it| it.settles_in(SystemTime::now())).unwrap_or_default();
+        let mut stamp = Stamp::of(path);
+        if (Duration::from_nanos(1)..=SHORT_WAIT).contains(&wait_for(stamp)) {
+            std::thread::sleep(wait_for(stamp));
+            stamp = Stamp::of(path);
+        }
+        self.unsettled |= !wait_for(stamp).is_zero();
+        self.add_outside(path, stamp.map_or(MISSING, |stamp| stamp.hash()));
+        stamp.is_some()
+    }
+
+    /// The same for a folder whose content is watched otherwise: only its coming matters.
+    pub(super) fn add_presence(&mut self, folder: &Path) -> bool {
+        folder.is_dir() || self.add_now(folder) && folder.is_dir()
+    }
+
     pub(super) fn extend(&mut self, other: Watch) {
         if !other.batches.is_empty() {
             self.previous = other.previous;
@@ -131,8 +152,12 @@ impl Watch {
     pub(super) fn accept(&mut self, changes: &Changes) {
         for (place, stamp) in &changes.0 {
             self.mark(*place, 0, mark_of(stamp.map_or(MISSING, |stamp| stamp.hash())));
-            self.unsettled |= stamp.is_some_and(|stamp| !stamp.settles_in(std::time::SystemTime::now()).is_zero());
+            self.unsettled |= stamp.is_some_and(|stamp| !stamp.settles_in(SystemTime::now()).is_zero());
         }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.batches.is_empty()
     }
 
     pub fn has_a_file_for_each_skill(&self) -> bool {

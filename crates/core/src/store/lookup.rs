@@ -80,7 +80,7 @@ impl Store {
         self.ask(Need::Answer, Snapshot::records)
     }
 
-    /// The entry with this id; else the only one with this name, in any case. An id is only ever looked up.
+    /// The entry with this id; else the only one with this name or folder, in any case. An id is only ever looked up.
     pub fn find(&self, id: &str) -> Result<(Record, Health)> {
         let (found, health) = self.ask(Need::Answer, |snapshot| {
             let named = snapshot.contents.as_ref().map_or(Ok(Vec::new()), |index| index.named(id))?;
@@ -114,14 +114,21 @@ impl Store {
     }
 }
 
+/// Some hosts call a skill by its folder, whatever its frontmatter says.
+fn folder_of(record: &Record) -> Option<&str> {
+    let is_skill = record.file().file_name()?.eq_ignore_ascii_case("SKILL.md");
+    record.file().parent().filter(|_| is_skill)?.file_name()?.to_str()
+}
+
 /// The record, or else the ids that were most likely meant.
 fn find_among(records: &[Record], id: &str) -> Result<Record, Vec<String>> {
     let folded = text::fold_name(text::start_of(id, 2 * limits::ID_CHARS));
-    let tests: [&dyn Fn(&Record) -> bool; 4] = [
+    let tests: [&dyn Fn(&Record) -> bool; 5] = [
         &|record| record.id == id || text::inert_id(&record.id) == id,
         &|record| source::tool::is_sent_as(&record.id, id),
         &|record| text::fold_name(&record.id) == folded,
         &|record| text::fold_name(record.name()) == folded,
+        &|record| folder_of(record).is_some_and(|folder| text::fold_name(folder) == folded),
     ];
     for test in tests {
         match records.iter().filter(|record| test(record)).collect::<Vec<_>>()[..] {

@@ -124,7 +124,8 @@ impl Store {
     fn fingerprint(&self) -> u64 {
         let learned = source::stamp_of(&learned::path(&self.folder, self.kind));
         let Settings { exclude, aliases, .. } = &self.settings;
-        let inputs = (self.kind, &self.recipe, exclude, aliases, learned, env!("CARGO_PKG_VERSION"));
+        let versions = (env!("CARGO_PKG_VERSION"), source::READER_VERSION);
+        let inputs = (self.kind, &self.recipe, exclude, aliases, learned, versions);
         let changes = self.given.as_ref().map_or(0, |given| given.revision);
         xxh3_64_with_seed(&serde_json::to_vec(&inputs).unwrap_or_default(), changes)
     }

@@ -7,11 +7,21 @@ use crate::entry::MemoryFacts;
 use crate::files::data::{Object, as_list, field, flag_field, same_key, text_field};
 use crate::text;
 
-const DATE: &[&str] = &["date", "updated", "updated_at", "modified", "created", "created_at", "timestamp"];
+const DATE: &[&str] = &["date", "updated", "updated_at", "modified", "created", "created_at", "timestamp", "valid_at"];
 const SCOPE: &[&str] = &["scope", "project"];
 const SUPERSEDES: &[&str] = &["supersedes", "supercedes", "replaces"];
 const SUPERSEDED_BY: &[&str] = &["superseded_by", "superceded_by", "replaced_by"];
-const EXPIRES: &[&str] = &["expires", "expires_at", "expires_on", "expiry", "valid_until", "until"];
+const EXPIRES: &[&str] = &[
+    "expires",
+    "expires_at",
+    "expires_on",
+    "expiry",
+    "valid_until",
+    "until",
+    "expiration_date",
+    "invalid_at",
+    "expired_at",
+];
 const PINNED: &[&str] = &["pinned", "pin"];
 const EVERYWHERE: [&str; 7] = ["global", "user", "personal", "all", "any", "everywhere", "*"];
 const RETIRED: [&str; 5] = ["superseded", "outdated", "obsolete", "expired", "retracted"];
@@ -66,6 +76,11 @@ pub(super) fn unlinked(reference: &str) -> String {
 
 fn is_one_of(key: &str, lists: &[&[&str]]) -> bool {
     lists.iter().copied().flatten().any(|name| same_key(key, name))
+}
+
+/// Whether [`facts`] reads a field.
+pub(in crate::source) fn is_fact(key: &str) -> bool {
+    is_field(key) || key == "status"
 }
 
 fn is_field(key: &str) -> bool {

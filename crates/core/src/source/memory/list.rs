@@ -94,7 +94,9 @@ impl Layout {
             }
             let mut facts = inherited.clone();
             let (words, id) = facts::take_inline(&block.text, &mut facts);
-            if !words.contains(char::is_alphanumeric) {
+            // An emoji says something, where a stray dash or an empty checkbox does not.
+            let is_sign = |c: char| c.is_alphanumeric() || !c.is_ascii() || self.is_separated;
+            if !words.contains(char::is_alphanumeric) && !text::one_line(&words).contains(is_sign) {
                 continue;
             }
             let titles: Vec<&str> = sections.iter().map(|s| s.title.as_str()).filter(|t| !t.is_empty()).collect();
@@ -121,6 +123,10 @@ pub(in crate::source) fn id_of(words: &str, scope: Option<&str>) -> String {
     format!("m-{:08x}", xxh3_64(content.as_bytes()) >> 32)
 }
 
+pub(in crate::source) fn is_plain_heading(title: &str) -> bool {
+    PLAIN_HEADINGS.iter().any(|plain| title.eq_ignore_ascii_case(plain))
+}
+
 impl Section {
     fn new(level: usize, written: &str, inherited: &MemoryFacts) -> Section {
         let mut facts = inherited.clone();
@@ -130,8 +136,7 @@ impl Section {
         if is_date {
             facts.date = Some(title.to_owned());
         }
-        let is_plain = PLAIN_HEADINGS.iter().any(|plain| title.eq_ignore_ascii_case(plain));
-        let is_spent = is_date || is_plain || facts::take_heading(title, &mut facts);
+        let is_spent = is_date || is_plain_heading(title) || facts::take_heading(title, &mut facts);
         Section { level, title: if is_spent { "" } else { text::start_of(title, HEADING_CHARS) }.to_owned(), facts }
     }
 }

@@ -5,6 +5,7 @@
 mod blocks;
 mod dates;
 mod facts;
+mod graph;
 mod link;
 mod list;
 mod note;
@@ -12,12 +13,16 @@ mod note;
 use std::path::Path;
 
 use super::dialect::Descent;
-use super::{Parsed, Source, frontmatter};
-use crate::error::{Note, Result};
+use super::fields::{any_text, has_letters};
+use super::{Parsed, Source, foreign, frontmatter};
+use crate::entry::Kind;
+use crate::error::{Error, Note, Result};
 use crate::{files, limits};
-pub(super) use facts::facts;
+pub(super) use facts::{facts, is_fact};
+pub(super) use graph::{is_of_a_graph, relation};
 pub(super) use link::link;
-pub(super) use list::id_of;
+
+pub(super) use list::{id_of, is_plain_heading};
 
 /// Hosts keep many memories in a file of one of these names, even while it holds only the first.
 const COLLECTIONS: [&str; 3] = ["MEMORY", "MEMORIES", "USER"];
@@ -34,6 +39,9 @@ pub(super) fn is_memory_file(name: &str) -> bool {
 }
 
 pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
+    if let Some(seems) = foreign::text(path, Kind::Memory).filter(|_| path == source.path) {
+        return Err(Error::invalid(path, None, foreign::refusal(seems)));
+    }
     let text = files::read_text(path, limits::DOCUMENT_BYTES)?;
     let mut parsed = parse(&text.content, path, path == source.path);
     parsed.notes.extend(text.caveat.map(|caveat| Note::lenient(path, caveat)));
@@ -72,8 +80,15 @@ pub fn parse(text: &str, path: &Path, named: bool) -> Parsed {
     } else {
         Vec::from_iter(note::entry(text, &document.fields, &body, path, shared))
     };
-    let notes = document.caveats.into_iter().map(|caveat| Note::lenient(path, caveat)).collect();
-    Parsed { entries, notes, ..Parsed::default() }
+    let mut notes: Vec<Note> = document.caveats.into_iter().map(|caveat| Note::lenient(path, caveat)).collect();
+    let unread = document.fields.iter().filter(|(key, value)| is_list && !is_fact(key) && any_text(value, has_letters));
+    notes.extend(Note::unindexed(path, "a list's items do not share these fields", unread.map(|(key, _)| key)));
+    let format = match (is_list, layout.is_separated) {
+        (_, true) => "the texts between § lines",
+        (true, _) => "list items",
+        _ => "notes",
+    };
+    Parsed { entries, notes, format, ..Parsed::default() }
 }
 
 /// Notepad adds `.txt` to whatever it saves.

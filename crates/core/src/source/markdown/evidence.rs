@@ -1,0 +1,117 @@
+//! Whether names and headings are those of a registry, or those of a document.
+
+use rustc_hash::FxHashSet;
+
+use super::lists::NAME_WORDS;
+use crate::entry::Entry;
+use crate::source::item::Read;
+use crate::source::vocabulary::{Names, announces_skills, is_identifier};
+use crate::text::Cues;
+
+/// What stands around the entries, even in a registry.
+const FRAME: Names = Names(
+    "overview|introduction|about|contents|tableofcontents|usage|howtouse|installation|install|license|contributing|notes|\
+     references|seealso|changelog|gettingstarted|quickstart|prerequisites|requirements|examples|example|faq|legend|\
+     개요|소개|목차|설치|사용법|참고|概要|はじめに|目次|インストール|使い方|概述|简介|目录|安装|使用方法|注意事项",
+);
+/// What a document's sections are called. A skill may be called so too.
+const CHAPTERS: Names = Names(
+    "setup|testing|tests|build|building|development|configuration|options|features|architecture|structure|\
+     projectstructure|projectoverview|codestyle|style|commands|workflow|steps|instructions|troubleshooting|summary|\
+     background|motivation|goals|purpose|context|scope|status|details|description|parameters|inputs|output|outputs|\
+     resources|links|credits|authors|added|changed|fixed|removed|unreleased|conclusion|nextsteps|bestpractices|whentouse|\
+     user|assistant|human|you|chatgpt|설정|테스트|구조|設定|テスト|構成|配置|测试",
+);
+const RULES: Cues = Cues("rules|conventions|guidelines|규칙|ルール|规则|规范|reglas|convenciones");
+/// A longer section is a chapter, unless something else speaks for it.
+const PLAIN_ENTRY_BYTES: usize = 1_000;
+
+pub(super) fn is_frame(name: &str) -> bool {
+    !is_identifier(name) && FRAME.has(name)
+}
+
+pub(super) fn is_rules(name: &str) -> bool {
+    !is_identifier(name) && RULES.are_in(name)
+}
+
+pub(super) fn is_chapter(name: &str) -> bool {
+    is_frame(name) || is_rules(name) || !is_identifier(name) && CHAPTERS.has(name)
+}
+
+pub(super) fn most(some: usize, all: usize) -> bool {
+    2 * some > all
+}
+
+pub(super) fn entries(items: &[Read]) -> impl Iterator<Item = &Entry> {
+    items.iter().filter_map(|(_, item)| Some(&item.as_ref().ok()?.0))
+}
+
+/// Whether most entries have a name that passes the test.
+pub(super) fn mostly_named(items: &[Read], test: impl Fn(&str) -> bool) -> bool {
+    most(entries(items).filter(|entry| test(&entry.id)).count(), entries(items).count())
+}
+
+pub(super) fn points_to_a_skill((_, item): &Read) -> bool {
+    let is_skill = |path: &String| path.to_ascii_lowercase().ends_with("skill.md");
+    item.as_ref().is_ok_and(|(_, pointer)| pointer.as_ref().is_some_and(is_skill))
+}
+
+/// Neither a sentence, nor a question, a version, a date or a numbered step.
+fn is_a_name(name: &str) -> bool {
+    let is_numbered = name.split_whitespace().any(|word| {
+        let word = word.trim_start_matches(['[', 'v', '(']);
+        word.starts_with(|c: char| c.is_ascii_digit()) && (word.contains(['.', ':']) || word.matches('-').count() > 1)
+    });
+    name.split_whitespace().count() <= NAME_WORDS && !name.ends_with(['.', '?', '。', '？']) && !is_numbered
+}
+
+/// What a file is like around its entries.
+pub(super) struct Setting<'a> {
+    /// Its title or its name says that it lists skills.
+    pub is_announced: bool,
+    /// Its headings, but for those inside an entry.
+    pub headings: Vec<&'a str>,
+    pub bytes: usize,
+}
+
+/// For items that neither point to skills nor stand under a heading that says so: a plain registry is a run of names
+/// with descriptions, and little else.
+pub(super) fn is_plain_registry(items: &[Read], setting: &Setting) -> bool {
+    let count = |test: &dyn Fn(&Entry) -> bool| entries(items).filter(|entry| test(entry)).count();
+    let all = count(&|_| true);
+    let has_identifiers = mostly_named(items, is_identifier);
+    let pointing = items.iter().filter(|(_, item)| matches!(item, Ok((_, Some(_))))).count();
+    let described = count(&|entry| !entry.description.is_empty() || !entry.keywords.is_empty());
+    let distinct = entries(items).map(|entry| &entry.id).collect::<FxHashSet<_>>().len();
+    let odd = count(&|entry| !is_a_name(&entry.id));
+    if !most(described.max(pointing), all) || most(odd, all) || all > 3 && !most(distinct, all) {
+        return false;
+    }
+    // A chapter opens with a lead-in or a list, where an entry opens with its description.
+    let chaptered = count(&|entry| {
+        let opening = entry.whole.lines().skip(1).map(str::trim).find(|line| !line.is_empty());
+        let leads_in =
+            |line: &str| line.trim_end_matches('*').ends_with([':', '：']) || entry.description.starts_with("- ");
+        entry.whole.starts_with('#') && opening.is_none_or(leads_in)
+    });
+    let frames = setting.headings.iter().filter(|name| is_frame(name)).count();
+    if setting.is_announced {
+        let are_titles = mostly_named(items, announces_skills);
+        return has_identifiers || frames <= 1 + all / 4 && 4 * odd <= all && !are_titles && !most(chaptered, all);
+    }
+    let chapters = setting.headings.iter().filter(|name| is_chapter(name)).count();
+    let bytes: usize = entries(items).map(|entry| entry.description.len().max(entry.whole.len())).sum();
+    if has_identifiers {
+        // Rules for using a list are no sign of a document.
+        let share = if setting.headings.iter().any(|name| is_chapter(name) && !is_rules(name)) { 3 } else { 6 };
+        return share * bytes > setting.bytes && (chapters < 2 || !most(chapters, setting.headings.len()));
+    }
+    let unlike = chapters + odd + (items.len() - all);
+    all > 1
+        && 4 * count(&|entry| is_chapter(&entry.id)) < 3 * all
+        && 8 * unlike <= all
+        && 4 * chaptered <= all
+        && most(bytes, setting.bytes)
+        && bytes < all * PLAIN_ENTRY_BYTES
+        && 2 * count(&|entry| entry.whole.contains("```")) < all
+}

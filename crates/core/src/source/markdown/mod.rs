@@ -1,0 +1,185 @@
+//! A registry written in Markdown, with a skill to each table row, bullet or heading.
+//!
+//! Any document has those. So lists that show themselves to be of skills are read alone, and a file that has none is
+//! read only if it is little else than names with descriptions.
+
+mod evidence;
+mod lines;
+mod lists;
+mod sections;
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::foreign;
+use super::item::{Listing, Read};
+use super::vocabulary::{HEADER, NAME, Names, announces_skills, is_identifier};
+use crate::entry::Kind;
+use crate::files::data::{Syntax, same_key};
+use crate::limits;
+use evidence::{Setting, entries, is_chapter, is_frame, is_rules, most, mostly_named};
+use lines::Part;
+use lists::List;
+use sections::Section;
+
+pub fn read(content: &str, path: &Path) -> Result<Listing, Syntax> {
+    let tagged = lists::tagged(content);
+    if !tagged.is_empty() {
+        return Ok(Listing { items: tagged, format: "<skill> tags", ..Listing::default() });
+    }
+    let lines = lines::lines_of(content);
+    if lines.iter().filter_map(lines::heading).count() > limits::ENTRIES {
+        return Err(Syntax::too_many_items());
+    }
+    let (title, parts) = lines::parts(&lines);
+    let sections = sections::sections(&lines, &parts);
+    let described = sections.iter().filter(|section| section.has_prose).count();
+    let are_described = described >= 2 && most(described, sections.len());
+    let has_few_lists = lists::count(&lines) <= limits::ENTRIES;
+    if !are_described && !has_few_lists {
+        return Err(Syntax::too_many_items());
+    }
+    let stem = foreign::stem(path);
+    let is_announced = announces_skills(title) || announces_skills(&stem) || Names("registry|skill").has(&stem);
+    let other = foreign::text(path, Kind::Skill).filter(|_| !is_announced);
+
+    let found = parts
+        .iter()
+        .filter(|_| has_few_lists)
+        .flat_map(|part| lists::lists(part.lines).into_iter().map(move |it| (part, it)));
+    let (listed, of_skills) = choose_lists(found.collect(), other.is_some());
+    let cards = sections.iter().filter(|section| section.is_card).count();
+    let headings_are_skills = match of_skills {
+        _ if entries(&listed.items).next().is_none() => true,
+        _ if cards > 0 && cards >= of_skills && (most(cards, sections.len()) || sections[0].is_announced()) => true,
+        _ if !are_described || sections.iter().all(Section::is_list) => false,
+        0 => true,
+        // A table of contents names the sections that follow it.
+        _ => {
+            let names: FxHashSet<&str> = entries(&listed.items).map(|entry| entry.id.as_str()).collect();
+            let repeated = sections.iter().filter(|section| names.contains(section.name)).count();
+            sections.len() >= of_skills && (sections::has_identifiers(&sections) || most(repeated, sections.len()))
+        }
+    };
+    let (mut listing, is_sure, inside) = if headings_are_skills {
+        let items: Vec<Read> = sections.iter().map(Section::read).collect();
+        let are_cards = cards > 0 && (other.is_none() || items.iter().any(evidence::points_to_a_skill));
+        let is_under_skills = are_described
+            && (other.is_none() || sections::has_identifiers(&sections))
+            && sections.iter().all(Section::is_announced);
+        let inside = sections.iter().flat_map(|section| section.lines).map(|line| line.number).collect();
+        (Listing { items, format: "Markdown headings", ..Listing::default() }, are_cards || is_under_skills, inside)
+    } else {
+        let inside = listed.items.iter().map(|(line, _)| *line).collect::<FxHashSet<_>>();
+        (listed, of_skills > 0, inside)
+    };
+
+    let names: FxHashSet<usize> = listing.items.iter().map(|(line, _)| *line).collect();
+    let is_outside = |part: &&Part| !inside.contains(&part.lines[0].number) || names.contains(&part.lines[0].number);
+    let headings = parts.iter().filter(is_outside).map(|part| part.name.as_str()).filter(|it| !it.is_empty()).collect();
+    let setting = Setting { is_announced, headings, bytes: lines.iter().map(|line| line.text.len()).sum() };
+    let is_plain = || other.is_none() && evidence::is_plain_registry(&listing.items, &setting);
+    if !is_sure && !is_plain() || foreign::tells_of_changes(path) {
+        return Err(Syntax { line: 0, problem: foreign::refusal(other.unwrap_or(foreign::DOCUMENT)) });
+    }
+    account_for_the_rest(&mut listing, &parts, &inside, !is_sure && !headings_are_skills);
+    Ok(listing)
+}
+
+/// The items of the lists that hold entries, and how many of them are in lists that show themselves to be of skills.
+fn choose_lists(mut lists: Vec<(&Part, List)>, is_other_file: bool) -> (Listing, usize) {
+    lists.sort_by_key(|(_, list)| list.column.is_none());
+    let shown = |(part, list): &(&Part, List)| {
+        shows_skills(part, list)
+            && (!is_other_file || mostly_named(&list.items, |it| is_identifier(it) && !is_file_name(it)))
+    };
+    let of_skills: usize = lists.iter().filter(|it| shown(it)).map(|(_, list)| entries(&list.items).count()).sum();
+    let has_table = lists.iter().any(|(_, list)| list.column.is_some() && mostly_named(&list.items, is_identifier));
+    let has_identifiers = lists.iter().any(|(_, list)| mostly_named(&list.items, is_identifier));
+    let leading = lists.iter().filter(|it| if of_skills > 0 { shown(it) } else { it.1.column.is_some() });
+    let names: FxHashSet<String> =
+        leading.clone().flat_map(|(_, it)| entries(&it.items)).map(|it| it.id.clone()).collect();
+    let columns: FxHashSet<Option<String>> = leading.map(|(_, list)| list.column.clone()).collect();
+
+    let is_aside = |(part, list): &(&Part, List)| {
+        let headings = || part.above.iter().chain([&part.name]);
+        let are_identifiers = mostly_named(&list.items, is_identifier);
+        let is_alike = columns.contains(&list.column);
+        let is_of_names = list.column.as_ref().is_none_or(|title| NAME.iter().any(|name| same_key(title, name)));
+        let is_of_files = list.column.as_ref().is_some_and(|title| Names("file|files|path|directory").has(title))
+            || mostly_named(&list.items, is_file_name);
+        let is_in_a_chapter = headings().any(|name| is_chapter(name));
+        let is_stranger = is_of_files
+            || headings().any(|name| names.contains(name)) && !is_alike
+            || mostly_named(&list.items, |name| !is_identifier(name) && HEADER.has(name))
+            || !are_identifiers && has_identifiers && headings().any(|name| is_frame(name) || is_rules(name))
+            || has_table && !is_alike && (is_in_a_chapter || !are_identifiers);
+        let is_mostly_sentences = !most(entries(&list.items).count(), list.items.len());
+        is_stranger
+            || of_skills > 0 && (is_other_file || is_mostly_sentences || !(is_alike || are_identifiers && is_of_names))
+    };
+    let is_kept: Vec<bool> = lists.iter().map(|it| shown(it) || !is_aside(it)).collect();
+    // A list that is all there is has nothing to be an aside to.
+    let kept = || lists.iter().zip(&is_kept).filter(|(_, kept)| **kept).map(|(list, _)| list);
+    let keeps_any = kept().any(|(_, list)| entries(&list.items).next().is_some());
+    let with_entries: FxHashSet<usize> = kept().map(|(part, _)| part.lines[0].number).collect();
+    let mut listing = Listing::default();
+    for ((part, list), is_kept) in lists.into_iter().zip(is_kept) {
+        if is_kept || !keeps_any {
+            if listing.format.is_empty() {
+                listing.format = if list.column.is_some() { "Markdown table rows" } else { "Markdown bullets" };
+            }
+            listing.items.extend(list.items);
+        } else if part.name.is_empty() || with_entries.contains(&part.lines[0].number) {
+            // Any other is named by its heading.
+            listing.left_out.extend(list.items.first().map(|(line, _)| format!("the list at line {line}")));
+        }
+    }
+    (listing, of_skills)
+}
+
+fn shows_skills(part: &Part, list: &List) -> bool {
+    let named = entries(&list.items).count();
+    let pointing = list.items.iter().filter(|item| evidence::points_to_a_skill(item)).count();
+    // "## Skills" speaks for the categories under it, but not for a skill's own section or for the rules.
+    let headings = part.above.iter().chain([&part.name]).rev();
+    let nearest = headings.into_iter().find(|name| announces_skills(name) || is_chapter(name) || is_identifier(name));
+    let is_announced = nearest.is_some_and(|name| announces_skills(name) && !is_identifier(name) || name == "skills");
+    let is_described =
+        most(entries(&list.items).filter(|entry| !entry.description.is_empty()).count(), list.items.len());
+    named > 0
+        && (most(pointing, named)
+            || list.column.as_ref().is_some_and(|title| lists::SKILL.has_word_of(title))
+            || is_announced && is_described && !mostly_named(&list.items, is_file_name))
+}
+
+fn is_file_name(name: &str) -> bool {
+    name.ends_with('/') || Names("md|json|yaml|yml|toml|txt|py|sh").has(&foreign::extension(Path::new(name)))
+}
+
+/// A section that is named after an entry is more of its text. Any other that holds text and no entry is named.
+fn account_for_the_rest(listing: &mut Listing, parts: &[Part], inside: &FxHashSet<usize>, may_be_entries: bool) {
+    let places =
+        listing.items.iter().enumerate().filter_map(|(at, (_, item))| Some((item.as_ref().ok()?.0.id.clone(), at)));
+    let places: FxHashMap<String, usize> = places.collect();
+    for part in parts.iter().filter(|part| !part.name.is_empty()) {
+        let has_text = part.lines[1..].iter().any(|line| line.text.contains(char::is_alphanumeric));
+        if !has_text || part.lines.iter().any(|line| inside.contains(&line.number)) {
+            continue;
+        }
+        let owner = part.above.iter().chain([&part.name]).find_map(|name| places.get(name));
+        if let Some((_, Ok((entry, _)))) = owner.map(|&at| &mut listing.items[at]) {
+            let text = lines::text_of(part.lines);
+            entry.whole.extend(["\n", &text]);
+            entry.details.push_str(&text);
+        } else if may_be_entries && is_identifier(&part.name) {
+            let problem =
+                "this section has no bullet or row, where the others' entries are; write it as `- name: description`";
+            let fault: Read = (part.lines[0].number, Err(problem.to_owned()));
+            listing.items.push(fault);
+        } else {
+            listing.left_out.push(part.name.clone());
+        }
+    }
+}

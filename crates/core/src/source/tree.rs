@@ -1,0 +1,315 @@
+//! Finds the items in parsed JSON or YAML, and weighs the evidence that they are entries.
+//!
+//! Almost any data can be read as names with texts. So what looks like an entry counts for the file, what looks like a
+//! setting or a record counts against it, and a part of the file with more against it than for it is left out.
+
+use serde_json::Value;
+
+use super::fields::{any_text, has_letters};
+use super::item::{self, BODY, Read};
+use super::vocabulary::{DESCRIPTION, HEADER, NAME, Names, POINTER, TRIGGERS, is_phrase, plain_words};
+use super::{foreign, memory, tool};
+use crate::entry::{Entry, Kind};
+use crate::files::data::{Object, field, text_field};
+
+/// Beside a `name`, these hold a file's entries. Other lists, such as `inputs`, are parts of one entry.
+const COLLECTIONS: Names = Names("agents|commands|rules|prompts|workflows|capabilities|categories|catalog|catalogue");
+/// An item with nothing else has nothing against it.
+const BARE: Names = Names("id|name|title|type|group|category|path|file|location");
+/// What a file that is one entry may have too.
+const USUAL: Names = Names("version|author|license|steps|examples|inputs|outputs|prompt|tools|model|enabled|priority");
+const VALUE_TYPES: Names = Names("string|number|integer|boolean|array|object");
+
+/// Weights of evidence. An object says more than a value, and a single word least.
+const OF_AN_OBJECT: usize = 4;
+const OF_A_VALUE: usize = 2;
+const OF_A_WORD: usize = 1;
+
+#[derive(Default)]
+pub(super) struct Harvest {
+    pub items: Vec<Read>,
+    pub left_out: Vec<String>,
+    /// An item says what it is: by its `kind`, its schema, or the wrapper that holds it.
+    pub is_declared: bool,
+    /// What one of the records seems to be instead.
+    pub seems: Option<&'static str>,
+    is_lone: bool,
+    good: usize,
+    bad: usize,
+}
+
+impl Harvest {
+    pub fn add(mut self, mut other: Harvest) -> Harvest {
+        self.items.append(&mut other.items);
+        self.left_out.append(&mut other.left_out);
+        self.is_declared |= other.is_declared;
+        self.is_lone |= other.is_lone;
+        Harvest { seems: self.seems.or(other.seems), good: self.good + other.good, bad: self.bad + other.bad, ..self }
+    }
+
+    /// An item that cannot be read is no evidence either way.
+    pub fn faulty(problem: impl Into<String>) -> Harvest {
+        Harvest { items: vec![(0, Err(problem.into()))], ..Harvest::default() }
+    }
+
+    pub fn convinces(&self) -> bool {
+        self.is_declared || self.good > self.bad || self.bad == 0
+    }
+
+    /// Whether there is a collection of entries and nothing else.
+    pub fn is_clean(&self) -> bool {
+        self.good > 0 && self.bad == 0 && !self.is_lone
+    }
+
+    /// A `weight` of 0 counts against the file.
+    fn of(item: Result<(Entry, Option<String>), String>, weight: usize) -> Harvest {
+        let bad = if weight == 0 { OF_A_VALUE } else { 0 };
+        Harvest { items: vec![(0, item)], good: weight, bad, ..Harvest::default() }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Place {
+    /// All of a file.
+    Root,
+    /// A member of a list, or a line.
+    Listed,
+    Field,
+}
+
+#[derive(Clone, Copy)]
+struct At<'a> {
+    place: Place,
+    /// The kind of an item that does not show its own.
+    kind: Kind,
+    /// Inside a wrapper that names that kind.
+    wrapped: bool,
+    key: Option<&'a str>,
+    /// The key of the list or map around it, such as a category or a person.
+    above: Option<&'a str>,
+}
+
+/// The items in a list, in a wrapper such as `{"tools": […]}`, or in a map from names to items.
+pub(super) fn harvest(value: Value, kind: Kind, place: Place) -> Harvest {
+    let (kind, wrapped) = if tool::is_tools_array(&value) { (Kind::Tool, true) } else { (kind, false) };
+    collect(value, At { place, kind, wrapped, key: None, above: None })
+}
+
+fn collect(value: Value, at: At) -> Harvest {
+    let in_api_shape = |object| tool::definitions_in(object, at.kind == Kind::Tool);
+    if let Some(tools) = value.as_object().filter(|_| at.key.is_none()).and_then(in_api_shape) {
+        let each = tools.iter().map(|tool| Harvest::of(item::to_entry(tool, Kind::Tool), OF_AN_OBJECT));
+        return each.fold(Harvest { is_declared: true, ..Harvest::default() }, Harvest::add);
+    }
+    match value {
+        Value::Null => Harvest::default(),
+        Value::Array(values) => {
+            let at = At { place: Place::Listed, key: None, above: at.key.or(at.above), ..at };
+            values.into_iter().map(|value| collect(value, at)).fold(Harvest::default(), Harvest::add)
+        }
+        Value::Object(object) if is_wrapper(&object, at) => unwrap(object, at),
+        Value::Object(object) if is_item(&object, at) => one(object, at),
+        Value::Object(map) => members(map, at),
+        scalar => pair(&scalar, at),
+    }
+}
+
+/// For a field that wraps items: the kind that it names, if any.
+fn wraps(key: &str, usual: Kind) -> Option<Option<Kind>> {
+    match key.to_ascii_lowercase().as_str() {
+        "skills" => Some(Some(Kind::Skill)),
+        "tools" | "functions" | "functiondeclarations" | "function_declarations" => Some(Some(Kind::Tool)),
+        "memories" | "memory_blocks" | "core_memory" => Some(Some(Kind::Memory)),
+        "blocks" if usual == Kind::Memory => Some(Some(Kind::Memory)),
+        "entities" | "relations" if usual == Kind::Memory => Some(None),
+        "result" | "results" | "entries" | "items" | "registry" | "data" => Some(None),
+        _ => None,
+    }
+}
+
+fn has_text(object: &Object, names: &[&str]) -> bool {
+    names.iter().any(|name| field(object, &[name]).is_some_and(|value| !value.is_object()))
+}
+
+fn is_named(object: &Object) -> bool {
+    has_text(object, NAME) || has_text(object, &["title"])
+}
+
+fn is_collection(value: &Value) -> bool {
+    match value {
+        Value::Array(values) => values.iter().any(Value::is_object),
+        Value::Object(map) => !is_named(map) && map.values().any(|it| it.is_object() || is_collection(it)),
+        _ => false,
+    }
+}
+
+fn is_wrapper(object: &Object, at: At) -> bool {
+    let holds_items = |(key, value): (&String, &Value)| {
+        let Some(named) = wraps(key, at.kind) else { return false };
+        let inside = At { place: Place::Field, kind: named.unwrap_or(at.kind), key: None, ..at };
+        let is_own = || is_item(object, at);
+        match value {
+            // The tools that a skill needs are its own.
+            _ if at.wrapped && inside.kind != at.kind && at.kind == Kind::Skill && is_own() => false,
+            Value::Array(values) if inside.kind == Kind::Memory && !is_own() => !values.is_empty() || named.is_some(),
+            Value::Array(values) => values.iter().any(Value::is_object) || values.is_empty() && !is_own(),
+            Value::Object(inner) => {
+                let is_header = at.place == Place::Root && (is_collection(value) || named == Some(Kind::Skill));
+                !is_item(inner, inside) && (is_header || !is_own())
+            }
+            _ => false,
+        }
+    };
+    let has_kind = || text_field(object, &["kind"]).is_some_and(|kind| kind.parse::<Kind>().is_ok());
+    object.iter().any(holds_items) && !has_kind()
+}
+
+fn unwrap(object: Object, at: At) -> Harvest {
+    let mut found = Harvest::default();
+    for (key, value) in object.into_iter().filter(|(_, value)| value.is_array() || value.is_object()) {
+        let Some(named) = wraps(&key, at.kind) else {
+            found.left_out.extend(any_text(&value, has_letters).then_some(key));
+            continue;
+        };
+        let (kind, wrapped) = (named.unwrap_or(at.kind), at.wrapped || named.is_some());
+        found = found.add(collect(value, At { place: Place::Field, kind, wrapped, key: None, above: None }));
+    }
+    found
+}
+
+fn is_item(object: &Object, at: At) -> bool {
+    if object.contains_key("jsonrpc") {
+        return false;
+    }
+    // In a list, `{"kiln": "Fire pots"}` is a name with its text, and anything wider is a record.
+    let is_record = at.place == Place::Listed && object.len() > 1 && object.values().any(Value::is_string);
+    let is_described = || has_text(object, DESCRIPTION);
+    let holds_entries = || object.iter().any(|(key, value)| COLLECTIONS.has(key) && is_collection(value));
+    match at.place {
+        _ if is_record || object.get("function").is_some_and(Value::is_object) => true,
+        // A map may have a skill called `parameters`.
+        _ if tool::looks_like_tool(object) && (at.place != Place::Root || is_named(object)) => true,
+        Place::Root if memory::is_of_a_graph(object) => true,
+        Place::Root if at.kind == Kind::Memory => {
+            item::remembered(object).is_some_and(|(said, _)| said.is_string()) || is_named(object) && is_described()
+        }
+        Place::Root => has_text(object, &["id", "name", "title"]) && !holds_entries(),
+        _ if is_named(object) || is_described() || has_text(object, BODY) || has_text(object, &["kind", "type"]) => {
+            true
+        }
+        _ if at.kind == Kind::Memory => item::remembered(object).is_some(),
+        _ => has_text(object, POINTER) || at.key.is_some() && object.keys().any(|key| TRIGGERS.has_word_of(key)),
+    }
+}
+
+fn one(mut object: Object, at: At) -> Harvest {
+    if let Some(seems) = foreign::record(&object, at.kind) {
+        return Harvest { seems: Some(seems), ..Harvest::of(Err("is not an entry; remove it".to_owned()), 0) };
+    }
+    if let Some(key) = at.key.filter(|_| field(&object, &["id", "name"]).is_none()) {
+        object.shift_insert(0, "name".to_owned(), key.into());
+    }
+    let own_kind = text_field(&object, &["kind"]).map(|kind| kind.parse::<Kind>().is_ok());
+    if at.wrapped && own_kind == Some(false) {
+        // The wrapper has said what it is, so this is the registry's own word, such as "workflow".
+        object.retain(|key, _| key != "kind");
+    }
+    let (mut entry, pointer) = match item::to_entry(&object, at.kind) {
+        Ok(read) => read,
+        Err(problem) if own_kind == Some(true) => return Harvest::faulty(problem),
+        Err(problem) => return Harvest { seems: foreign::nameless(&object), ..Harvest::of(Err(problem), 0) },
+    };
+    let has_schema = entry.kind == Kind::Tool && tool::Definition::of(&object).schema().is_some();
+    let says_what_it_is = own_kind == Some(true) || has_schema;
+    let is_entry =
+        says_what_it_is || tool::looks_like_tool(&object) || has_evidence(&object, &entry, pointer.as_deref(), at);
+    entry.details.extend(at.above);
+    let is_declared = says_what_it_is || is_entry && at.wrapped;
+    let harvest = Harvest::of(Ok((entry, pointer)), OF_AN_OBJECT * usize::from(is_entry));
+    Harvest { is_declared, is_lone: at.place == Place::Root, ..harvest }
+}
+
+/// Whether an item has something to be found by, and is no parameter, package or row of some other table.
+fn has_evidence(object: &Object, entry: &Entry, pointer: Option<&str>, at: At) -> bool {
+    if entry.kind == Kind::Memory {
+        let is_said = item::remembered(object).is_some() || !entry.description.is_empty();
+        let is_about_something = !entry.name.is_empty() && (!entry.body.is_empty() || memory::is_of_a_graph(object));
+        return is_said || is_about_something || at.wrapped || entry.body.split("; ").any(|text| plain_words(text) > 2);
+    }
+    let is_known = |key: &&String| {
+        let is_among = |names: &[&str]| names.iter().any(|name| crate::files::data::same_key(key, name));
+        let is_text = !is_collection(&object[*key]);
+        is_text && (BARE.has(key) || is_among(DESCRIPTION) || is_among(BODY)) || TRIGGERS.has_word_of(key)
+    };
+    let is_bare = || object.keys().all(|key| is_known(&key)) && has_letters(&entry.id);
+    let points = pointer.is_some_and(|path| at.wrapped || path.ends_with(".md") || path.contains("skill"));
+    let has_text = !entry.description.is_empty() || !entry.keywords.is_empty();
+    let is_parameter = !at.wrapped && text_field(object, &["type"]).is_some_and(|it| VALUE_TYPES.has(&it));
+    let is_more_than_an_entry = at.place == Place::Root && {
+        let known = object.keys().filter(is_known).count();
+        object.keys().filter(|key| !is_known(key) && !USUAL.has(key)).count() > known
+    };
+    let says_something = || at.wrapped && (at.key.is_none() || entry.details.lines().any(|text| plain_words(text) > 2));
+    (has_text || points || is_bare() || says_something()) && !is_parameter && !is_more_than_an_entry
+}
+
+/// A map from names to items, or to further lists and maps.
+fn members(map: Object, at: At) -> Harvest {
+    let has_collection = map.values().any(is_collection);
+    let has_objects = map.values().any(Value::is_object);
+    let is_header = |key: &str, value: &Value| {
+        let is_setting = !value.is_object() && !value.is_array() && !value.as_str().is_some_and(is_phrase);
+        let is_own_text = at.kind != Kind::Memory
+            && if value.is_string() {
+                has_collection || has_objects && Names("name|title|description").has(key)
+            } else {
+                has_collection && !is_collection(value)
+            };
+        key.starts_with("//") || HEADER.has(key) && (key.starts_with(['$', '_']) || is_setting || is_own_text)
+    };
+    let mut found = Harvest::default();
+    for (key, value) in map.into_iter().filter(|(key, value)| !is_header(key, value)) {
+        let at = At { place: Place::Field, key: Some(&key), above: at.key.or(at.above), ..at };
+        let is_part = value.is_array() || value.as_object().is_some_and(|object| !is_item(object, at));
+        let has_text = is_part && any_text(&value, has_letters);
+        let member = collect(value, at);
+        if is_part && !member.convinces() {
+            found = found.add(Harvest { seems: member.seems, bad: OF_A_VALUE, ..Harvest::default() });
+            found.left_out.extend(has_text.then_some(key));
+        } else {
+            found = found.add(member);
+        }
+    }
+    found
+}
+
+/// A name with its text, or a memory that is only its text.
+fn pair(value: &Value, at: At) -> Harvest {
+    let is_memory = at.kind == Kind::Memory;
+    let text = match value {
+        Value::String(text) if at.key.is_some() || is_memory => text.clone(),
+        Value::Number(number) if at.key.is_some() && is_memory => number.to_string(),
+        _ => return Harvest::of(Err("is not an object; give it a `name` and a `description`".to_owned()), 0),
+    };
+    // One word is a setting, unless it is known to be a memory or a description.
+    let is_expected = is_memory || at.wrapped && at.above.is_none();
+    let is_said = is_phrase(&text) || is_expected && plain_words(&text) > 0;
+    // "Seoul" or "Tea" says little without whose it is.
+    let owner = at.above.filter(|_| is_memory && (at.key.is_none() || plain_words(&text) < 2));
+    let text =
+        owner.filter(|owner| !memory::is_plain_heading(owner)).map_or(text.clone(), |it| format!("{it}: {text}"));
+    let fields = match at.key {
+        Some(key) => vec![("name".to_owned(), key.into()), ("description".to_owned(), text.into())],
+        None => vec![("body".to_owned(), text.into())],
+    };
+    let mut read = item::to_entry(&Object::from_iter(fields), at.kind);
+    if let Ok((entry, _)) = &mut read {
+        entry.details.extend(at.above);
+    }
+    let bad = match value.as_str() {
+        _ if is_said || value.is_number() => 0,
+        Some(text) if plain_words(text) > 0 => OF_A_WORD,
+        _ => OF_A_VALUE,
+    };
+    Harvest { is_declared: is_said && at.wrapped, bad, ..Harvest::of(read, OF_A_VALUE * usize::from(is_said)) }
+}
