@@ -44,6 +44,7 @@ fn a_file_that_is_no_registry_is_refused_for_what_it_is() {
         ("c.jsonl", r#"{"id": "a", "query": "when is the ferry", "required": []}"#, "skillroute eval"),
         ("editor.json", r#"{"tabSize": 2, "wrap": true, "font": "menlo"}"#, "settings or other data"),
         ("ferry.toml", "# ferry\nA comment\n# times\nport = 1\n", "code or settings"),
+        ("README_KR.md", guide, "documentation"),
         ("README.md", guide, "documentation"),
         ("CHANGELOG.md", "# Changes\n## 1.1.0\n### Skills\n- kiln: Fires hotter\n", "documentation"),
     ];
@@ -101,6 +102,16 @@ fn a_plain_registry_needs_no_announcement_in_any_language() {
             "- Testing: Write tests\n- Tide Report: Write it\n",
         ),
         ("i.md", "|Name|Use|\n|-|-|\n|kiln|Fire pots|\n\nRules:\n- **Loading**: lazily\n", "- kiln: Fire pots\n"),
+        (
+            "k.md",
+            "# Skills\n- kiln: Fire pots\n\n## Uses\n|Task|Best skill|\n|-|-|\n|Mugs|kiln|\n",
+            "- kiln: Fire pots\n",
+        ),
+        (
+            "l.yaml",
+            "crafts:\n- {name: kiln, description: Fire pots}\nlegend: {hot: Above cone six}\n",
+            "- kiln: Fire pots\n",
+        ),
         ("j.json", r#"{"kiln": "fire pots", "loom": "weave"}"#, "- kiln: fire pots\n- loom: weave\n"),
         (
             "CLAUDE.md",

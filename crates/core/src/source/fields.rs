@@ -80,7 +80,8 @@ impl<'a> Fields<'a> {
         if let Some(key) = key {
             // "Avoid: walnuts" is what a memory is about.
             let is_against = entry.kind != Kind::Memory && AGAINST.has_word_of(key);
-            if is_against || MACHINERY.has(key) || secrets::names_a_credential(key) {
+            let is_credential = key != "key" && secrets::names_a_credential(key);
+            if is_against || MACHINERY.has(key) || is_credential {
                 return entry.left_out.extend(any_text(value, has_letters).then(|| key.to_owned()));
             } else if BOOKKEEPING.has_word_of(key) {
                 return entry.left_out.extend(any_text(value, |text| plain_words(text) > 2).then(|| key.to_owned()));

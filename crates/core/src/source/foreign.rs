@@ -20,6 +20,7 @@ const AGENT: &str = "an agent's settings, not a registry; pass its skills folder
 const PACKAGE: &str = "a package's manifest or lock file, not a registry; pass the folder that holds the skills";
 const SCHEMA: &str = "a JSON Schema, not a registry; a tool needs a `name`, with the schema as its `inputSchema`";
 const PIPELINE: &str = "a workflow or deployment file, not a registry; pass the folder that holds the skills";
+const TRANSLATION: &str = "a program's messages, not a registry; if they are entries, list them under `skills`";
 const COMPILER: &str = "a compiler's settings, not a registry; pass the folder that holds the skills";
 
 /// Fields that settle what a file is. `+` joins those that must both be there.
@@ -83,7 +84,8 @@ pub(super) fn data(path: &Path, root: Option<&Value>) -> (Option<&'static str>, 
     };
     let sure =
         fitting(&SURE).filter(|&what| what != API || !["openapi", "swagger", "asyncapi"].into_iter().any(is_described));
-    (by_name.or(sure), fitting(&LIKELY))
+    let is_translation = path.iter().rev().take(3).any(|name| Names("locales|i18n").has(&name.to_string_lossy()));
+    (by_name.or(sure).or(is_translation.then_some(TRANSLATION)), fitting(&LIKELY))
 }
 
 /// What one object is, if it is a record of some other sort.
@@ -137,7 +139,11 @@ pub(super) fn tells_of_changes(path: &Path) -> bool {
 
 /// What a file of text is, by its name alone. Instructions and notes are memories of a kind, so they pass for those.
 pub(super) fn text(path: &Path, kind: Kind) -> Option<&'static str> {
-    let (stem, extension) = (stem(path), extension(path));
+    let (mut stem, extension) = (stem(path), extension(path));
+    // As in `README_CN.md`.
+    if stem.starts_with("README") {
+        stem.truncate("README".len());
+    }
     match kind {
         _ if Names("csv|tsv").has(&extension) => Some("a spreadsheet; save it as JSON, YAML or a Markdown table"),
         _ if NOT_PROSE.has(&extension) => {

@@ -70,7 +70,7 @@ impl<'a> Follower<'a> {
         if is_private(&written) {
             return Err(Error::invalid(&own, None, "holds credentials, not instructions; correct the path"));
         }
-        let as_skill = |path: PathBuf| if skill::is_skill_file(&path) { path } else { path.join("SKILL.md") };
+        let as_skill = |path: PathBuf| if foreign::extension(&path) == "md" { path } else { path.join("SKILL.md") };
         if self.watch.add_now(&own) {
             let is_folder = own.is_dir();
             let target = if is_folder { own.join("SKILL.md") } else { own };

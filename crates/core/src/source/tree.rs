@@ -34,6 +34,7 @@ pub(super) struct Harvest {
     /// What one of the records seems to be instead.
     pub seems: Option<&'static str>,
     is_lone: bool,
+    has_objects: bool,
     good: usize,
     bad: usize,
 }
@@ -44,6 +45,7 @@ impl Harvest {
         self.left_out.append(&mut other.left_out);
         self.is_declared |= other.is_declared;
         self.is_lone |= other.is_lone;
+        self.has_objects |= other.has_objects;
         Harvest { seems: self.seems.or(other.seems), good: self.good + other.good, bad: self.bad + other.bad, ..self }
     }
 
@@ -64,7 +66,7 @@ impl Harvest {
     /// A `weight` of 0 counts against the file.
     fn of(item: Result<(Entry, Option<String>), String>, weight: usize) -> Harvest {
         let bad = if weight == 0 { OF_A_VALUE } else { 0 };
-        Harvest { items: vec![(0, item)], good: weight, bad, ..Harvest::default() }
+        Harvest { items: vec![(0, item)], good: weight, bad, has_objects: weight == OF_AN_OBJECT, ..Harvest::default() }
     }
 }
 
@@ -267,13 +269,19 @@ fn members(map: Object, at: At) -> Harvest {
             };
         key.starts_with("//") || HEADER.has(key) && (key.starts_with(['$', '_']) || is_setting || is_own_text)
     };
+    // Beside a list of described objects, a map of bare texts is a legend or a table of something else.
+    let is_entry = |value: &Value| value.as_object().is_some_and(|it| is_named(it) && has_text(it, DESCRIPTION));
+    let has_entries = at.kind != Kind::Memory && map.values().any(|value| value.is_array() && is_entry(&value[0]));
     let mut found = Harvest::default();
     for (key, value) in map.into_iter().filter(|(key, value)| !is_header(key, value)) {
         let at = At { place: Place::Field, key: Some(&key), above: at.key.or(at.above), ..at };
         let is_part = value.is_array() || value.as_object().is_some_and(|object| !is_item(object, at));
-        let has_text = is_part && any_text(&value, has_letters);
+        let has_text = any_text(&value, has_letters);
         let member = collect(value, at);
-        if is_part && !member.convinces() {
+        if has_entries && !member.has_objects {
+            found.left_out.extend(has_text.then_some(key));
+            found.bad += OF_A_WORD;
+        } else if is_part && !member.convinces() {
             found = found.add(Harvest { seems: member.seems, bad: OF_A_VALUE, ..Harvest::default() });
             found.left_out.extend(has_text.then_some(key));
         } else {

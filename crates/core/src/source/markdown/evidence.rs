@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashSet;
 
-use super::lists::NAME_WORDS;
 use crate::entry::Entry;
 use crate::source::item::Read;
 use crate::source::vocabulary::{Names, announces_skills, is_identifier};
@@ -23,8 +22,12 @@ const CHAPTERS: Names = Names(
      user|assistant|human|you|chatgpt|설정|테스트|구조|設定|テスト|構成|配置|测试",
 );
 const RULES: Cues = Cues("rules|conventions|guidelines|규칙|ルール|规则|规范|reglas|convenciones");
+/// A name is a few words; a longer start of a bullet is a sentence.
+pub(super) const NAME_WORDS: usize = 6;
+/// Room for a title, categories and a word of introduction.
+const FRAME_BYTES: usize = 300;
 /// A longer section is a chapter, unless something else speaks for it.
-const PLAIN_ENTRY_BYTES: usize = 1_000;
+const PLAIN_ENTRY_BYTES: usize = 500;
 
 pub(super) fn is_frame(name: &str) -> bool {
     !is_identifier(name) && FRAME.has(name)
@@ -111,7 +114,7 @@ pub(super) fn is_plain_registry(items: &[Read], setting: &Setting) -> bool {
         && 4 * count(&|entry| is_chapter(&entry.id)) < 3 * all
         && 8 * unlike <= all
         && 4 * chaptered <= all
-        && most(bytes, setting.bytes)
+        && setting.bytes < bytes + FRAME_BYTES.max(bytes / 3)
         && bytes < all * PLAIN_ENTRY_BYTES
         && 2 * count(&|entry| entry.whole.contains("```")) < all
 }

@@ -1,24 +1,25 @@
 //! Tables and bullet lists, with a skill to each row or bullet.
 
+use super::evidence::{NAME_WORDS, mostly_named};
 use super::lines::{Field, Line, bullet_text, entry, field_of, local_file, own_file_in, text_of, values};
 use crate::files::data::same_key;
 use crate::limits;
 use crate::source::item::Read;
-use crate::source::vocabulary::{DESCRIPTION, NAME, Names, POINTER, TRIGGERS};
+use crate::source::vocabulary::{DESCRIPTION, NAME, Names, POINTER, TRIGGERS, is_identifier};
 
-/// A name is a few words; a longer start of a bullet is a sentence.
-pub(super) const NAME_WORDS: usize = 6;
-pub(super) const SKILL: Names = Names("skill|skills|스킬|スキル|技能|habilidad");
+const SKILL: Names = Names("skill|스킬|スキル|技能|habilidad");
 
 pub(super) struct List {
     pub items: Vec<Read>,
     /// The title of a table's column of names. `None` for bullets.
     pub column: Option<String>,
+    /// That column is called "Skill", and holds such names or has a description or path beside it.
+    pub is_of_skills: bool,
 }
 
 /// Each table, and then all the bullets as one list.
 pub(super) fn lists(lines: &[Line]) -> Vec<List> {
-    let bullets = Some(List { items: bullets(lines), column: None });
+    let bullets = Some(List { items: bullets(lines), column: None, is_of_skills: false });
     tables(lines).map(rows).chain([bullets]).flatten().filter(|list| !list.items.is_empty()).collect()
 }
 
@@ -71,7 +72,10 @@ fn rows(table: &[Line]) -> Option<List> {
         }
         Some(read)
     };
-    Some(List { items: body.iter().filter_map(row).collect(), column: titles.get(name).cloned() })
+    let items: Vec<Read> = body.iter().filter_map(row).collect();
+    let is_explained = SKILL.has(&titles[name]) && (described.or(file).is_some() || !triggers.is_empty());
+    let is_of_skills = is_explained || SKILL.has_word_of(&titles[name]) && mostly_named(&items, is_identifier);
+    Some(List { items, column: titles.get(name).cloned(), is_of_skills })
 }
 
 /// `name: text`, `**name** text` or `[name](file) - text`.

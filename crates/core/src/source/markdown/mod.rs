@@ -3,6 +3,7 @@
 //! Any document has those. So lists that show themselves to be of skills are read alone, and a file that has none is
 //! read only if it is little else than names with descriptions.
 
+mod choice;
 mod evidence;
 mod lines;
 mod lists;
@@ -14,13 +15,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::foreign;
 use super::item::{Listing, Read};
-use super::vocabulary::{HEADER, NAME, Names, announces_skills, is_identifier};
+use super::vocabulary::{Names, announces_skills, is_identifier};
 use crate::entry::Kind;
-use crate::files::data::{Syntax, same_key};
+use crate::files::data::Syntax;
 use crate::limits;
-use evidence::{Setting, entries, is_chapter, is_frame, is_rules, most, mostly_named};
+use evidence::{Setting, entries, most};
 use lines::Part;
-use lists::List;
 use sections::Section;
 
 pub fn read(content: &str, path: &Path) -> Result<Listing, Syntax> {
@@ -48,7 +48,7 @@ pub fn read(content: &str, path: &Path) -> Result<Listing, Syntax> {
         .iter()
         .filter(|_| has_few_lists)
         .flat_map(|part| lists::lists(part.lines).into_iter().map(move |it| (part, it)));
-    let (listed, of_skills) = choose_lists(found.collect(), other.is_some());
+    let (listed, of_skills) = choice::choose_lists(found.collect(), other.is_some());
     let cards = sections.iter().filter(|section| section.is_card).count();
     let headings_are_skills = match of_skills {
         _ if entries(&listed.items).next().is_none() => true,
@@ -64,7 +64,9 @@ pub fn read(content: &str, path: &Path) -> Result<Listing, Syntax> {
     };
     let (mut listing, is_sure, inside) = if headings_are_skills {
         let items: Vec<Read> = sections.iter().map(Section::read).collect();
-        let are_cards = cards > 0 && (other.is_none() || items.iter().any(evidence::points_to_a_skill));
+        let are_cards = cards > 0
+            && (most(cards, sections.len()) || sections::has_identifiers(&sections))
+            && (other.is_none() || items.iter().any(evidence::points_to_a_skill));
         let is_under_skills = are_described
             && (other.is_none() || sections::has_identifiers(&sections))
             && sections.iter().all(Section::is_announced);
@@ -85,77 +87,6 @@ pub fn read(content: &str, path: &Path) -> Result<Listing, Syntax> {
     }
     account_for_the_rest(&mut listing, &parts, &inside, !is_sure && !headings_are_skills);
     Ok(listing)
-}
-
-/// The items of the lists that hold entries, and how many of them are in lists that show themselves to be of skills.
-fn choose_lists(mut lists: Vec<(&Part, List)>, is_other_file: bool) -> (Listing, usize) {
-    lists.sort_by_key(|(_, list)| list.column.is_none());
-    let shown = |(part, list): &(&Part, List)| {
-        shows_skills(part, list)
-            && (!is_other_file || mostly_named(&list.items, |it| is_identifier(it) && !is_file_name(it)))
-    };
-    let of_skills: usize = lists.iter().filter(|it| shown(it)).map(|(_, list)| entries(&list.items).count()).sum();
-    let has_table = lists.iter().any(|(_, list)| list.column.is_some() && mostly_named(&list.items, is_identifier));
-    let has_identifiers = lists.iter().any(|(_, list)| mostly_named(&list.items, is_identifier));
-    let leading = lists.iter().filter(|it| if of_skills > 0 { shown(it) } else { it.1.column.is_some() });
-    let names: FxHashSet<String> =
-        leading.clone().flat_map(|(_, it)| entries(&it.items)).map(|it| it.id.clone()).collect();
-    let columns: FxHashSet<Option<String>> = leading.map(|(_, list)| list.column.clone()).collect();
-
-    let is_aside = |(part, list): &(&Part, List)| {
-        let headings = || part.above.iter().chain([&part.name]);
-        let are_identifiers = mostly_named(&list.items, is_identifier);
-        let is_alike = columns.contains(&list.column);
-        let is_of_names = list.column.as_ref().is_none_or(|title| NAME.iter().any(|name| same_key(title, name)));
-        let is_of_files = list.column.as_ref().is_some_and(|title| Names("file|files|path|directory").has(title))
-            || mostly_named(&list.items, is_file_name);
-        let is_in_a_chapter = headings().any(|name| is_chapter(name));
-        let is_stranger = is_of_files
-            || headings().any(|name| names.contains(name)) && !is_alike
-            || mostly_named(&list.items, |name| !is_identifier(name) && HEADER.has(name))
-            || !are_identifiers && has_identifiers && headings().any(|name| is_frame(name) || is_rules(name))
-            || has_table && !is_alike && (is_in_a_chapter || !are_identifiers);
-        let is_mostly_sentences = !most(entries(&list.items).count(), list.items.len());
-        is_stranger
-            || of_skills > 0 && (is_other_file || is_mostly_sentences || !(is_alike || are_identifiers && is_of_names))
-    };
-    let is_kept: Vec<bool> = lists.iter().map(|it| shown(it) || !is_aside(it)).collect();
-    // A list that is all there is has nothing to be an aside to.
-    let kept = || lists.iter().zip(&is_kept).filter(|(_, kept)| **kept).map(|(list, _)| list);
-    let keeps_any = kept().any(|(_, list)| entries(&list.items).next().is_some());
-    let with_entries: FxHashSet<usize> = kept().map(|(part, _)| part.lines[0].number).collect();
-    let mut listing = Listing::default();
-    for ((part, list), is_kept) in lists.into_iter().zip(is_kept) {
-        if is_kept || !keeps_any {
-            if listing.format.is_empty() {
-                listing.format = if list.column.is_some() { "Markdown table rows" } else { "Markdown bullets" };
-            }
-            listing.items.extend(list.items);
-        } else if part.name.is_empty() || with_entries.contains(&part.lines[0].number) {
-            // Any other is named by its heading.
-            listing.left_out.extend(list.items.first().map(|(line, _)| format!("the list at line {line}")));
-        }
-    }
-    (listing, of_skills)
-}
-
-fn shows_skills(part: &Part, list: &List) -> bool {
-    let named = entries(&list.items).count();
-    let pointing = list.items.iter().filter(|item| evidence::points_to_a_skill(item)).count();
-    // "## Skills" speaks for the categories under it, but not for a skill's own section or for the rules.
-    let headings = part.above.iter().chain([&part.name]).rev();
-    let nearest = headings.into_iter().find(|name| announces_skills(name) || is_chapter(name) || is_identifier(name));
-    let is_announced = nearest.is_some_and(|name| announces_skills(name) && !is_identifier(name) || name == "skills");
-    let is_described =
-        most(entries(&list.items).filter(|entry| !entry.description.is_empty()).count(), list.items.len());
-    named > 0
-        && (most(pointing, named)
-            || list.column.as_ref().is_some_and(|title| lists::SKILL.has_word_of(title))
-            || is_announced && is_described && !mostly_named(&list.items, is_file_name))
-}
-
-fn is_file_name(name: &str) -> bool {
-    name.ends_with('/') || Names("md|json|yaml|yml|toml|txt|py|sh").has(&foreign::extension(Path::new(name)))
 }
 
 /// A section that is named after an entry is more of its text. Any other that holds text and no entry is named.
