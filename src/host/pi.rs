@@ -18,7 +18,7 @@ use super::{config, plugin};
 use crate::context::audit::Customs;
 use crate::source::Source;
 use crate::source::dialect::{Hidden, Layout, Switch};
-use crate::source::plugin;
+use crate::source::plugin::declared_paths;
 
 const PLUGIN_FOLDER: &str = "extensions/skillroute";
 /// The section's tags and three sentences.
@@ -105,7 +105,7 @@ fn package_paths(site: &Site, own: &Path, settings: &Value, hidden: &mut Hidden)
         let chosen = listed_paths(site, &package["skills"], &[&folder], hidden);
         paths.extend(match () {
             _ if !chosen.is_empty() || package["skills"].as_array().is_some_and(Vec::is_empty) => chosen,
-            _ if declared.is_object() => plugin::declared(&folder, &declared["skills"]),
+            _ if declared.is_object() => declared_paths(&folder, &declared["skills"]),
             _ => vec![folder.join("skills")],
         });
     }

@@ -62,8 +62,7 @@ pub(super) fn to_entry(item: &Object, usual: Kind) -> Result<(Entry, Option<Stri
         let id = given_id.or(edge).or_else(|| name.clone()).or_else(|| fields.text(&["uuid", "key", "label"]));
         entry.name = name.unwrap_or_default();
         fill_memory(&mut entry, item, fields)?;
-        let dated = || [entry.summary(), entry.facts.date.as_deref().unwrap_or_default()].join(" ");
-        id.unwrap_or_else(|| memory::id_of(&dated(), entry.facts.scope.as_deref()))
+        id.unwrap_or_else(|| memory::id_of_its_day(&entry))
     } else {
         let id = given_id.or_else(|| name.clone()).or_else(|| fields.text(NAME));
         let id = id.ok_or("has no `id` or `name`; add one")?;

@@ -18,19 +18,20 @@ pub(super) fn written_paths(written: &Value) -> impl Iterator<Item = &str> {
     written.as_array().map_or(std::slice::from_ref(written), Vec::as_slice).iter().filter_map(Value::as_str)
 }
 
-pub fn declared(plugin: &Path, written: &Value) -> Vec<PathBuf> {
+/// Those of them that stay inside the plugin.
+pub fn declared_paths(plugin: &Path, written: &Value) -> Vec<PathBuf> {
     written_paths(written).filter_map(|path| inside(plugin, path)).collect()
 }
 
 /// For a host in which declared folders replace `skills/`.
 pub fn skill_folders(plugin: &Path, manifest: &Value) -> Vec<PathBuf> {
-    Some(declared(plugin, &manifest["skills"])).filter(|it| !it.is_empty()).unwrap_or(vec![plugin.join("skills")])
+    Some(declared_paths(plugin, &manifest["skills"])).filter(|it| !it.is_empty()).unwrap_or(vec![plugin.join("skills")])
 }
 
 /// For a host in which declared skills add to `skills/`, unless the whole marketplace shares that folder, and declared
 /// commands replace `commands/`.
 pub fn roots(plugin: &Path, manifest: &Value, entry: &Value, shares_folder: bool) -> Vec<(PathBuf, Layout)> {
-    let declared = |key: &str| [manifest, entry].map(|it| declared(plugin, &it[key])).concat();
+    let declared = |key: &str| [manifest, entry].map(|it| declared_paths(plugin, &it[key])).concat();
     let (mut skills, mut commands) = (declared("skills"), declared("commands"));
     let usual = plugin.join("skills");
     if skills.is_empty() && !usual.is_dir() && plugin.join("SKILL.md").is_file() {

@@ -15,7 +15,7 @@ use std::path::Path;
 use super::dialect::Descent;
 use super::fields::{any_text, has_letters};
 use super::{Parsed, Source, foreign, frontmatter};
-use crate::entry::Kind;
+use crate::entry::{Entry, Kind};
 use crate::error::{Error, Note, Result};
 use crate::{files, limits};
 pub(super) use facts::{facts, is_fact};
@@ -89,6 +89,15 @@ pub fn parse(text: &str, path: &Path, named: bool) -> Parsed {
         _ => "notes",
     };
     Parsed { entries, notes, format, ..Parsed::default() }
+}
+
+/// A log may hold the same words on many days.
+pub(super) fn id_of_its_day(memory: &Entry) -> String {
+    let words = match memory.facts.date.as_deref().and_then(dates::parse) {
+        Some(dates::Day::Certain(day)) => format!("{} {day}", memory.summary()),
+        _ => memory.summary().to_owned(),
+    };
+    id_of(&words, memory.facts.scope.as_deref())
 }
 
 /// Notepad adds `.txt` to whatever it saves.
