@@ -162,7 +162,9 @@ fn a_kept_router_sees_every_kind_of_change_at_once() {
     let router = Router::new(sandbox.path("index"), Kind::Skill, [Source::new(sandbox.path("home/skills"))]);
     let rename = |from: &str, to: &str| fs::rename(sandbox.path(from), sandbox.path(to)).unwrap();
 
-    let changes: [(&str, Option<&str>, &dyn Fn()); 6] = [
+    /// A word, the skill that it finds after the change, and the change.
+    type Change<'a> = (&'a str, Option<&'a str>, &'a dyn Fn());
+    let changes: [Change; 6] = [
         ("capstan", Some("s0"), &|| drop(skill("home/skills/s0", "capstan"))),
         ("dinghy", Some("new"), &|| drop(skill("home/skills/s5/deep/new", "dinghy"))),
         ("capstan", None, &|| fs::remove_dir_all(sandbox.path("home/skills/s0")).unwrap()),

@@ -272,3 +272,24 @@ fn the_last_codex_rule_that_fits_a_skill_decides() {
     );
     assert_eq!(home.listed_in(""), ["image-resize", "kiln", "sourdough", "tide-report"]);
 }
+
+#[test]
+fn edits_among_many_skills_follow_each_hosts_rules_without_a_rebuild() {
+    for host in super::HOSTS {
+        let home = Home::new(host);
+        (0..110).for_each(|number| home.add(&format!("berth-{number}"), "Moor the boat at a berth"));
+        home.add_at(&home.own("skills/group/references/inner"), "name: inner\ndescription: Moor the dinghy inside");
+        let before = home.listed_in("");
+        let (file, saved) = (home.index_file("skill"), std::fs::read(home.index_file("skill")).unwrap());
+
+        // Some hosts stop at a skill's folder, some read a policy beside it, and each has its way with a second name.
+        home.add_at(&home.own("skills/group"), "name: group\ndescription: Moor the whole fleet");
+        home.write(home.own("skills/berth-1/agents/openai.yaml"), "policy:\n  allow_implicit_invocation: false\n");
+        home.add_at(&home.own("skills/again"), "name: berth-2\ndescription: Moor the boat once more");
+        std::fs::remove_dir_all(home.path(home.own("skills/berth-3"))).unwrap();
+        let patched = home.listed_in("");
+        assert!(patched != before && std::fs::read(&file).unwrap() == saved, "{host}");
+        std::fs::remove_file(file).unwrap();
+        assert_eq!(patched, home.listed_in(""), "{host}");
+    }
+}
