@@ -293,3 +293,25 @@ fn what_a_slip_would_hide_is_named() {
     sandbox.write("mixed.md", "## Docs\n- pdf: Read PDFs\n- docx: Word files\n\n## tide\nWrite the tide report\n");
     sandbox.run(&["build", "mixed.md"]).ok().warns(&["line 5", "no bullet or row", "skills is no longer indexed"]);
 }
+
+#[test]
+fn an_item_of_a_large_lines_file_loads_however_the_file_was_saved() {
+    let item = |n: usize| json!({"id": format!("berth-{n}"), "description": "계류", "body": "rope ".repeat(n % 90)});
+    let lines: Vec<String> = (0..1500).map(|n| item(n).to_string()).collect();
+    let plain = lines.join("\n");
+    let saved: [Vec<u8>; 4] = [
+        plain.clone().into(),
+        format!("\u{feff}# berths\r\n\r\n{}\r\n", lines.join("\r\n")).into(),
+        format!("```jsonl\n{plain}\n```\n").into(),
+        format!("\u{feff}{plain}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ];
+    for content in saved {
+        let sandbox = Sandbox::new();
+        sandbox.write("berths.jsonl", content);
+        sandbox.run(&["build", "berths.jsonl"]).ok();
+        for n in [1, 1499] {
+            let text = sandbox.run(&["load", &format!("berth-{n}")]).ok().stdout;
+            assert!(text.contains(&format!("\"berth-{n}\"")) && text.matches("rope").count() == n % 90, "{text}");
+        }
+    }
+}

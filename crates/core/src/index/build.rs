@@ -31,7 +31,8 @@ pub fn patch(saved: Index, mut removed: Vec<usize>, draft: Draft) -> Result<Inde
     let (before, mut meta) = (&saved.meta, added.meta.clone());
     meta.entries += before.entries.saturating_sub(removed.len() as u32);
     meta.totals = before.totals.changed(meta.totals, Totals::of(meta.kind, &records));
-    let weighs_alike = meta.summary.usual_lengths(meta.patching) == before.summary.usual_lengths(before.patching);
+    let usual_lengths = |meta: &Meta| meta.summary.usual_lengths(meta.kind, meta.patching);
+    let weighs_alike = usual_lengths(&meta) == usual_lengths(before);
     let is_exact = weighs_alike && Patching::of(meta.kind, meta.entries as usize, &watch) == Patching::Exact;
     meta.patching = if is_exact { before.patching } else { Patching::Rough };
     meta.provenance.provisional |= meta.patching != Patching::Exact;

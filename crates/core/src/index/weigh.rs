@@ -80,10 +80,15 @@ impl Summary {
 
     /// The lengths that impacts are weighed against. For an exact patch they move in steps of 3 to 6%, since each step
     /// changes every impact.
-    pub(super) fn usual_lengths(&self, patching: Patching) -> [f32; FIELD_COUNT] {
+    pub(super) fn usual_lengths(&self, kind: Kind, patching: Patching) -> [f32; FIELD_COUNT] {
         const STEP: u32 = 1 << (f32::MANTISSA_DIGITS - 5);
         let rounded = |mean: f32| f32::from_bits(mean.to_bits().saturating_add(STEP / 2) & !(STEP - 1));
-        self.mean_lengths.map(|mean| if patching == Patching::Exact { rounded(mean) } else { mean }.max(1.0))
+        std::array::from_fn(|field| match (self.mean_lengths[field].max(1.0), field_weights(kind)[field]) {
+            // Its length dilutes nothing, so it must not count as a step either.
+            (_, (_, 0.0)) => 1.0,
+            (mean, _) if patching == Patching::Exact => rounded(mean),
+            (mean, _) => mean,
+        })
     }
 
     /// From 0 for entries that are little more than their descriptions, to 1 for those with pages of body.
@@ -113,7 +118,7 @@ impl Summary {
 
     /// Calls `emit(term, tier, impact)` for each posting of one entry, at most once for a term and tier.
     pub(super) fn weigh(&self, kind: Kind, patching: Patching, counts: &Counts, emit: &mut impl FnMut(u32, Tier, u8)) {
-        let (weights, usual) = (field_weights(kind), self.usual_lengths(patching));
+        let (weights, usual) = (field_weights(kind), self.usual_lengths(kind, patching));
         let scale: [f32; FIELD_COUNT] = std::array::from_fn(|field| {
             let (weight, dilution) = weights[field];
             weight / (1.0 - dilution + dilution * counts.shape.lengths[field] as f32 / usual[field])

@@ -53,7 +53,7 @@ impl Given {
         let ids = entries.iter().map(|entry| entry.id.clone()).collect();
         for mut entry in entries {
             self.arrivals = self.arrivals.saturating_add(1);
-            let item = Some(Item { number: self.arrivals, line: 0 });
+            let item = Some(Item { number: self.arrivals, line: 0, shortcut: None });
             entry.origin = Origin { source: NO_SOURCE, item, ..Origin::default() };
             self.entries.insert(entry.id.clone(), entry);
         }

@@ -138,7 +138,7 @@ fn fill_memory<'a>(entry: &mut Entry, item: &'a Object, mut fields: Fields<'a>) 
 pub fn memories_from_texts(notes: &[(&str, &str)], (name, lines): (&str, &str)) -> Vec<Entry> {
     let item = |(line, text): (usize, &str)| {
         let (entry, _) = to_entry(data::parse_json(text).ok()?.as_object()?, Kind::Memory).ok()?;
-        let item = Some(Item { number: line as u32 - 1, line: line as u32 });
+        let item = Some(Item { number: line as u32 - 1, line: line as u32, shortcut: None });
         Some(Entry { origin: Origin { source: 0, path: name.into(), item }, ..entry })
     };
     let notes = notes.iter().flat_map(|(name, text)| memory::parse(text, Path::new(name), false).entries);

@@ -19,6 +19,7 @@ mod pointer;
 mod registry_file;
 mod revise;
 mod sentry;
+mod shortcut;
 mod skill;
 pub mod skill_folder;
 mod stamp;
@@ -95,6 +96,11 @@ impl Source {
     /// A folder of notes, a bullet list, or another file of memories.
     pub fn memory(path: impl AsRef<Path>) -> Source {
         Source { memory: true, ..Source::new(path) }
+    }
+
+    /// Of an item that does not show its own.
+    fn usual_kind(&self) -> Kind {
+        if self.memory { Kind::Memory } else { Kind::Skill }
     }
 
     /// A source named just now that does not exist is a slip of the finger, not a folder that has vanished.
@@ -228,6 +234,10 @@ pub fn read_wholes(sources: &[Source], origins: &[Origin]) -> Result<Vec<String>
             wholes.push(files::read_text(&origin.path, limits::DOCUMENT_BYTES)?.content);
             continue;
         };
+        if let Some(whole) = item.shortcut.and_then(|it| shortcut::follow(&origin.path, it, source.usual_kind())) {
+            wholes.push(whole);
+            continue;
+        }
         let items = parsed.entry(&origin.path).or_insert_with(|| {
             let entries = read_file(source, &origin.path, Path::new("")).entries.into_iter();
             entries.filter_map(|entry| Some((entry.origin.item?.number, entry.whole))).collect()

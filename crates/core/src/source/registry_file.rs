@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::item::Listing;
 use super::tree::{self, Harvest, Place};
 use super::vocabulary::Names;
-use super::{Parsed, Source, foreign, frontmatter, manifest, markdown, pointer, skill};
+use super::{Parsed, Source, foreign, frontmatter, manifest, markdown, pointer, shortcut, skill};
 use crate::entry::{Item, Kind, Origin};
 use crate::error::{Error, Note, Result};
 use crate::files::data::{self, Syntax};
@@ -17,13 +17,14 @@ use crate::{files, limits};
 /// Frontmatter that only a rule, a command or a skill has.
 const OF_ONE_ENTRY: &[&str] =
     &["globs", "alwaysApply", "applyTo", "paths", "allowed-tools", "argument-hint", "trigger"];
+const LINES: &str = "JSON lines";
 
 pub(super) fn read(source: &Source, path: &Path, own_folder: &Path) -> Result<Parsed> {
     let extension = foreign::extension(path);
     let named_lines = matches!(extension.as_str(), "jsonl" | "ndjson");
     let text = files::read_text(path, if named_lines { limits::LINES_FILE_BYTES } else { limits::DATA_FILE_BYTES })?;
     let content = data::unfenced(&text.content);
-    let usual = if source.memory { Kind::Memory } else { Kind::Skill };
+    let usual = source.usual_kind();
     let invalid = |syntax: Syntax| Error::invalid(path, Some(syntax.line).filter(|&line| line > 0), syntax.problem);
 
     let is_list = || content.trim_start().strip_prefix('[').is_some_and(|it| it.trim_start().starts_with('{'));
@@ -65,6 +66,9 @@ pub(super) fn read(source: &Source, path: &Path, own_folder: &Path) -> Result<Pa
         return Err(Error::invalid(path, None, problem));
     }
     let mut parsed = entries_of(listing, source, path);
+    if parsed.format == LINES {
+        shortcut::mark(path, &mut parsed.entries);
+    }
     parsed.notes.splice(..0, text.caveat.map(|caveat| Note::lenient(path, caveat)));
     Ok(parsed)
 }
@@ -75,7 +79,7 @@ fn entries_of(listing: Listing, source: &Source, path: &Path) -> Parsed {
     for (number, (line, item)) in listing.items.into_iter().enumerate() {
         match item {
             Ok((mut entry, pointer)) => {
-                let item = Some(Item { number: number as u32, line: line as u32 });
+                let item = Some(Item { number: number as u32, line: line as u32, shortcut: None });
                 entry.origin = Origin { source: 0, path: path.to_owned(), item };
                 follower.follow(&mut entry, pointer.as_deref());
                 parsed.entries.push(entry);
@@ -103,7 +107,7 @@ fn from_lines(content: &str, path: &Path, usual: Kind) -> Result<Listing, Syntax
         found
     };
     let found = lines.par_iter().map(read).reduce(Harvest::default, Harvest::add);
-    judge(found, foreign::data(path, None), usual, "JSON lines")
+    judge(found, foreign::data(path, None), usual, LINES)
 }
 
 fn from_documents(documents: Vec<Value>, path: &Path, usual: Kind, format: &'static str) -> Result<Listing, Syntax> {

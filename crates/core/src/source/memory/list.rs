@@ -103,7 +103,7 @@ impl Layout {
             let context = if titles.is_empty() { topic.clone() } else { titles.join(" / ") };
             let in_context =
                 |text: &str| if context.is_empty() { text.to_owned() } else { format!("{context}: {text}") };
-            let item = Item { number: entries.len() as u32, line: block.line as u32 };
+            let item = Item { number: entries.len() as u32, line: block.line as u32, shortcut: None };
             entries.push(Entry {
                 id: id.unwrap_or_else(|| id_of(&words, facts.scope.as_deref())),
                 kind: Kind::Memory,
