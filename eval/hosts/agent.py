@@ -98,9 +98,9 @@ class Agent(ABC):
     def configure(self, url: str) -> None:
         """Points the host at the mock and turns off its calls home."""
 
-    @abstractmethod
     def arguments(self, prompt: str) -> list[str]:
         """The command line of one turn, continuing the conversation once it has started."""
+        raise NotImplementedError
 
     @abstractmethod
     def shell(self, command: str) -> Call:
@@ -137,10 +137,13 @@ class Agent(ABC):
             raise RuntimeError(f"{command[:3]} exited with {done.returncode}:\n{done.stdout}\n{done.stderr}")
         return done.stdout
 
+    def send(self, prompt: str) -> str:
+        return self.run([self.executable, *self.arguments(prompt)])
+
     def turn(self, prompt: str, steps: Sequence[Step] = ()) -> list[Request]:
         """Sends one prompt and returns the requests that the host made for it."""
         self.model.begin(steps)
-        output = self.run([self.executable, *self.arguments(prompt)])
+        output = self.send(prompt)
         self.started = True
         if not self.model.requests:
             raise RuntimeError(f"{self.name} sent no request:\n{output}")

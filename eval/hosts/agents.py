@@ -9,13 +9,14 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
+from http.client import HTTPConnection
 from itertools import takewhile
 from pathlib import Path
 
 from agent import TURN_SECONDS, Agent, merge_json, npm_install, write
-from mock_model import Call, Json, Request, Step
+from mock_model import Call, Json
 
 
 class Hermes(Agent):
@@ -168,7 +169,8 @@ class Pi(Agent):
         provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy"}
         models = [{"id": "mock", "contextWindow": 1_000_000}]
         merge_json(self.home / ".pi/agent/models.json", {"providers": {"mock": {**provider, "models": models}}})
-        merge_json(self.home / ".pi/agent/settings.json", {"defaultProvider": "mock", "defaultModel": "mock"})
+        settings = {"defaultProvider": "mock", "defaultModel": "mock", "compaction": {"keepRecentTokens": 1}}
+        merge_json(self.home / ".pi/agent/settings.json", settings)
 
     def arguments(self, prompt: str) -> list[str]:
         return [*(["-c"] if self.started else []), "-p", "--", prompt]
@@ -180,7 +182,6 @@ class Pi(Agent):
         return [message for message in body["messages"] if message["role"] in ("system", "developer")], body["tools"]
 
     def compact(self) -> None:
-        merge_json(self.home / ".pi/agent/settings.json", {"compaction": {"keepRecentTokens": 1}})
         self.turn("Go on.", [lambda _: replace(self.shell("true"), context_tokens=990_000)])
 
 
@@ -245,17 +246,17 @@ class OpenClaw(Agent):
             self.port = unused.getsockname()[1]
         provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy"}
         models = [{"id": "mock", "name": "mock", "contextWindow": 1_000_000}]
+        http = {"endpoints": {"chatCompletions": {"enabled": True}}}
         settings = {
             "models": {"providers": {"mock": {**provider, "models": models}}},
             "agents": {"defaults": {"model": {"primary": "mock/mock"}, "heartbeat": {"every": "0m"}}},
-            "gateway": {"mode": "local", "port": self.port, "auth": {"mode": "token", "token": "dummy"}},
+            "gateway": {"mode": "local", "port": self.port, "auth": {"mode": "token", "token": "dummy"}, "http": http},
             "update": {"checkOnStart": False},
         }
         merge_json(self.home / ".openclaw/openclaw.json", settings)
         atexit.register(self.stop)
 
-    def turn(self, prompt: str, steps: Sequence[Step] = ()) -> list[Request]:
-        """Through its gateway, as people run it."""
+    def start(self) -> None:
         if not self.gateway:
             log, deadline = self.home.parent / "gateway.log", time.monotonic() + TURN_SECONDS
             with log.open("wb") as output:
@@ -265,17 +266,26 @@ class OpenClaw(Agent):
                 if self.gateway.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"OpenClaw's gateway did not start:\n{log.read_text(encoding='utf-8')}")
                 time.sleep(0.5)
-        return super().turn(prompt, steps)
+
+    def send(self, prompt: str) -> str:
+        """Through its gateway, as people run it."""
+        self.start()
+        self.conversation += not self.started
+        body = json.dumps({"model": "openclaw", "messages": [{"role": "user", "content": prompt}]}).encode()
+        headers = {"Authorization": "Bearer dummy", "Content-Type": "application/json"}
+        with closing(HTTPConnection("127.0.0.1", self.port, timeout=TURN_SECONDS)) as gateway:
+            gateway.request("POST", "/v1/chat/completions", body, headers | {"x-openclaw-session-key": self.session})
+            return gateway.getresponse().read().decode()
+
+    @property
+    def session(self) -> str:
+        return f"agent:main:chat-{self.conversation}"
 
     def stop(self) -> None:
         if self.gateway:
             self.gateway.terminate()
             self.gateway.wait(TURN_SECONDS)
             self.gateway = None
-
-    def arguments(self, prompt: str) -> list[str]:
-        self.conversation += not self.started
-        return ["agent", "--session-id", f"chat-{self.conversation}", f"--message={prompt}"]
 
     def shell(self, command: str) -> Call:
         return Call("exec", {"command": command})
@@ -284,7 +294,7 @@ class OpenClaw(Agent):
         return body["messages"][0], body["tools"]
 
     def compact(self) -> None:
-        self.run([self.executable, "sessions", "compact", f"agent:main:explicit:chat-{self.conversation}"])
+        self.run([self.executable, "sessions", "compact", self.session])
 
 
 AGENTS: dict[str, type[Agent]] = {

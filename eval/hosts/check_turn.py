@@ -11,7 +11,7 @@ from pathlib import Path
 from agent import Agent
 from agents import AGENTS
 from command_line import new_parser, prepare
-from measure import WITH_JAVASCRIPT_PLUGIN, files_of, reaches_subagent, survives_failures
+from measure import WITH_JAVASCRIPT_PLUGIN, files_of, reaches_subagent, survives_failures, uninstalls_whole
 from mock_model import MockModel
 from scenario import find_and_load, is_described, is_loaded, unnamed
 from wiring import install, ledger, router
@@ -44,7 +44,7 @@ def check(agent: Agent) -> dict[str, bool]:
         "the turn can be replayed": "skills: 1 pair" in router(agent, "learn", "--host", agent.name, "--dry-run"),
     }
     if agent.name in WITH_JAVASCRIPT_PLUGIN:
-        return checks | survives_failures(agent, before)
+        return checks | survives_failures(agent) | {"uninstall restores every byte": uninstalls_whole(agent, before)}
     checks["plan keeps its description"] = "- plan: " in agent.listing(first)
     checks["the request is saved on demand"] = json.loads(saved.read_bytes())["messages"] == first.body["messages"]
     checks["a subagent has every name"] = reaches_subagent(agent, list(SKILLS))

@@ -32,11 +32,12 @@ class Run:
     requests: list[Request]
 
     @classmethod
-    def hold(cls, agent: Agent, turns: list[Turn]) -> Run:
+    def hold(cls, agent: Agent, turns: list[Turn], restart_at: int | None = None) -> Run:
         run = cls(agent, turns, [])
-        for half in (turns[: len(turns) // 2], turns[len(turns) // 2 :]):
-            run.requests += [agent.turn(turn.prompt)[0] for turn in half]
-            agent.stop()
+        for at, turn in enumerate(turns):
+            if at == restart_at:
+                agent.stop()
+            run.requests.append(agent.turn(turn.prompt)[0])
         kept = {"prompts": [turn.prompt for turn in turns], "requests": [it.raw.decode() for it in run.requests]}
         write(agent.home.parent.with_suffix(".json"), json.dumps(kept))
         return run
@@ -135,8 +136,8 @@ def files_of(agent: Agent) -> dict[Path, bytes]:
     return {path: path.read_bytes() for path in files}
 
 
-def survives_failures(agent: Agent, before: dict[Path, bytes]) -> dict[str, bool]:
-    """Breaks the router under a JavaScript plugin, deletes it, and uninstalls it. `before` is the home without it."""
+def survives_failures(agent: Agent) -> dict[str, bool]:
+    """Breaks the router under a JavaScript plugin, and then deletes it."""
     binary = agent.home.parent / "bin/skillroute"
     sound = agent.turn("Carry on.")[0]
     aside = binary.rename(binary.with_name("aside"))
@@ -145,15 +146,19 @@ def survives_failures(agent: Agent, before: dict[Path, bytes]) -> dict[str, bool
     binary.unlink()
     alone = agent.turn("Carry on.")[0]
     aside.rename(binary)
+    return {
+        "a failed hook leaves the system prompt": agent.fixed_part(broken.body) == agent.fixed_part(sound.body),
+        "without the router the listing is the host's": "</skill>\n</available_skills>" in agent.listing(alone),
+    }
+
+
+def uninstalls_whole(agent: Agent, before: dict[Path, bytes]) -> bool:
+    """`before` is the home without us. The host has added files of its own since."""
     agent.stop()
     router(agent, "uninstall", agent.name)
     after = files_of(agent)
     is_ours = any("skillroute" in path.relative_to(agent.home).as_posix() for path in after)
-    return {
-        "a failed hook leaves the system prompt": agent.fixed_part(broken.body) == agent.fixed_part(sound.body),
-        "without the router the listing is the host's": "</skill>\n</available_skills>" in agent.listing(alone),
-        "uninstall restores every byte": before.items() <= after.items() and not is_ours,
-    }
+    return before.items() <= after.items() and not is_ours
 
 
 def shadow_is_native(agent: Agent, library: Library, native: Run) -> bool:
@@ -171,9 +176,10 @@ def measure(new_agent: NewAgent, library: Library, turns: list[Turn]) -> Json:
     for each in (plain, agent):
         each.add_skills(library.skills)
     native = Run.kept(plain, turns) or Run.hold(plain, turns)
+    plain.stop()
     before = files_of(agent)
     expected = expected_saving(install(agent))
-    routed = Run.hold(agent, turns)
+    routed = Run.hold(agent, turns, restart_at=len(turns) // 2)
     names = [skill["id"] for skill in library.skills]
     result = compare(native, routed) | {"expected_saving": expected}
     result["requests_with_every_name"] = sum(not unnamed(names, request) for request in routed.requests)
@@ -182,13 +188,13 @@ def measure(new_agent: NewAgent, library: Library, turns: list[Turn]) -> Json:
     # The only load was the one above.
     result["replay"] = router(agent, "learn", "--host", agent.name, "--dry-run")
     if agent.name in WITH_JAVASCRIPT_PLUGIN:
-        result["plugin"] = survives_failures(agent, before)
-        install(agent)
+        result["plugin"] = survives_failures(agent)
     result["after_compaction"] = survives_compaction(agent, names)
     # pi has no subagents.
     if agent.name != "pi":
         result["in_subagent"] = reaches_subagent(agent, names)
-    agent.stop()
+    if agent.name in WITH_JAVASCRIPT_PLUGIN:
+        result["plugin"]["uninstall restores every byte"] = uninstalls_whole(agent, before)
     if agent.name == "gemini":
         agent.add_skills([LONG_SKILL])
         install(agent)
