@@ -246,10 +246,12 @@ class OpenClaw(Agent):
             self.port = unused.getsockname()[1]
         provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy"}
         models = [{"id": "mock", "name": "mock", "contextWindow": 1_000_000}]
+        # A heartbeat would add turns, and the mock writes no summary that passes a check.
+        quiet = {"heartbeat": {"every": "0m"}, "compaction": {"qualityGuard": {"enabled": False}}}
         http = {"endpoints": {"chatCompletions": {"enabled": True}}}
         settings = {
             "models": {"providers": {"mock": {**provider, "models": models}}},
-            "agents": {"defaults": {"model": {"primary": "mock/mock"}, "heartbeat": {"every": "0m"}}},
+            "agents": {"defaults": {"model": {"primary": "mock/mock"}, **quiet}},
             "gateway": {"mode": "local", "port": self.port, "auth": {"mode": "token", "token": "dummy"}, "http": http},
             "update": {"checkOnStart": False},
         }

@@ -186,7 +186,7 @@ impl Adapter for OpenClaw {
             let limits = &settings(site)["skills"]["limits"];
             let limit = |key: &str, usual| limits[key].as_u64().unwrap_or(usual) as usize;
             let whole: String =
-                skills.iter().take(limit("maxSkillsInPrompt", LISTED_SKILLS)).map(plugin::entry).collect();
+                skills.iter().take(limit("maxSkillsInPrompt", LISTED_SKILLS)).map(plugin::escaped_entry).collect();
             text::start_of(&whole, limit("maxSkillsPromptChars", LISTING_CHARS)).to_owned()
         });
         Listing { lines, framing_bytes: if skills.is_empty() { 0 } else { FRAMING_BYTES } }

@@ -142,7 +142,8 @@ impl Adapter for Pi {
     }
 
     fn listing(&self, _site: &Site, skills: &[Listed]) -> Listing {
-        let lines = plugin::names_by_place(skills).unwrap_or_else(|| skills.iter().map(plugin::entry).collect());
+        let lines =
+            plugin::names_by_place(skills).unwrap_or_else(|| skills.iter().map(plugin::escaped_entry).collect());
         Listing { lines, framing_bytes: if skills.is_empty() { 0 } else { FRAMING_BYTES } }
     }
 

@@ -46,6 +46,14 @@ pub(super) fn entry(Listed { id, description, path, .. }: &Listed) -> String {
     )
 }
 
+/// The same, in a host that escapes its descriptions.
+pub(super) fn escaped_entry(skill: &Listed) -> String {
+    let entities = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&apos;")];
+    let escaped =
+        entities.iter().fold(skill.description.to_owned(), |text, (sign, entity)| text.replace(*sign, entity));
+    entry(&Listed { description: &escaped, ..*skill })
+}
+
 /// The names at each place: a file, with `NAME` for a folder that is named as its skill is.
 pub(super) fn places<'a>(skills: impl Iterator<Item = (&'a str, &'a Path)>) -> BTreeMap<String, Vec<&'a str>> {
     let mut places: BTreeMap<String, Vec<&str>> = BTreeMap::new();

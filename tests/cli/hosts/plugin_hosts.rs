@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::replay::write_history;
 use super::{Home, TIDE, assert_has, assert_lacks};
 use crate::sandbox::Output;
 
@@ -119,6 +120,17 @@ fn a_skill_typed_in_pi_or_opencode_is_a_load() {
         home.ask("a", TIDE);
         assert_eq!(home.ask("a", typed), "");
         assert_eq!(home.json(&["stats"])["loads"], 1);
+    }
+}
+
+#[test]
+fn audit_sizes_the_listing_and_the_rules_and_knows_what_was_used() {
+    for (host, rules) in [("pi", "AGENTS.md"), ("opencode", "AGENTS.md"), ("openclaw", "workspace/SOUL.md")] {
+        let home = Home::new(host);
+        home.write(home.own(rules), "Be brief.\n");
+        write_history(&home, &[(TIDE, Some("tide-report"))]);
+        let said = home.run(&["audit", "--host", host]).ok().stdout;
+        assert_has(&said, &["6 skills", rules, "5 skills listed but never used"]);
     }
 }
 
