@@ -24,7 +24,7 @@ const TRANSLATION: &str = "a program's messages, not a registry; if they are ent
 const COMPILER: &str = "a compiler's settings, not a registry; pass the folder that holds the skills";
 
 /// Fields that settle what a file is. `+` joins those that must both be there.
-const SURE: [(&str, &str); 7] = [
+const SURE: [(&str, &str); 8] = [
     ("openapi|swagger|asyncapi", API),
     ("mcpServers|mcp_servers|context_servers", SERVERS),
     ("plugins+owner", PLUGIN),
@@ -32,6 +32,7 @@ const SURE: [(&str, &str); 7] = [
     ("$schema+properties|type+properties|$defs|$schema+definitions", SCHEMA),
     ("on+jobs|name+runs|apiVersion+kind|name+body+labels", PIPELINE),
     ("compilerOptions", COMPILER),
+    ("$schema+agent|$schema+command|$schema+mcp|agents+gateway|agents+channels", AGENT),
 ];
 /// Fields that could also be the names of entries or of their categories.
 const LIKELY: [(&str, &str); 5] = [
@@ -43,7 +44,7 @@ const LIKELY: [(&str, &str); 5] = [
 ];
 const BY_NAME: [(Names, &str); 4] = [
     (Names("package|packagelock|composer|pubspec|chart|skillslock|skilllock"), PACKAGE),
-    (Names("opencode|openclaw|openai"), AGENT),
+    (Names("openai"), AGENT),
     (Names("dockercompose|compose"), PIPELINE),
     (Names("tsconfig|jsconfig"), COMPILER),
 ];
