@@ -88,7 +88,7 @@ impl Http {
             return Err(unanswered("no result"));
         }
         let body = self.body(response).await?;
-        for message in wire::items(&body).unwrap_or(vec![&body]) {
+        for message in wire::messages(&body) {
             if let Some(answer) = self.receive(Some(id), message).await {
                 return answer.unwrap_or_else(|cause| Err(Failure::Other(cause)));
             }
@@ -148,7 +148,7 @@ impl Http {
                 return Some(Err(Failure::Other(oversized())));
             }
             while let Some(data) = events.ready.pop_front() {
-                for message in wire::items(&data).unwrap_or(vec![&data]) {
+                for message in wire::messages(&data) {
                     match (self.receive(id, message).await, id) {
                         (Some(Ok(outcome)), _) => return Some(outcome),
                         // The server may have closed the stream in mid-event, to send it whole on the next.

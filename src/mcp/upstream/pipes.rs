@@ -69,7 +69,7 @@ impl Pipes {
             };
             let hash = xxhash_rust::xxh3::xxh3_64(line.as_bytes());
             let is_repeat = std::mem::replace(&mut last_line, hash) == hash;
-            for message in wire::items(&line).unwrap_or(vec![&line]) {
+            for message in wire::messages(&line) {
                 if self.receive(message, is_repeat) { health.note_answer() } else { health.note_chatter(message.len()) }
             }
         }

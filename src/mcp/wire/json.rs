@@ -113,6 +113,13 @@ pub(in crate::mcp) fn items(text: &str) -> Option<Vec<&str>> {
     Some(serde_json::from_str::<Vec<&RawValue>>(text).ok()?.into_iter().map(RawValue::get).collect())
 }
 
+/// The messages in a text: a batch's, or those that two threads wrote before either's line break, or else the one.
+pub(in crate::mcp) fn messages(text: &str) -> Vec<&str> {
+    let in_a_row =
+        || serde_json::Deserializer::from_str(text).into_iter().map(|it| it.ok().map(RawValue::get)).collect();
+    items(text).or_else(|| text.contains("}{").then(in_a_row)?).unwrap_or(vec![text])
+}
+
 /// The text with a replacement character for what is not Unicode: bad UTF-8, and the escape of half a surrogate pair,
 /// which JavaScript and Python write for a cut emoji.
 pub(in crate::mcp) fn mend(bytes: &[u8]) -> String {

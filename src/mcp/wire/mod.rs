@@ -7,7 +7,7 @@ mod json;
 mod lines;
 mod message;
 
-pub(super) use json::{Object, has_long_number, items, map_strings, mend};
+pub(super) use json::{Object, has_long_number, items, map_strings, mend, messages};
 pub(super) use lines::{Line, read_line, write_lines};
 pub(super) use message::{RpcError, notification, request, response};
 

@@ -17,7 +17,7 @@ const ODD_JSON: [&str; 5] = [
     r#""\u00e9\ud83d\ude00\\ud83d\/ 한""#,
 ];
 /// After these the result still arrives.
-const QUIRKS: [&str; 8] = ["none", "late", "quoted id", "batch", "twice", "noise", "resumed", "spread"];
+const QUIRKS: [&str; 9] = ["none", "joined", "late", "quoted id", "batch", "twice", "noise", "resumed", "spread"];
 /// Faults, and what the client is told of each.
 const FAULTS: [(&str, &str); 6] = [
     ("error", "the tide is out"),

@@ -48,6 +48,7 @@ def run(text: str, message: Json) -> tuple[str, str]:
         "another's result": envelope(-number, f'"result":{result}'),
         "quoted id": envelope(str(number), f'"result":{result}'),
         "batch": f"[{sound}]",
+        "joined": f'{{"jsonrpc":"2.0","method":"notifications/message"}}{sound}',
         "nothing": envelope(number, '"note":1'),
         "wrong shape": envelope(number, '"result":[1]'),
         "nan": envelope(number, '"result":{"depth":NaN}'),
