@@ -17,21 +17,24 @@ use crate::index::Record;
 use crate::measure::eval::cases::CaseFile;
 use crate::measure::eval::curve::{self, Point};
 use crate::measure::eval::gate::{Baseline, Change, Receipt, Verdict};
-use crate::report;
+use crate::measure::eval::triggers::report::{SkillReport, by_skill};
+use crate::measure::eval::triggers::{self, TriggerFile};
 use crate::score::interval::Estimate;
 use crate::score::report::EvalReport;
 use crate::score::run::{self, Caller};
 use crate::store::Store;
-use crate::text;
+use crate::{files, limits, report, text};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
+  skillroute eval skills
   skillroute eval cases.jsonl --from skills --min-recall 95 --max-load 40
   skillroute eval cases.jsonl --baseline baseline.json --change change.yaml
   skillroute eval questions.jsonl --history conversations.jsonl --budget 24%")]
 pub(super) struct Args {
-    /// JSON Lines, JSON, YAML or CSV, with `query` and `required`
-    cases: PathBuf,
+    /// JSON Lines, JSON, YAML or CSV, with `query` and `required` or `should_trigger`; or a folder of skills that have
+    /// such files [default: those of the indexed skills]
+    cases: Option<PathBuf>,
     #[command(flatten)]
     target: Target,
     /// Exit with 1 if recall is lower; 95, 95% and 0.95 are the same, and 1 is 100%
@@ -101,12 +104,48 @@ struct Printed<'a> {
     report: &'a EvalReport,
     #[serde(skip_serializing_if = "Option::is_none")]
     receipt: Option<&'a Receipt>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skills: Option<&'a [SkillReport]>,
 }
 
-pub(super) fn run(args: Args, global: &Global) -> Result<()> {
-    let file = CaseFile::read(&args.cases)?;
-    if let Some(conversations) = &args.history {
-        return compare_histories(conversations, &file, &args, global);
+/// Skill authors' tests become cases only once the skills are known.
+enum Given {
+    Cases(CaseFile),
+    Triggers(TriggerFile),
+    Skills,
+}
+
+/// Reads what the first argument names. Where that also says which skills are meant, they become the target.
+fn read_given(args: &mut Args, global: &Global) -> Result<Given> {
+    let Some(path) = &args.cases else { return Ok(Given::Skills) };
+    if path.is_dir() {
+        if !args.target.from.contains(path) {
+            args.target.from.insert(0, path.clone());
+        }
+        return Ok(Given::Skills);
+    }
+    let text = files::read_text(path, limits::DATA_FILE_BYTES)?;
+    let Some(file) = TriggerFile::parse(path, &text)? else { return Ok(Given::Cases(CaseFile::parse(path, text)?)) };
+    if let Some(skills) = triggers::neighbourhood(path).filter(|_| args.target.from.is_empty() && args.host.is_none()) {
+        let sources = Store::remembered(&global.folder()?, Kind::Skill).map(|store| store.recipe.sources);
+        let holds_it = |source: &Path| source.canonicalize().is_ok_and(|source| skills.starts_with(source));
+        if !sources.is_ok_and(|sources| sources.iter().any(|source| holds_it(&source.path))) {
+            output::tell(format_args!("Routing among the skills in {}; --from names others.", skills.display()));
+            args.target.from.push(skills);
+        }
+    }
+    Ok(Given::Triggers(file))
+}
+
+pub(super) fn run(mut args: Args, global: &Global) -> Result<()> {
+    let given = read_given(&mut args, global)?;
+    let is_by_skill = !matches!(given, Given::Cases(_));
+    anyhow::ensure!(
+        !is_by_skill || args.target.kind == Kind::Skill && args.history.is_none(),
+        "only skills have tests of their own; give a file of cases with `query` and `required`"
+    );
+    if let (Some(conversations), Given::Cases(file)) = (&args.history, &given) {
+        return compare_histories(conversations, file, &args, global);
     }
     anyhow::ensure!(args.summarizer.summarizer.is_none(), "--summarizer needs --history");
     if args.target.kind == Kind::Memory {
@@ -128,6 +167,11 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let store = match &library {
         Some(library) if args.target.from.is_empty() => library.store.clone(),
         _ => args.target.store(global)?,
+    };
+    let file = match given {
+        Given::Cases(file) => file,
+        Given::Triggers(file) => file.into_cases(&store)?,
+        Given::Skills => triggers::discover(&store)?,
     };
     let first_prompt = library.map(|library| {
         move |store: &Store, query: &str, needed: &[Record]| {
@@ -159,12 +203,14 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     if let Some(path) = &args.html {
         let current = Point::of(&store.settings, &report);
         let sweep = curve::sweep(&registries, &file.cases, caller, &report)?;
-        report::write_eval(path, &report::Evaluation { cases: &args.cases, report: &report, current, sweep, receipt })?;
+        report::write_eval(path, &report::Evaluation { cases: &file.path, report: &report, current, sweep, receipt })?;
     }
+    let skills = is_by_skill.then(|| by_skill(&file.cases, &results));
+    let skills = skills.as_deref();
     let printed = match receipt {
-        _ if args.json => output::print_json(&Printed { report: &report, receipt }),
+        _ if args.json => output::print_json(&Printed { report: &report, receipt, skills }),
         Some(receipt) => output::print(&describe_receipt(receipt)),
-        None => output::print(&describe(&report)),
+        None => output::print(&describe(&report, skills)),
     };
     // The gate comes first: a closed pipe must not turn a failure into success.
     check_gate(report.recall, report.load, receipt, &args).and(printed)
@@ -175,7 +221,7 @@ fn compare_histories(conversations: &Path, file: &CaseFile, args: &Args, global:
     // Only a model's summaries are worth a place in the user's folder.
     summarizer.cache.take_if(|_| summarizer.command.is_empty());
     let comparison = compare::compare(conversations, file, args.budget, &summarizer)?;
-    output::warn(file.caveat.iter().chain(&comparison.warnings));
+    output::warn(file.caveats.iter().chain(&comparison.warnings));
     let printed =
         if args.json { output::print_json(&comparison) } else { output::print(&history::describe(&comparison)) };
     let routed = comparison.strategies.last();
@@ -184,9 +230,8 @@ fn compare_histories(conversations: &Path, file: &CaseFile, args: &Args, global:
 
 /// Adds the hashes of the files, and writes the receipt.
 fn issue(mut receipt: Receipt, args: &Args) -> Result<Receipt> {
-    for (role, path) in
-        [("cases", Some(&args.cases)), ("baseline", args.baseline.as_ref()), ("change", args.change.as_ref())]
-    {
+    let cases = args.cases.as_ref().filter(|path| !path.is_dir());
+    for (role, path) in [("cases", cases), ("baseline", args.baseline.as_ref()), ("change", args.change.as_ref())] {
         path.map(|path| receipt.hash_file(role, path)).transpose()?;
     }
     if let Some(path) = args.receipt.clone().or_else(|| Some(args.change.as_ref()?.with_extension("receipt.json"))) {
@@ -234,9 +279,9 @@ fn describe_receipt(receipt: &Receipt) -> String {
     text + &format!("\n{}: {}\n", receipt.verdict, receipt.change.as_deref().unwrap_or("this run against the baseline"))
 }
 
-fn describe(report: &EvalReport) -> String {
-    let mut text = String::new();
-    for failure in &report.failures {
+fn describe(report: &EvalReport, skills: Option<&[SkillReport]>) -> String {
+    let mut text = skills.map(super::triggers::describe).unwrap_or_default();
+    for failure in report.failures.iter().filter(|_| skills.is_none()) {
         let query = text::one_line(text::start_of(&failure.query, 100));
         let _ = writeln!(text, "case {}: {}\n    {query}", text::one_line(&failure.id), failure.faults().join("; "));
     }

@@ -152,7 +152,7 @@ fn kinds(args: &Args, global: &Global) -> Result<Vec<Kind>> {
 
 /// Gives each pair to the first kind that has its id.
 fn deal_cases(file: &CaseFile, lessons: &mut [Lesson]) -> Result<()> {
-    output::warn(&file.caveat);
+    output::warn(&file.caveats);
     let mut left = pairs::from_cases(&file.cases);
     for lesson in lessons.iter_mut() {
         let index = lesson.store.freeze(Need::Unsaved)?.0.index()?;

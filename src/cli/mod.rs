@@ -23,6 +23,7 @@ mod skills;
 mod sources;
 mod stats;
 mod tool_format;
+mod triggers;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -33,3 +33,4 @@ mod requests;
 mod routing;
 mod secrets;
 mod tools;
+mod triggers;

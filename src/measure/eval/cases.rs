@@ -15,17 +15,24 @@ use crate::{files, limits, text};
 pub(crate) struct CaseFile {
     pub path: PathBuf,
     pub cases: Vec<Case>,
-    /// Set when the encoding had to be guessed.
-    pub caveat: Option<String>,
+    /// Such as that the encoding had to be guessed.
+    pub caveats: Vec<String>,
     text: String,
 }
 
 impl CaseFile {
     pub fn read(path: &Path) -> Result<CaseFile> {
-        let files::Text { content: text, caveat } = files::read_text(path, limits::DATA_FILE_BYTES)?;
+        CaseFile::parse(path, files::read_text(path, limits::DATA_FILE_BYTES)?)
+    }
+
+    /// Cases that were made from other files, in or under `path`.
+    pub fn gathered(path: &Path, cases: Vec<Case>, caveats: Vec<String>) -> CaseFile {
+        CaseFile { path: path.to_owned(), cases, caveats, text: String::new() }
+    }
+
+    pub fn parse(path: &Path, files::Text { content: text, caveat }: files::Text) -> Result<CaseFile> {
         let invalid = |Syntax { line, problem }| Error::invalid(path, Some(line).filter(|&line| line > 0), problem);
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        let rows = rows(data::unfenced(&text), &extension).map_err(invalid)?;
+        let rows = rows(data::unfenced(&text), &extension(path)).map_err(invalid)?;
         let case = |(at, (line, row))| {
             let place = if line == 0 { format!("case {} ", at + 1) } else { "the case ".to_owned() };
             to_case(at, line, row).map_err(|problem| invalid(Syntax { line, problem: place + &problem }))
@@ -34,15 +41,15 @@ impl CaseFile {
         if cases.is_empty() {
             return Err(Error::invalid(path, None, "holds no cases; each needs a `query` and a `required` list"));
         }
-        let caveat = caveat.map(|caveat| format!("{}: {caveat}", path.display()));
-        Ok(CaseFile { path: path.to_owned(), cases, caveat, text })
+        let caveats = caveat.iter().map(|caveat| format!("{}: {caveat}", path.display())).collect();
+        Ok(CaseFile { path: path.to_owned(), cases, caveats, text })
     }
 
     /// Fails on the first id, in any of the `lists` of a case, that its registry lacks and `may_lack` does not accept.
     pub fn registries(&self, store: &Store, lists: &[&str], may_lack: &dyn Fn(&str) -> bool) -> Result<Registries> {
         let blame = |case: &Case, word: &str, problem| self.error_at(case, word, problem);
         let mut registries = Registries::open(store, &self.cases, lists, may_lack, &blame)?;
-        registries.warnings.extend(self.caveat.clone());
+        registries.warnings.extend(self.caveats.clone());
         Ok(registries)
     }
 
@@ -64,8 +71,18 @@ impl CaseFile {
     }
 }
 
+pub(crate) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
 /// The rows of a file in any of these formats, each with its line, or 0 where the parser does not tell.
 pub(crate) fn rows(text: &str, extension: &str) -> Result<Vec<(usize, Value)>, Syntax> {
+    let rows_of = |(line, value)| if line == 0 { unwrapped(value) } else { vec![(line, value)] };
+    Ok(documents(text, extension)?.into_iter().flat_map(rows_of).collect())
+}
+
+/// The values of its lines or rows, or else, with the line 0, its whole documents.
+pub(super) fn documents(text: &str, extension: &str) -> Result<Vec<(usize, Value)>, Syntax> {
     let by_line = || {
         if data::value_lines(text).nth(limits::ENTRIES).is_some() {
             return Err(Syntax::too_many_items());
@@ -75,14 +92,14 @@ pub(crate) fn rows(text: &str, extension: &str) -> Result<Vec<(usize, Value)>, S
     };
     let looks_like_json = text.trim_start().starts_with(['{', '[']);
     match extension {
-        "yaml" | "yml" => Ok(data::parse_yaml(text)?.into_iter().flat_map(unwrapped).collect()),
+        "yaml" | "yml" => Ok(data::parse_yaml(text)?.into_iter().map(|document| (0, document)).collect()),
         "csv" | "tsv" => csv_cases::rows(text),
         _ if !looks_like_json && !extension.contains("json") => csv_cases::rows(text),
         _ if data::is_json_lines(text) || text.trim().is_empty() => by_line(),
         _ if data::value_lines(text).count() == 1 && extension == "jsonl" && !text.trim_start().starts_with('[') => {
             by_line()
         }
-        _ => data::parse_json(text).map(unwrapped),
+        _ => Ok(vec![(0, data::parse_json(text)?)]),
     }
 }
 

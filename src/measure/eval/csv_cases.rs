@@ -12,7 +12,9 @@ type Row = (usize, Vec<String>);
 
 pub(super) fn rows(text: &str) -> Result<Vec<(usize, Value)>, Syntax> {
     let has = |cells: &[String], name| cells.iter().any(|cell| same_key(cell, name));
-    let is_header = |(_, cells): &Row| (has(cells, "query") || has(cells, "request")) && has(cells, "required");
+    let is_header = |(_, cells): &Row| {
+        (has(cells, "query") || has(cells, "request")) && has(cells, "required") || has(cells, "should_trigger")
+    };
     let separator =
         b",;\t|".iter().find(|&&separator| records(text, separator).take(TITLE_ROWS).any(|row| is_header(&row)));
     let Some(&separator) = separator else {

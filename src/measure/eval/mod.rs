@@ -5,3 +5,4 @@ pub(crate) mod cases;
 mod csv_cases;
 pub(crate) mod curve;
 pub(crate) mod gate;
+pub(crate) mod triggers;

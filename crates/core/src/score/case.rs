@@ -13,6 +13,8 @@ pub struct Case {
     /// Empty: nothing is needed.
     pub required: Vec<String>,
     pub forbidden: Vec<String>,
+    /// It says only what must not be offered, and not that nothing else may be.
+    pub is_partial: bool,
     /// Makes that group's entries the registry.
     pub group: Option<String>,
     /// All of its fields, for the labels that only some commands read.
@@ -86,6 +88,7 @@ pub fn to_case(at: usize, line: usize, row: Value) -> Result<Case, String> {
         query,
         required: list_in(&fields, "required"),
         forbidden: list_in(&fields, "forbidden"),
+        is_partial: false,
         group: text_field(&fields, &["group"]),
         fields,
         line,

@@ -50,7 +50,8 @@ impl EvalReport {
     pub fn of(results: &[CaseResult]) -> EvalReport {
         let is_hit = |result: &&CaseResult| result.outcome == Outcome::Hit;
         let required = || results.iter().flat_map(|result| result.required.iter().map(move |id| (result, id)));
-        let offered = results.iter().flat_map(|result| result.candidates.iter().map(move |id| (result, id)));
+        let judged = results.iter().filter(|result| !result.is_partial);
+        let offered = judged.flat_map(|result| result.candidates.iter().map(move |id| (result, id)));
         let needing = results.iter().filter(|result| !result.required.is_empty());
         let load = Estimate::mean(results.iter().map(CaseResult::load));
         let load_on_misses = Estimate::mean(results.iter().filter(|result| !is_hit(result)).map(CaseResult::load));
@@ -63,7 +64,7 @@ impl EvalReport {
             unneeded: Estimate::share_of(offered.map(|(result, id)| !result.required.contains(id))),
             forbidden: Estimate::share_of(results.iter().filter(|r| r.has_forbidden).map(|r| !r.forbidden.is_empty())),
             false_alarms: Estimate::share_of(
-                results.iter().filter(|r| r.required.is_empty()).map(CaseResult::is_false_alarm),
+                results.iter().filter(|r| r.needs_nothing()).map(CaseResult::is_false_alarm),
             ),
             hit_rate: Estimate::share_of(results.iter().map(|result| is_hit(&result))),
             load,

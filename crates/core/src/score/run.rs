@@ -47,6 +47,9 @@ pub struct CaseResult {
     #[serde(skip)]
     #[doc(hidden)]
     pub has_forbidden: bool,
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub is_partial: bool,
     /// The start of the bare ranking.
     #[serde(skip)]
     #[doc(hidden)]
@@ -62,8 +65,12 @@ pub struct CaseResult {
 
 #[doc(hidden)]
 impl CaseResult {
+    pub fn needs_nothing(&self) -> bool {
+        self.required.is_empty() && !self.is_partial
+    }
+
     pub fn is_false_alarm(&self) -> bool {
-        self.required.is_empty() && self.outcome == Outcome::Hit
+        self.needs_nothing() && self.outcome == Outcome::Hit
     }
 
     /// The shortlist alone was not right: it lacked an entry, held a forbidden one, or was not called for.
@@ -222,6 +229,7 @@ fn judge(store: &Store, case: &Case, needed: &[Record], events: Vec<Line>) -> Re
         missing: case.required.iter().filter(is_missing).cloned().collect(),
         forbidden: case.forbidden.iter().filter(|id| route.candidates.contains(id)).cloned().collect(),
         has_forbidden: !case.forbidden.is_empty(),
+        is_partial: case.is_partial,
         ranking: ranking.into_iter().map(|offer| offer.record.id).collect(),
         charged_bytes: charge.total().bytes.unsigned_abs(),
         full_bytes: charge.full.bytes.unsigned_abs(),

@@ -1,0 +1,132 @@
+//! Reads the shapes that authors give their tests: rows with a `should_trigger` flag, as Anthropic's skill-creator and
+//! OpenAI's guide have them, or a `should_trigger` and a `should_not_trigger` list, at any depth.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::files::data::{self, Object, Syntax, field, flag_field, same_key, text_field};
+use crate::limits;
+use crate::measure::eval::cases;
+
+const FLAG: &str = "should_trigger";
+const QUERY: [&str; 8] = ["query", "prompt", "text", "input", "request", "user_prompt", "user_message", "message"];
+const SKILL: [&str; 3] = ["skill", "skill_name", "target_skill"];
+const EXPECTED: [&str; 2] = ["expected_skill", "expect_skill"];
+/// Fields whose value may be the words `should_trigger` or `should_not_trigger`.
+const VERDICT: [&str; 5] = ["type", "expected", "expect", "label", "category"];
+
+pub(super) struct Row {
+    pub id: Option<String>,
+    pub query: String,
+    pub should_trigger: bool,
+    /// The skill that the row says it is about.
+    pub skill: Option<String>,
+    /// The skill that should get the request.
+    pub expected: Option<String>,
+    /// The keys and names above the row, outermost first. Any may be a skill's.
+    pub headings: Vec<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Contents {
+    pub rows: Vec<Row>,
+    pub undecided: usize,
+}
+
+pub(super) fn mentions_triggers(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    let is_flag = |before: &str| {
+        let before = before.trim_end_matches(['_', '-', ' ']);
+        before.strip_suffix("not").unwrap_or(before).trim_end_matches(['_', '-', ' ']).ends_with("should")
+    };
+    text.match_indices("trigger").any(|(at, _)| is_flag(&text[..at]))
+}
+
+/// What skill-creator writes after a run repeats the tests.
+pub(super) fn holds_results(text: &str) -> bool {
+    text.contains("\"trigger_rate\"")
+}
+
+pub(super) fn parse(path: &Path, text: &str) -> Result<Contents> {
+    let mut contents = Contents::default();
+    if !mentions_triggers(text) {
+        return Ok(contents);
+    }
+    let invalid = |Syntax { line, problem }| Error::invalid(path, Some(line).filter(|&line| line > 0), problem);
+    for (line, document) in cases::documents(data::unfenced(text), &cases::extension(path)).map_err(invalid)? {
+        contents.gather(&document, None, &mut Vec::new()).map_err(|problem| invalid(Syntax { line, problem }))?;
+    }
+    Ok(contents)
+}
+
+/// What a key such as `should_not_trigger_prompts` says of the requests under it.
+fn verdict_of(key: &str) -> Option<bool> {
+    let letters: String = key.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
+    let starts = |start: &&str| letters.starts_with(*start);
+    starts(&"shouldtrigger").then_some(true).or(["shouldnottrigger", "nearneighbo"].iter().any(starts).then_some(false))
+}
+
+fn own_verdict(row: &Object) -> Option<bool> {
+    let worded = || {
+        VERDICT.iter().find_map(|name| match field(row, &[name])? {
+            Value::Object(expected) => flag_field(expected, &[FLAG]),
+            words => verdict_of(words.as_str()?),
+        })
+    };
+    flag_field(row, &[FLAG]).or_else(|| flag_field(row, &["should_not_trigger"]).map(|not| !not)).or_else(worded)
+}
+
+impl Contents {
+    /// `listed` is what the list that holds `value` says of it.
+    fn gather(&mut self, value: &Value, listed: Option<bool>, headings: &mut Vec<String>) -> Result<(), String> {
+        match (value, listed) {
+            (Value::Array(items), _) => items.iter().try_for_each(|item| self.gather(item, listed, headings)),
+            (Value::String(query), Some(should_trigger)) if !query.trim().is_empty() => {
+                self.push(&Object::new(), query.trim().to_owned(), should_trigger, headings)
+            }
+            // A case of our own may carry the flag as a note.
+            (Value::Object(row), _) if row.keys().any(|key| same_key(key, "required") || key == "trigger_rate") => {
+                Ok(())
+            }
+            (Value::Object(row), _) => self.gather_object(row, listed, headings),
+            _ => Ok(()),
+        }
+    }
+
+    fn gather_object(&mut self, row: &Object, listed: Option<bool>, headings: &mut Vec<String>) -> Result<(), String> {
+        let has_flag = field(row, &[FLAG]).is_some_and(|flag| !flag.is_array() && !flag.is_object());
+        let query =
+            QUERY.iter().find_map(|name| field(row, &[name]).filter(|query| !query.is_object()).map(data::as_text));
+        match (query.filter(|query| !query.is_empty()), own_verdict(row).or(listed.filter(|_| !has_flag))) {
+            (Some(query), Some(should_trigger)) => return self.push(row, query, should_trigger, headings),
+            (Some(_), None) if has_flag => self.undecided += 1,
+            (None, Some(_)) if has_flag => {
+                return Err(format!(
+                    "test {} has no `query` or `prompt`; add one",
+                    self.rows.len() + self.undecided + 1
+                ));
+            }
+            _ => {}
+        }
+        let depth = headings.len();
+        headings.extend(text_field(row, &SKILL).or_else(|| text_field(row, &["name"])));
+        for (key, inner) in row.iter().filter(|(_, inner)| inner.is_array() || inner.is_object()) {
+            headings.push(key.clone());
+            self.gather(inner, verdict_of(key).or(listed), headings)?;
+            headings.pop();
+        }
+        headings.truncate(depth);
+        Ok(())
+    }
+
+    fn push(&mut self, row: &Object, query: String, should_trigger: bool, headings: &[String]) -> Result<(), String> {
+        if self.rows.len() >= limits::ENTRIES {
+            return Err(Syntax::too_many_items().problem);
+        }
+        let (id, skill, expected) = (text_field(row, &["id"]), text_field(row, &SKILL), text_field(row, &EXPECTED));
+        self.rows.push(Row { id, query, should_trigger, skill, expected, headings: headings.to_vec() });
+        Ok(())
+    }
+}
