@@ -32,6 +32,7 @@ pub(crate) mod audit;
 pub(crate) mod hook;
 pub(crate) mod install;
 mod library;
+pub(crate) mod memory_share;
 mod records;
 pub(crate) mod replay;
 mod rules;

@@ -1,5 +1,6 @@
 //! `skillroute memory`.
 
+mod hosts;
 mod report;
 mod walk;
 
@@ -13,8 +14,9 @@ use super::output;
 use super::site::{SiteArgs, counted};
 use crate::entry::Kind;
 use crate::error::Error;
+use crate::host::memory_share::MemoryShare;
 use crate::host::{Host, Place, Setup, Site};
-use crate::measure::memory::{self, label, label_file};
+use crate::measure::memory::{self, label, label_file, sheet};
 use crate::memory::labels;
 use crate::state::requests::{self, Log};
 use crate::store::Store;
@@ -35,7 +37,7 @@ enum Action {
     Status(Review),
     /// Judge recent choices, at a terminal or from a file
     #[command(after_help = "Example:\n  skillroute memory label\n  \
-        skillroute memory label --export > labels.jsonl\n  skillroute memory label labels.jsonl")]
+        skillroute memory label --export --csv > labels.csv\n  skillroute memory label labels.csv")]
     Label(Labelling),
     /// Let the selector choose for the agent, if every criterion passes
     #[command(after_help = "Example:\n  skillroute memory promote")]
@@ -71,9 +73,12 @@ struct Labelling {
     /// Labels in JSON Lines, JSON, YAML or CSV [default: ask at the terminal]
     #[arg(conflicts_with_all = ["export", "last", "all_profiles"])]
     file: Option<PathBuf>,
-    /// Print the unlabelled requests as rows to fill in
+    /// Print the unlabelled requests and their memories as rows to fill in, in JSON Lines
     #[arg(long, conflicts_with = "all_profiles")]
     export: bool,
+    /// Print them as a table for a spreadsheet
+    #[arg(long, requires = "export")]
+    csv: bool,
     /// Only so many of the newest requests [default: 30 at the terminal, else all]
     #[arg(long, value_name = "N")]
     last: Option<usize>,
@@ -108,6 +113,19 @@ impl Whose {
         Ok(self.site.setups(host, global)?.into_iter().map(target).collect())
     }
 
+    /// How things stand in each host whose hook works in this store's folder, whether or not `--host` named it.
+    fn shares(&self, global: &Global, store: &Store) -> Result<Vec<MemoryShare>> {
+        let (here, log) = (std::env::current_dir()?, requests::read(&store.folder)?);
+        let hosts = Host::all().filter(|host| self.host().is_none_or(|named| named.id == host.id));
+        let mut shares = Vec::new();
+        for setup in hosts.flat_map(|host| self.site.setups(host, global).unwrap_or_default()) {
+            if setup.index == store.folder && (self.host().is_some() || setup.wiring.is_some()) {
+                shares.extend(MemoryShare::of(&setup.library(Place::at(&here)), &log)?);
+            }
+        }
+        Ok(shares)
+    }
+
     /// Reads no settings, so that a slip in them cannot stand in the way.
     fn folders(&self, global: &Global) -> Result<Vec<PathBuf>> {
         let Some(host) = self.host() else { return Ok(vec![global.folder()?]) };
@@ -123,7 +141,12 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     match args.action {
         Action::Status(args) => review(&args, global, false),
         Action::Promote(args) => review(&args, global, true),
-        Action::Label(args) => args.whose.targets(global)?.iter().try_for_each(|target| take_labels(&args, target)),
+        Action::Label(args) => args.whose.targets(global)?.iter().try_for_each(|target| {
+            if args.file.is_none() {
+                output::warn(hosts::futility(&args.whose.shares(global, &target.0)?));
+            }
+            take_labels(&args, target)
+        }),
         Action::Demote(whose) => whose.folders(global)?.iter().try_for_each(|folder| {
             let words = if memory::demote(folder)? { "is back in" } else { "was already in" };
             output::print(&format!("Memory selection {words} shadow in {}.\n", folder.display()))
@@ -142,9 +165,11 @@ fn review(args: &Review, global: &Global, promotes: bool) -> Result<()> {
         if promotes && !status.lacking.is_empty() {
             refusals.push(format!("{heading}{}", report::refusal(&status)));
         }
+        let shares = args.whose.shares(global, &store)?;
+        output::warn(hosts::futility(&shares).filter(|_| promotes));
         match (args.json, promotes) {
-            (true, _) => output::print_json(&report::json(&status, thresholds, profile.as_deref()))?,
-            (false, false) => output::print(&(heading + &report::text(&status, thresholds)))?,
+            (true, _) => output::print_json(&report::json(&status, &shares, thresholds, profile.as_deref()))?,
+            (false, false) => output::print(&(heading + &report::text(&status, &shares, thresholds)))?,
             (false, true) if status.lacking.is_empty() => {
                 output::print(&(heading + "Memory selection is live. `skillroute memory demote` undoes this.\n"))?
             }
@@ -175,8 +200,13 @@ fn take_labels(args: &Labelling, (store, profile): &Target) -> Result<()> {
         let why = if keeps_queries { "each memory request adds one" } else { "`ledger.query_chars` keeps no queries" };
         output::tell(format_args!("{}No choice waits for a label; {why}.", heading(profile.as_deref())));
         Ok(())
+    } else if args.csv {
+        output::tell(
+            "In `required`, replace each ? with the letters of the memories that were needed, or with nothing.",
+        );
+        output::print(&sheet::table(&sheet::entries(store, &pending)?))
     } else if args.export {
-        pending.iter().try_for_each(|decision| output::print_json(&label_file::template(decision)))
+        sheet::entries(store, &pending)?.iter().try_for_each(|entry| output::print_json(&entry.json()))
     } else if std::io::stdin().is_terminal() {
         output::print(&heading(profile.as_deref()))?;
         walk::walk(store, &pending)

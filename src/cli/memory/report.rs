@@ -4,13 +4,15 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
+use super::hosts;
 use crate::cli::site::counted;
 use crate::clock::day_of;
+use crate::host::memory_share::MemoryShare;
 use crate::measure::memory::status::{self, Row, Status};
 use crate::memory::evidence::{Criterion, Origin, Tally};
 use crate::settings::memory::GateSettings;
 
-pub(super) fn json(status: &Status, thresholds: &GateSettings, profile: Option<&str>) -> Value {
+pub(super) fn json(status: &Status, shares: &[MemoryShare], thresholds: &GateSettings, profile: Option<&str>) -> Value {
     let figures = |origin, tally: &Tally| {
         let mut figures = json!({"labelled": tally.labelled, "observed": tally.observed});
         for row in status::rows(tally, origin, thresholds) {
@@ -28,6 +30,7 @@ pub(super) fn json(status: &Status, thresholds: &GateSettings, profile: Option<&
         "cases_file": status.cases.as_ref().map(|path| path.to_string_lossy()),
         "fixtures": figures(Origin::Fixtures, &status.evidence.fixtures),
         "real_use": figures(Origin::RealUse, &status.evidence.real_use),
+        "hosts": shares,
         "lacking": status.lacking,
         "unlabelled": status.unlabelled,
         "outdated_labels": status.outdated_labels,
@@ -35,14 +38,18 @@ pub(super) fn json(status: &Status, thresholds: &GateSettings, profile: Option<&
     })
 }
 
-pub(super) fn text(status: &Status, thresholds: &GateSettings) -> String {
+pub(super) fn text(status: &Status, shares: &[MemoryShare], thresholds: &GateSettings) -> String {
     let mut text = match &status.gate.promotion {
         Some(promotion) => format!("Memory selection has been live since {}.\n", day_of(promotion.time_ms)),
+        None if !shares.is_empty() => {
+            "Memory selection is in shadow: the hook adds no memory to a prompt.\n".to_owned()
+        }
         None => "Memory selection is in shadow: the agent gets the full listing.\n".to_owned(),
     };
     if let Some(last) = &status.gate.demotion {
         let _ = writeln!(text, "It went back to shadow on {}, because of {}.", day_of(last.time_ms), last.reason);
     }
+    text.extend(shares.iter().map(hosts::describe));
     for (origin, tally) in status.evidence.tallies() {
         let _ = writeln!(text, "\n{}", title(status, origin, tally));
         for Row { check, estimate, .. } in status::rows(tally, origin, thresholds) {

@@ -11,7 +11,6 @@ use crate::index::Record;
 use crate::measure::memory::label::{self, Decision};
 use crate::measure::memory::label_file;
 use crate::memory::labels::Judgement;
-use crate::route::Why;
 use crate::store::Store;
 use crate::text;
 
@@ -88,26 +87,11 @@ impl Sheet<'_> {
             let facts = record.facts.as_ref().filter(|_| !is_rule).map(|facts| facts.remark()).unwrap_or_default();
             format!("{start}{}{facts}", if start.len() < record.description.len() { "…" } else { "" })
         });
-        format!("{number:>3} {:<14}{}\n", self.standing(id), text::one_line(&format!("{id}: {words}")))
+        format!("{number:>3} {:<14}{}\n", self.decision.standing(id), text::one_line(&format!("{id}: {words}")))
     }
 
     fn record(&self, id: &str) -> Option<&Record> {
         self.records.iter().find(|record| record.id == id)
-    }
-
-    fn standing(&self, id: &str) -> &'static str {
-        let Decision { turn, loaded, .. } = self.decision;
-        let is_in = |ids: &[String]| ids.iter().any(|known| known == id);
-        match turn.left_out.iter().find(|left| left.id == id).map(|left| left.why) {
-            _ if is_in(&turn.chosen) => "chosen",
-            _ if is_in(&turn.rules) => "rule",
-            _ if is_in(loaded) => "only loaded",
-            Some(Why::NoRoom) => "out: no room",
-            Some(Why::Superseded | Why::Expired) => "out: outdated",
-            Some(Why::OtherProject) => "out: project",
-            Some(Why::Overruled) => "out: overrule",
-            None => "not chosen",
-        }
     }
 
     fn judge(&mut self) -> Result<Result<Judgement, Leave>> {

@@ -11,6 +11,7 @@ use crate::index::Record;
 use crate::memory::evidence::Tally;
 use crate::memory::labels::{self, Judgement, Label};
 use crate::memory::promotion::Gate;
+use crate::route::Why;
 use crate::state::memory_turn::MemoryTurn;
 use crate::state::requests::{self, Log};
 use crate::store::Store;
@@ -35,6 +36,22 @@ impl Decision {
         let all = chosen.iter().chain(rules).chain(&self.loaded).chain(left_out.iter().map(|left| &left.id));
         let mut seen = FxHashSet::default();
         all.map(String::as_str).filter(|id| seen.insert(*id)).collect()
+    }
+
+    /// What became of a memory in this choice, in a word or two.
+    pub fn standing(&self, id: &str) -> &'static str {
+        let Decision { turn, loaded, .. } = self;
+        let is_in = |ids: &[String]| ids.iter().any(|known| known == id);
+        match turn.left_out.iter().find(|left| left.id == id).map(|left| left.why) {
+            _ if is_in(&turn.chosen) => "chosen",
+            _ if is_in(&turn.rules) => "rule",
+            _ if is_in(loaded) => "only loaded",
+            Some(Why::NoRoom) => "out: no room",
+            Some(Why::Superseded | Why::Expired) => "out: outdated",
+            Some(Why::OtherProject) => "out: project",
+            Some(Why::Overruled) => "out: overrule",
+            None => "not chosen",
+        }
     }
 
     pub fn label(&self, judgement: Judgement, records: &[Record]) -> Label {

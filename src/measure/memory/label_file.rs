@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::label::{self, Decision};
-use crate::clock::day_of;
+use super::sheet::{self, REQUEST_MARK, UNFILLED};
 use crate::error::{Error, Result};
 use crate::files::data::{self, Object, Syntax, as_list, field, same_key, text_field};
 use crate::index::Record;
@@ -18,25 +18,15 @@ use crate::{files, limits, secrets, text};
 
 pub(crate) struct LabelFile {
     pub labels: Vec<Label>,
-    /// Rows whose `required` is still null.
+    /// Rows whose `required` is still to be filled in.
     pub unfilled: usize,
     pub warnings: Vec<String>,
-}
-
-/// A row to fill in. The lists are null rather than the selector's choice, so that an untouched row vouches for nothing.
-pub(crate) fn template(decision: &Decision) -> Value {
-    let Decision { request, query, turn, loaded, time_ms } = decision;
-    json!({
-        "request": request, "date": day_of(*time_ms), "scope": turn.scope, "query": query, "chosen": turn.chosen,
-        "loaded": loaded, "required": null, "stale": null, "overridden": null,
-    })
 }
 
 pub(crate) fn read(store: &Store, log: &Log, path: &Path) -> Result<LabelFile> {
     let files::Text { content, caveat } = files::read_text(path, limits::DATA_FILE_BYTES)?;
     let invalid = |Syntax { line, problem }| Error::invalid(path, Some(line).filter(|&line| line > 0), problem);
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let rows = cases::rows(data::unfenced(&content), &extension).map_err(invalid)?;
+    let rows = cases::rows(data::unfenced(&content), &cases::extension(path)).map_err(invalid)?;
     if rows.is_empty() {
         return Err(Error::invalid(
             path,
@@ -103,7 +93,8 @@ impl Decisions {
     fn find(&self, row: &Object) -> Result<&Decision, String> {
         let (request, query) = (text_field(row, &["request"]), text_field(row, &["query"]));
         let by_query = || self.by_query.get(&folded(&secrets::excerpt(query.as_ref()?, self.query_chars)));
-        let found = request.as_ref().and_then(|request| self.by_request.get(request)).or_else(by_query);
+        let by_request = |request: &String| self.by_request.get(request.trim_start_matches(REQUEST_MARK));
+        let found = request.as_ref().and_then(by_request).or_else(by_query);
         found.map(|&at| &self.all[at]).ok_or_else(|| match request.as_ref().or(query.as_ref()) {
             Some(name) => format!(
                 "is about {:?}, which is no logged memory request: start from `skillroute memory label --export`",
@@ -125,14 +116,21 @@ fn to_label(store: &Store, records: &[Record], decisions: &Decisions, row: &Valu
     if !row.keys().any(|key| same_key(key, "required")) {
         return Err("has no `required`: list the ids that were needed, or leave the list empty".to_owned());
     }
-    if LISTS.iter().all(|name| field(row, &[name]).is_none()) {
+    let written = |name| field(row, &[name]).map(as_list).filter(|ids| *ids != [UNFILLED]);
+    let is_marked = field(row, &["required"]).is_some() && written("required").is_none();
+    if LISTS.iter().all(|name| written(name).is_none_or(|ids| is_marked && ids.is_empty())) {
         return Ok(None);
     }
     let decision = decisions.find(row)?;
-    let list = |name| {
-        let ids = field(row, &[name]).map(as_list);
-        ids.map(|ids| ids.iter().map(|id| known_id(store, decision, id)).collect::<Result<Vec<_>, _>>()).transpose()
+    let ids_in = |item: &String| {
+        let lettered: Option<Vec<String>> =
+            item.split_whitespace().map(|letter| sheet::lettered(row, letter)).collect();
+        lettered.unwrap_or_else(|| vec![item.clone()])
     };
+    let known = |items: Vec<String>| -> Result<Vec<String>, String> {
+        items.iter().flat_map(ids_in).map(|id| known_id(store, decision, &id)).collect()
+    };
+    let list = |name| written(name).map(known).transpose();
     let required = list("required")?.ok_or("has not filled in `required`: write [] if no memory was needed")?;
     let judgement = Judgement::new(required, list("stale")?, list("overridden")?);
     if let Some(id) = judgement.stale.iter().flatten().find(|id| judgement.required.contains(id)) {

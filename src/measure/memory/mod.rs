@@ -6,6 +6,7 @@ mod fixtures;
 pub(crate) mod label;
 pub(crate) mod label_file;
 mod samples;
+pub(crate) mod sheet;
 pub(crate) mod status;
 
 use std::path::{Path, PathBuf};

@@ -135,3 +135,25 @@ fn live_memory_is_given_once_and_never_where_the_host_sends_it() {
     home.install(&["--shadow"]);
     assert_eq!(home.ask("c", GATE_CODE), "");
 }
+
+#[test]
+fn memory_status_says_what_promotion_cannot_save_in_a_host() {
+    let home = Home::new("hermes");
+    home.write(home.own("memories/MEMORY.md"), "The gate code is 4417\n§\nThe van takes diesel\n");
+    home.go_live();
+    home.ask("a", "what is the gate code?");
+    for whose in [&[][..], &["--host", "hermes"]] {
+        let status = home.run(&[&["memory", "status"], whose].concat()).ok().stdout;
+        assert_has(
+            &status,
+            &["promotion saves no bytes", "sends 2 memories (43 bytes)", "labels would change nothing"],
+        );
+        let export = home.run(&[&["memory", "label", "--export"], whose].concat()).ok().warns(&["changes nothing"]);
+        assert_has(&export.stdout, &["The gate code is 4417"]);
+    }
+    home.write("notes/ferry.md", "The ferry leaves at noon");
+    home.run(&["build", "--memory", "notes"]).ok();
+    home.ask("a", "when does the ferry leave?");
+    let share = &home.json(&["memory", "status"])["hosts"][0];
+    assert_eq!(["sent", "unsent", "requests", "requests_with_unsent"].map(|name| share[name].clone()), [2, 1, 2, 1]);
+}

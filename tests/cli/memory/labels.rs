@@ -92,3 +92,43 @@ sys.exit(subprocess.call(sys.argv[1:], stdin=theirs))";
     assert!(real["needed"]["value"] == 0.5 && real["contradicting"]["value"] == 1.0, "{real}");
     assert!(real["observed"] == 0 && status["unlabelled"] == 2, "{status}");
 }
+
+#[test]
+fn an_export_carries_the_texts_to_judge_without_their_secrets() {
+    let sandbox = with_memories();
+    let notes =
+        "- ~~Ferry tickets cost 4 crowns~~ ^old\n- Ferry tickets cost 9 crowns; API_KEY=ferry-0123456789abcdef ^new\n";
+    sandbox.write("notes/MEMORY.md", notes);
+    recall(&sandbox, "ferry tickets");
+    let export = sandbox.run(&["memory", "label", "--export"]).ok();
+    let memories = &export.json_lines()[0]["memories"];
+    assert_eq!([&memories[0]["standing"], &memories[1]["standing"]], ["chosen", "out: outdated"]);
+    for text in [export.stdout, sandbox.run(&["memory", "label", "--export", "--csv"]).ok().stdout] {
+        assert!(["9 crowns", "4 crowns", "[secret]"].iter().all(|part| text.contains(part)), "{text}");
+        assert!(!text.contains("0123456789"), "{text}");
+    }
+}
+
+#[test]
+fn a_table_holds_no_formula_and_is_filled_in_with_letters() {
+    let sandbox = asked_twice();
+    recall(&sandbox, "=SUM(1);@A1 \"widget3\"\n+widget4");
+    let table = sandbox.run(&["memory", "label", "--export", "--csv"]).ok().stdout;
+    for separator in [b',', b';'] {
+        let mut reader = csv::ReaderBuilder::new().delimiter(separator).flexible(true).from_reader(table.as_bytes());
+        let is_text = |cell: &str| !cell.starts_with(['=', '+', '-', '@']);
+        assert!(reader.records().all(|row| row.unwrap().iter().all(is_text)), "{table}");
+    }
+    let import = |table: &str| {
+        sandbox.write("labels.csv", table);
+        sandbox.run(&["memory", "label", "labels.csv"])
+    };
+    assert!(import(&table).ok().stdout.contains("Kept 0 labels, and passed over 3"));
+    import(&table.replacen(r#""?","""#, r#""?","A""#, 1)).fails(2, &["has not filled in `required`"]);
+    import(&table.replacen(r#""?""#, "Z", 1)).fails(2, &["\"Z\""]);
+    let filled = table.replacen(r#""?""#, "a B", 1).replacen(r#""?""#, "", 1);
+    assert!(import(&filled).ok().stdout.contains("Kept 2 labels, and passed over 1"));
+    let labels: serde_json::Value = serde_json::from_str(&sandbox.read("index/memory-labels.json")).unwrap();
+    let required = [0, 1].map(|at| labels["labels"][at]["judgement"]["required"].clone());
+    assert_eq!(required, [json!(["fact-3", "fact-4"]), json!([])]);
+}
