@@ -12,9 +12,9 @@ use super::output::{self, grouped};
 use super::site::{SiteArgs, counted, describe_balance};
 use crate::entry::Kind;
 use crate::host::Host;
-use crate::host::stats::{HostStats, by_host};
-use crate::report;
-use crate::score::stats::{Stats, Tally};
+use crate::host::stats::{HostStats, add_by_host};
+use crate::report::Timeline;
+use crate::score::stats::{Counter, Stats, Tally};
 use crate::state::requests;
 use crate::text;
 
@@ -56,19 +56,25 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
 }
 
 fn report(args: &Args, folder: &Path, profile: Option<&str>) -> Result<()> {
-    let mut log = requests::read(folder)?;
-    args.kind.inspect(|&kind| log.keep_only(kind));
-    let stats = Stats::of(&log);
+    let (mut counter, mut hosts, mut is_empty) = (Counter::default(), BTreeMap::new(), true);
+    let mut page = args.html.as_ref().map(|path| (path, Timeline::default()));
+    requests::read_in_parts(folder, &mut |mut part| {
+        args.kind.inspect(|&kind| part.keep_only(kind));
+        is_empty &= part.requests.is_empty();
+        counter.add(&part);
+        add_by_host(&part, &mut hosts);
+        page.iter_mut().for_each(|(_, timeline)| timeline.add(&part));
+    })?;
+    let (has_skills, stats) = (counter.has_skills, counter.finish());
     output::warn(
         (stats.skipped_lines > 0).then(|| format!("skipped {} torn or unknown ledger lines", stats.skipped_lines)),
     );
-    args.html.as_ref().map(|path| report::write_stats(path, &log)).transpose()?;
-    let hosts = by_host(&log);
+    page.map(|(path, timeline)| timeline.write(path, &stats, has_skills)).transpose()?;
     if args.json {
         return output::print_json(&Report { profile, stats: &stats, hosts: &hosts });
     }
     output::print(&profile.map(|name| format!("Profile {name}\n")).unwrap_or_default())?;
-    if log.requests.is_empty() && stats.loads == 0 {
+    if is_empty && stats.loads == 0 {
         output::print(&format!("No requests are logged in {} yet.\n", folder.display()))
     } else {
         output::print(&(describe(&stats) + &hosts.iter().map(describe_host).collect::<String>()))

@@ -90,7 +90,13 @@ pub(crate) struct HostStats {
 
 /// The ledger's requests that came through a hook, by host.
 pub(crate) fn by_host(log: &Log) -> BTreeMap<String, HostStats> {
-    let mut hosts: BTreeMap<String, HostStats> = BTreeMap::new();
+    let mut hosts = BTreeMap::new();
+    add_by_host(log, &mut hosts);
+    hosts
+}
+
+/// The same for one part of a ledger.
+pub(crate) fn add_by_host(log: &Log, hosts: &mut BTreeMap<String, HostStats>) {
     for request in &log.requests {
         let route = &request.route;
         // Memory in shadow sends nothing, and is judged by `memory status`.
@@ -101,5 +107,4 @@ pub(crate) fn by_host(log: &Log) -> BTreeMap<String, HostStats> {
         if route.shadow.is_some() { &mut stats.shadow } else { &mut stats.live }.get_or_insert_default().add(request);
         stats.supports_going_live = stats.shadow.as_ref().is_some_and(|shadow| shadow.objection().is_none());
     }
-    hosts
 }

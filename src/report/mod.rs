@@ -16,7 +16,7 @@ use crate::{files, secrets};
 pub(crate) use audit::write_audit;
 pub(crate) use eval::{Evaluation, write_eval};
 use plot::Plot;
-pub(crate) use stats::write_stats;
+pub(crate) use stats::Timeline;
 
 #[derive(Template)]
 #[template(path = "page.html", config = "src/report/askama.toml")]

@@ -1,12 +1,15 @@
 //! The page of `stats`: outcomes and net saving over time.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::plot::{Axis, Plot, Scale};
 use super::{Content, Page, Section, Table, percent};
+use crate::cost::{Amount, Charge};
 use crate::error::Result;
-use crate::score::stats::{Hints, Stats};
-use crate::state::requests::Log;
+use crate::route::Outcome;
+use crate::score::stats::{Hints, Stats, is_beside_skills};
+use crate::state::requests::{Log, LoggedRequest};
 use crate::text::{self, grouped};
 
 const HOUR_MS: u64 = 3_600_000;
@@ -22,8 +25,71 @@ struct Period {
     saved: i64,
 }
 
-pub(crate) fn write_stats(path: &Path, log: &Log) -> Result<()> {
-    let (stats, periods) = (Stats::of(log), periods(log));
+#[derive(Default)]
+struct Hour {
+    /// Hits, misses and fallbacks: of the other requests, and of the memories that may stand beside skills.
+    outcomes: [[usize; 3]; 2],
+    saved: Amount,
+}
+
+/// What the page needs of a ledger that comes in parts.
+#[derive(Default)]
+pub(crate) struct Timeline {
+    /// The times of the first request and the last.
+    span: Option<(u64, u64)>,
+    hours: BTreeMap<u64, Hour>,
+    /// The rows of the latest, by the request's number.
+    omissions: BTreeMap<usize, Vec<String>>,
+}
+
+impl Timeline {
+    pub fn add(&mut self, log: &Log) {
+        for request in &log.requests {
+            let (route, time) = (&request.route, request.route.time_ms);
+            self.span = Some(self.span.map_or((time, time), |(first, last)| (first.min(time), last.max(time))));
+            let hour = self.hours.entry(time / HOUR_MS).or_default();
+            hour.saved += Charge::of(request).saved();
+            let [hits, misses, fallbacks] = &mut hour.outcomes[usize::from(is_beside_skills(route))];
+            *match route.outcome {
+                Outcome::Hit => hits,
+                Outcome::Miss => misses,
+                Outcome::Fallback => fallbacks,
+            } += usize::from(!route.startup);
+            if !request.omitted.is_empty() {
+                self.omissions.insert(request.number, omission(request));
+            }
+            if self.omissions.len() > OMISSIONS_SHOWN {
+                self.omissions.pop_first();
+            }
+        }
+    }
+
+    pub fn write(self, path: &Path, stats: &Stats, has_skills: bool) -> Result<()> {
+        let periods = self.periods(has_skills);
+        let columns = vec![("Time", false), ("Request", false), ("Offered", false), ("Loaded", false)];
+        write_page(path, stats, periods, Table { columns, rows: self.omissions.into_values().rev().collect() })
+    }
+
+    fn periods(&self, has_skills: bool) -> Vec<Period> {
+        let Some((first, last)) = self.span else { return Vec::new() };
+        let span = last - first;
+        let length = if span < PERIODS * HOUR_MS { HOUR_MS } else { span.div_ceil(PERIODS * DAY_MS) * DAY_MS };
+        let format = if length == HOUR_MS { "%m-%d %H:00" } else { "%Y-%m-%d" };
+        let (mut saved, mut hours) = (Amount::default(), self.hours.iter().peekable());
+        let period = |number: u64| {
+            let mut outcomes = [0; 3];
+            while let Some((_, hour)) = hours.next_if(|(hour, _)| *hour * HOUR_MS / length == number) {
+                let [own, beside] = hour.outcomes;
+                outcomes = [0, 1, 2].map(|at| outcomes[at] + own[at] + if has_skills { 0 } else { beside[at] });
+                saved += hour.saved;
+            }
+            Period { label: time_label(number * length, format), outcomes, saved: saved.tokens }
+        };
+        (first / length..=last / length).map(period).collect()
+    }
+}
+
+fn write_page(path: &Path, stats: &Stats, periods: Vec<Period>, omissions: Table) -> Result<()> {
     let headlines = [
         (grouped(stats.requests), "requests"),
         (percent(stats.hit_rate), "hit rate"),
@@ -46,7 +112,11 @@ pub(crate) fn write_stats(path: &Path, log: &Log) -> Result<()> {
              With prompt caching, the money saved is smaller than the tokens saved.",
             saving(&periods),
         ),
-        Section::new("Omissions", "The latest hits after which the agent loaded something else.", omissions(log)),
+        Section::new(
+            "Omissions",
+            "The latest hits after which the agent loaded something else.",
+            Content::Table(omissions),
+        ),
     ];
     let headlines = headlines.into_iter().chain(further).map(|(value, name)| (value, name.to_owned())).collect();
     let subject = "Real requests, from the ledger.".to_owned();
@@ -62,29 +132,6 @@ pub(crate) fn write_stats(path: &Path, log: &Log) -> Result<()> {
 fn time_label(time_ms: u64, format: &str) -> String {
     let time = i64::try_from(time_ms).ok().and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok());
     time.map_or_else(|| "?".to_owned(), |time| time.strftime(format).to_string())
-}
-
-/// Each period is the difference of two totals, so that the page cannot disagree with `stats`.
-fn periods(log: &Log) -> Vec<Period> {
-    let mut requests: Vec<_> = log.requests.iter().collect();
-    requests.sort_by_key(|request| request.route.time_ms);
-    let Some((first, last)) = requests.first().zip(requests.last()) else { return Vec::new() };
-    let (first, last) = (first.route.time_ms, last.route.time_ms);
-    let span = last - first;
-    let length = if span < PERIODS * HOUR_MS { HOUR_MS } else { span.div_ceil(PERIODS * DAY_MS) * DAY_MS };
-    let format = if length == HOUR_MS { "%m-%d %H:00" } else { "%Y-%m-%d" };
-    let (mut so_far, mut before, mut requests) = (Log::default(), [0; 3], requests.into_iter().peekable());
-    let period = |number: u64| {
-        while let Some(request) = requests.next_if(|request| request.route.time_ms / length == number) {
-            so_far.requests.push(request.clone());
-        }
-        let stats = Stats::of(&so_far);
-        let now = [stats.hits, stats.misses, stats.fallbacks];
-        let outcomes = [0, 1, 2].map(|at| now[at].saturating_sub(before[at]));
-        before = now;
-        Period { label: time_label(number * length, format), outcomes, saved: stats.net_saving.tokens }
-    };
-    (first / length..=last / length).map(period).collect()
 }
 
 fn over_time(periods: &[Period], title: &'static str, values: impl Iterator<Item = f64>) -> Plot {
@@ -130,18 +177,7 @@ fn saving(periods: &[Period]) -> Content {
     Content::Plot(plot)
 }
 
-fn omissions(log: &Log) -> Content {
-    let latest = log.requests.iter().rev().filter(|request| !request.omitted.is_empty()).take(OMISSIONS_SHOWN);
-    let rows = latest.map(|request| {
-        let route = &request.route;
-        let query = text::one_line(route.query.as_deref().unwrap_or("(not kept)"));
-        vec![
-            time_label(route.time_ms, "%Y-%m-%d %H:%M"),
-            query,
-            route.candidates.join(", "),
-            request.omitted.join(", "),
-        ]
-    });
-    let columns = vec![("Time", false), ("Request", false), ("Offered", false), ("Loaded", false)];
-    Content::Table(Table { columns, rows: rows.collect() })
+fn omission(LoggedRequest { route, omitted, .. }: &LoggedRequest) -> Vec<String> {
+    let query = text::one_line(route.query.as_deref().unwrap_or("(not kept)"));
+    vec![time_label(route.time_ms, "%Y-%m-%d %H:%M"), query, route.candidates.join(", "), omitted.join(", ")]
 }

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::present::{Shape, Surface, Wording};
 use crate::route::{Answer, Candidate};
 use crate::score::run::Caller;
-use crate::score::stats::Stats;
+use crate::score::stats::{Counter, Stats};
 use crate::score::{self, report::EvalReport};
 use crate::settings::Settings;
 use crate::source::Source;
@@ -174,9 +174,12 @@ impl Router {
 
     /// What this kind's requests have cost and saved, by the folder's ledger, as `skillroute stats --kind` says.
     pub fn stats(&self) -> Result<Stats> {
-        let mut log = requests::read(&self.0.folder)?;
-        log.keep_only(self.0.kind);
-        Ok(Stats::of(&log))
+        let mut counter = Counter::default();
+        requests::read_in_parts(&self.0.folder, &mut |mut part| {
+            part.keep_only(self.0.kind);
+            counter.add(&part);
+        })?;
+        Ok(counter.finish())
     }
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::cost::{Amount, Charge};
 use crate::entry::Kind;
 use crate::route::{Outcome, Reason};
+use crate::state::ledger::RouteLine;
 use crate::state::requests::{Log, LoggedRequest};
 
 /// Some requests: what they were charged, and what sending everything would have cost.
@@ -154,23 +155,43 @@ pub struct Stats {
     pub skipped_lines: usize,
 }
 
-#[doc(hidden)]
-impl Stats {
-    pub fn of(log: &Log) -> Stats {
-        let mut stats = Stats { skipped_lines: log.skipped_lines, ..Stats::default() };
-        let mut loaded = BTreeSet::new();
-        for load in log.requests.iter().flat_map(|request| &request.loads).chain(&log.unjoined) {
-            stats.loads += 1;
-            stats.loaded += Amount::new(load.bytes, load.tokens);
-            stats.estimated |= load.estimated;
-            loaded.insert((load.kind, &load.id));
-        }
-        let has_skills = log.requests.iter().any(|request| request.route.kind == Kind::Skill);
-        for request in &log.requests {
-            stats.count(request, has_skills);
-            for id in request.route.candidates.iter().filter(|id| !loaded.contains(&(request.route.kind, *id))) {
-                *stats.offered_never_loaded.entry(id.clone()).or_default() += 1;
+/// Adds up a ledger that comes in parts, in any order.
+#[derive(Default)]
+pub struct Counter {
+    /// A hook's memories are requests of their own only in a ledger without skills, which its last part may disprove.
+    without_skills: Stats,
+    with_skills: Stats,
+    pub has_skills: bool,
+    offered: BTreeMap<(Kind, String), usize>,
+    loaded: BTreeSet<(Kind, String)>,
+    /// How many routes took each number of microseconds.
+    times: BTreeMap<u64, usize>,
+}
+
+impl Counter {
+    pub fn add(&mut self, log: &Log) {
+        let loads = || log.requests.iter().flat_map(|request| &request.loads).chain(&log.unjoined);
+        for (stats, has_skills) in [(&mut self.without_skills, false), (&mut self.with_skills, true)] {
+            stats.skipped_lines += log.skipped_lines;
+            log.requests.iter().for_each(|request| stats.count(request, has_skills));
+            for load in loads() {
+                stats.loads += 1;
+                stats.loaded += Amount::new(load.bytes, load.tokens);
+                stats.estimated |= load.estimated;
             }
+        }
+        self.loaded.extend(loads().map(|load| (load.kind, load.id.clone())));
+        for LoggedRequest { route, .. } in &log.requests {
+            self.has_skills |= route.kind == Kind::Skill;
+            *self.times.entry(route.micros).or_default() += 1;
+            route.candidates.iter().for_each(|id| *self.offered.entry((route.kind, id.clone())).or_default() += 1);
+        }
+    }
+
+    pub fn finish(self) -> Stats {
+        let mut stats = if self.has_skills { self.with_skills } else { self.without_skills };
+        for ((_, id), count) in self.offered.into_iter().filter(|(entry, _)| !self.loaded.contains(entry)) {
+            *stats.offered_never_loaded.entry(id).or_default() += count;
         }
         let Costs { hits, misses, fallbacks, total, .. } = stats.cost;
         (stats.requests, stats.hits, stats.misses, stats.fallbacks) =
@@ -181,15 +202,21 @@ impl Stats {
         stats.net_saving = total.saved();
         stats.net_saving_rate = (total.full.tokens > 0).then(|| total.saved().tokens as f64 / total.full.tokens as f64);
         stats.break_even_hit_rate = stats.cost.break_even();
-        let mut times: Vec<u64> = log.requests.iter().map(|request| request.route.micros).collect();
-        times.sort_unstable();
-        stats.median_micros = times.get(times.len() / 2).copied();
+        let times = self.times.iter().flat_map(|(&micros, &count)| std::iter::repeat_n(micros, count));
+        stats.median_micros = times.clone().nth(times.count() / 2);
         stats
     }
+}
 
+/// Whether a hook added these memories to a request about skills, if the ledger has any of those.
+pub fn is_beside_skills(route: &RouteLine) -> bool {
+    route.kind == Kind::Memory && route.host.is_some()
+}
+
+impl Stats {
     fn count(&mut self, request: &LoggedRequest, has_skills: bool) {
         let (route, charge) = (&request.route, Charge::of(request));
-        let is_beside = has_skills && route.kind == Kind::Memory && route.host.is_some();
+        let is_beside = has_skills && is_beside_skills(route);
         let requests = usize::from(!route.startup && !is_beside);
         let tally = Tally { requests, charged: charge.total(), full: charge.full };
         self.cost.total.add(tally);

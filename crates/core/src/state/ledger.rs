@@ -234,24 +234,61 @@ fn generations(folder: &Path) -> Vec<usize> {
     found
 }
 
-/// Calls `visit` with every line, oldest first, and returns how many were torn or of an unknown version or type.
-///
-/// Queries are masked again, since not every release masked what it wrote.
-pub fn read(folder: &Path, mut visit: impl FnMut(Line)) -> Result<usize> {
-    let mut skipped = 0;
-    for path in generations(folder).into_iter().map(|generation| path(folder, generation)) {
-        let mut reader = match files::open_regular(&path) {
-            Err(error) if error.is_not_found() => continue,
-            other => BufReader::new(other?.0),
-        };
-        let mut bytes = Vec::new();
-        while reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut bytes).map_err(|e| Error::read(&path, e))? > 0 {
-            match serde_json::from_slice::<Versioned<Line>>(&bytes) {
-                Ok(Versioned { version: VERSION, line }) => visit(line.guarded(usize::MAX)),
-                _ => skipped += usize::from(!bytes.trim_ascii().is_empty()),
+/// The ledger as it was when opened, whatever is appended or rotated while it is read.
+pub(super) struct Opened(Vec<(PathBuf, File, u64)>);
+
+impl Opened {
+    pub fn new(folder: &Path) -> Result<Opened> {
+        let mut opened = Vec::new();
+        for path in generations(folder).into_iter().map(|generation| path(folder, generation)) {
+            match files::open_regular(&path) {
+                Ok((file, length)) => opened.push((path, file, length)),
+                Err(error) if error.is_not_found() => {}
+                Err(error) => return Err(error),
             }
-            bytes.clear();
         }
+        Ok(Opened(opened))
     }
-    Ok(skipped)
+
+    fn for_each(&self, visit: &mut dyn FnMut(usize, &[u8])) -> Result<()> {
+        let (mut number, mut bytes) = (0, Vec::new());
+        for (path, file, length) in &self.0 {
+            let mut reader = BufReader::new(file);
+            reader.rewind().map_err(|cause| Error::read(path, cause))?;
+            let mut reader = reader.take(*length);
+            while reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut bytes).map_err(|e| Error::read(path, e))?
+                > 0
+            {
+                visit(number, &bytes);
+                number += 1;
+                bytes.clear();
+            }
+        }
+        Ok(())
+    }
+
+    /// Visits every line with its number, oldest first, and returns how many were torn or of an unknown version or type.
+    ///
+    /// Queries are masked again, since not every release masked what it wrote.
+    pub fn lines(&self, visit: &mut dyn FnMut(usize, Line)) -> Result<usize> {
+        let mut skipped = 0;
+        self.for_each(&mut |number, bytes| match serde_json::from_slice::<Versioned<Line>>(bytes) {
+            Ok(Versioned { version: VERSION, line }) => visit(number, line.guarded(usize::MAX)),
+            _ => skipped += usize::from(!bytes.trim_ascii().is_empty()),
+        })?;
+        Ok(skipped)
+    }
+
+    /// Visits each line that names a conversation, in a fraction of that time.
+    pub fn conversations(&self, visit: &mut dyn FnMut(usize, &str)) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Named {
+            conversation: Option<String>,
+        }
+        self.for_each(&mut |number, bytes| {
+            if let Ok(Named { conversation: Some(id) }) = serde_json::from_slice(bytes) {
+                visit(number, &id);
+            }
+        })
+    }
 }
