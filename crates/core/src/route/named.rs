@@ -39,11 +39,8 @@ pub(super) fn mentions(query: &str) -> Vec<Vec<&str>> {
         sign != "$"
             || (word().starts_with(|c: char| c.is_alphabetic() && !c.is_uppercase()) && !is_code() && !is_fenced())
     };
-    for (at, slash) in query
-        .match_indices(|c| matches!(c, '/' | '／' | '$'))
-        .filter(opens_a_mention)
-        .filter(is_no_variable)
-        .take(MOST_MENTIONS)
+    for (at, slash) in
+        query.match_indices(['/', '／', '$']).filter(opens_a_mention).filter(is_no_variable).take(MOST_MENTIONS)
     {
         let rest = crate::text::start_of(&query[at + slash.len()..], limits::ID_CHARS);
         let word = rest.split(char::is_whitespace).next().unwrap_or_default();

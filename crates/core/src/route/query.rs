@@ -108,7 +108,7 @@ impl<'a> Reader<'a> {
     }
 
     fn read(&mut self, sentence: &str) -> Result<(), Damaged> {
-        for clause in sentence.split_inclusive(|c| matches!(c, ',' | ';' | '、' | '，' | '；')) {
+        for clause in sentence.split_inclusive([',', ';', '、', '，', '；']) {
             if clause.is_ascii() || clause.chars().all(|c| Script::of_char(c) == Script::Latin || !c.is_alphabetic()) {
                 self.read_as_typed(clause, Origin::Typed);
             } else {

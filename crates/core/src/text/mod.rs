@@ -10,6 +10,7 @@ mod related;
 mod script;
 mod slips;
 mod sound;
+mod stemmer;
 mod stems;
 mod terms;
 mod tokens;

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use frostem::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
 use super::script::{Script, is_alphanumeric, is_normalised, is_plain_wide, simplified};
+use super::stemmer::stem;
 use super::{english, unspaced};
 
 /// Stored in every index: another chain, stemmer included, means other terms.
@@ -189,22 +189,6 @@ pub fn term(word: &str) -> Option<Cow<'_, str>> {
     }
 }
 
-/// Most words end as none of the stemmer's rules does, which it takes long to find out.
-fn stem(word: &str) -> Cow<'_, str> {
-    let may_change = match word.as_bytes() {
-        [.., b'e' | b's' | b'y']
-        | [.., b'e', b'd']
-        | [.., b'i', b'n', b'g']
-        | [.., b'c' | b'g' | b'l' | b't', b'i'] => true,
-        // These go only where enough is left.
-        [.., b'a' | b'l' | b'u', b'l'] => word.len() >= 5,
-        [.., b'e', b'r'] | [.., b'i', b'c'] | [.., b't', b'o', b'r'] => word.len() >= 6,
-        [.., b'a' | b'e', b'n', b't'] | [.., b'i', b'o', b'n'] | [.., b'i', b's', b'm' | b't'] => word.len() >= 7,
-        _ => false,
-    };
-    if may_change { Stemmer::new(Algorithm::English).stem(word) } else { word.into() }
-}
-
 /// The stemmer only takes an `s` off a word that has a vowel early on, which `pdfs` and `gpus` do not.
 fn without_acronym_plural(word: &str) -> &str {
     let is_acronym = |singular: &&str| match singular.as_bytes() {
@@ -276,16 +260,7 @@ mod tests {
     }
 
     #[test]
-    fn the_short_cuts_agree_with_the_libraries() {
-        let related = include_str!("related.txt").lines().filter_map(|line| line.split(' ').next());
-        let suffixes = "al ant ation ator ed ent er ful ic ing ion ism iti izer l li ll logi ogist tion enci y";
-        let words = ["", "a", "ab", "abc", "abat", "econom", "past"].into_iter().flat_map(|start| {
-            let pairs = ('a'..='z').flat_map(|first| ('a'..='z').map(move |last| format!("{first}{last}")));
-            pairs.chain(suffixes.split(' ').map(String::from)).map(move |end| format!("{start}{end}"))
-        });
-        for word in related.map(String::from).chain(words) {
-            assert_eq!(stem(&word), Stemmer::new(Algorithm::English).stem(&word));
-        }
+    fn plain_wide_letters_have_no_case_and_no_other_form() {
         let plain: String = ('\0'..=char::MAX).filter(|&c| is_plain_wide(c)).collect();
         assert!(plain.chars().all(char::is_alphanumeric) && plain.nfkc().eq(plain.to_lowercase().chars()));
     }
