@@ -181,7 +181,7 @@ def measure(new_agent: NewAgent, library: Library, turns: list[Turn]) -> Json:
     expected = expected_saving(install(agent))
     routed = Run.hold(agent, turns, restart_at=len(turns) // 2)
     names = [skill["id"] for skill in library.skills]
-    result = compare(native, routed) | {"expected_saving": expected}
+    result: Json = compare(native, routed) | {"expected_saving": expected}
     result["requests_with_every_name"] = sum(not unnamed(names, request) for request in routed.requests)
     result["stats"] = json.loads(router(agent, "stats", "--json"))["hosts"][agent.name]
     result["mid_turn"] = reaches_in_mid_turn(agent, unseen_skill(library, routed.requests[-1]))

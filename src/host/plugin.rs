@@ -66,14 +66,13 @@ pub(super) fn places<'a>(skills: impl Iterator<Item = (&'a str, &'a Path)>) -> B
     places
 }
 
-/// What the plugin leaves of a listing whose skills are read by path. `None` for one that it has not shrunk.
+/// The text that the plugin leaves of a listing whose skills are read by path, for sizing.
+/// `None` for one that it has not shrunk.
 pub(super) fn names_by_place(skills: &[Listed]) -> Option<String> {
-    let line = |(place, names): (String, Vec<&str>)| format!("<location>{place}</location> {}\n", names.join(","));
     let lines = || {
-        places(skills.iter().filter(|skill| skill.is_bare).map(|skill| (skill.id, skill.path)))
-            .into_iter()
-            .map(line)
-            .collect()
+        let places = places(skills.iter().map(|skill| (skill.id, skill.path))).into_keys();
+        let names = skills.iter().filter(|skill| skill.is_bare).map(|skill| format!("{},", skill.id));
+        places.map(|place| format!("<location>{place}</location> ")).chain(names).collect()
     };
     skills.iter().any(|skill| skill.shrunk).then(lines)
 }
