@@ -33,9 +33,21 @@ pub fn load_tokenizers_early() {
 fn tokens_in(packed: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     let (bytes, pairs) = packed.split_at(256);
     let mut tokens: Vec<_> = bytes.chunks(1).map(<[u8]>::to_vec).collect();
-    for &[a, b, c, d, e] in pairs.as_chunks().0 {
-        let halves = u64::from_le_bytes([a, b, c, d, e, 0, 0, 0]);
-        tokens.push([halves >> 20, halves & 0xf_ffff].map(|rank| tokens[rank as usize].as_slice()).concat());
+    let (mut pairs, mut pending, mut bits) = (pairs.iter(), 0, 0);
+    let mut take = |width: usize| {
+        while bits < width {
+            (pending, bits) = (pending | usize::from(*pairs.next()?) << bits, bits + 8);
+        }
+        let value = pending & ((1 << width) - 1);
+        (pending, bits) = (pending >> width, bits - width);
+        Some(value)
+    };
+    let mut rank = || {
+        let width = take(4)? + 3;
+        Some((take(width)? | 1 << width) - 8)
+    };
+    while let Some((left, right)) = rank().zip(rank()) {
+        tokens.push([tokens[left].as_slice(), &tokens[right]].concat());
     }
     tokens.into_iter()
 }
