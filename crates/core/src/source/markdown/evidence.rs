@@ -109,7 +109,8 @@ pub(super) fn is_plain_registry(items: &[Read], setting: &Setting) -> bool {
         let share = if setting.headings.iter().any(|name| is_chapter(name) && !is_rules(name)) { 3 } else { 6 };
         return share * bytes > setting.bytes && (chapters < 2 || !most(chapters, setting.headings.len()));
     }
-    let unlike = chapters + odd + (items.len() - all);
+    // One skill among plain ones may be called "Testing".
+    let unlike = chapters - usize::from(chapters == 1 && all > 2) + odd + (items.len() - all);
     all > 1
         && 4 * count(&|entry| is_chapter(&entry.id)) < 3 * all
         && 8 * unlike <= all

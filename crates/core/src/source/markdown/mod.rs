@@ -41,7 +41,9 @@ pub fn read(content: &str, path: &Path) -> Result<Listing, Syntax> {
         return Err(Syntax::too_many_items());
     }
     let stem = foreign::stem(path);
-    let is_announced = announces_skills(title) || announces_skills(&stem) || Names("registry|skill").has(&stem);
+    let says_registry = |name| Names("registry|skill|catalog|catalogue|capabilities").has(name);
+    let is_announced =
+        announces_skills(title) || announces_skills(&stem) || says_registry(&stem) || says_registry(title);
     let other = foreign::text(path, Kind::Skill).filter(|_| !is_announced);
 
     let found = parts
