@@ -14,6 +14,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pydantic
 import pytest
 
 import skillroute
@@ -119,6 +120,9 @@ def test_sources_are_followed_and_a_skipped_file_is_logged(tmp_path, caplog):
     assert "empty/SKILL.md: skipped: is empty" in caplog.text
     skill.write_text("---\nname: caulk\ndescription: Caulk the hull\n---\n")
     assert ids(router.route("caulk the hull").candidates) == ["caulk"]
+    caplog.clear()
+    skill.write_text("")
+    assert router.route("caulk the hull").outcome == "miss" and "skipped: is empty" in caplog.text
 
 
 def test_settings_override_the_folders(tmp_path):
@@ -142,11 +146,25 @@ def test_a_search_grows_the_array(format):
     router = skillroute.Router(entries=TOOLS, kind="tool")
     tools = router.tools("book a room", format=format, with_search=True)
     assert all(isinstance(tool, dict) for tool in tools) and list(tools.ids.values()) == ["rooms.book"]
+    tools.append({"cachePoint": {"type": "default"}})
     result, grown = router.search_tools(copy.deepcopy(tools), {"query": "pay"})
-    assert "pay" in result and sorted(grown.ids.values()) == ["pay", "rooms.book"]
+    assert "pay" in result and grown[-1] == tools[-1] and sorted(grown.ids.values()) == ["pay", "rooms.book"]
     assert [router.load(name).id for name in grown.ids] == list(grown.ids.values())
     assert router.stats().requests == 1
     assert len(router.tools("hello", format=format).ids) == 3
+
+
+def test_a_frameworks_tool_keeps_its_schema_and_a_search_says_what_it_found():
+    class Place(pydantic.BaseModel):
+        city: str
+
+    weather = {"name": "날씨_조회", "description": "Look up the weather", "args_schema": Place}
+    router = skillroute.Router([weather, *TOOLS, {"cachePoint": {"type": "default"}}], kind="tool")
+    result, tools = router.search_tools(router.tools("hello", with_search=True), {"query": "날씨_조회, send_fax"})
+    assert result.startswith("No tool is named send_fax.") and "(for 날씨_조회)" in result
+    assert tools[0]["function"]["strict"] and "city" in tools[1]["function"]["parameters"]["properties"]
+    with pytest.raises(skillroute.InvalidInput, match="with_search=True"):
+        router.search_tools(router.tools("book a room"), "pay")
 
 
 def test_evaluation_of_tools_charges_the_searches(tmp_path):

@@ -19,10 +19,12 @@ from ._results import (
     Estimate,
     EvalReport,
     Hints,
+    Kind,
     Listed,
     Loaded,
     Stats,
     Tally,
+    ToolFormat,
     Tools,
 )
 from ._router import Router
@@ -42,6 +44,7 @@ __all__ = [
     "FileError",
     "Hints",
     "InvalidInput",
+    "Kind",
     "Listed",
     "Loaded",
     "MissingSource",
@@ -49,6 +52,7 @@ __all__ = [
     "Router",
     "Stats",
     "Tally",
+    "ToolFormat",
     "Tools",
     "UnknownId",
 ]

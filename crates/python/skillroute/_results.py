@@ -60,6 +60,8 @@ class Tools(list[Any]):
     answer: Answer
     format: ToolFormat
     conversation: Optional[str]
+    # How many there were before the caller appended any; `None` without `search_tools`.
+    routed: Optional[int]
 
 
 @dataclass

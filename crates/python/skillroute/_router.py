@@ -49,6 +49,8 @@ class Router:
         `settings` has the keys of a `skillroute.toml`, and overrides the folder's. `model` is a sentence encoder that
         runs while indexing. `wording` is how your model loads, searches and lists, each a phrase that follows "with".
         """
+        if not isinstance(settings or {}, Mapping):
+            raise InvalidInput("`settings` must be a dict; a file of them goes in the `index` folder")
         folder = _private_folder(self) if index is None else os.path.expanduser(index)
         in_memory = entries is not None or index is None
         paths = [os.path.expanduser(path) for path in _several(sources or [])]
@@ -85,7 +87,7 @@ class Router:
 
     def startup(self, conversation: str | None = None) -> Answer:
         """The catalogue, for the system prompt. Naming a conversation makes it forget what it was offered."""
-        return typed(Answer, self._native.startup(_name(conversation)))
+        return _answer(self._native.startup(_name(conversation)))
 
     def route(
         self,
@@ -103,7 +105,7 @@ class Router:
         project that memories belong to. `everything` asks for the full listing, and logs that as a fallback.
         """
         asked = _asked(query, hint=hint, conversation=conversation, phase=phase, scope=scope, everything=everything)
-        return typed(Answer, self._native.route(asked))
+        return _answer(self._native.route(asked))
 
     def tools(
         self,
@@ -123,18 +125,20 @@ class Router:
         conversation = _name(conversation) or (uuid.uuid4().hex if with_search else None)
         asked = _asked(query, with_search=with_search, conversation=conversation, phase=phase)
         answer = self._native.tools(asked, _json(format))
-        return _tools(answer["text"], answer, format, conversation)
+        return _tools(answer["text"], answer, format, conversation, with_search)
 
     def search_tools(self, tools: Tools, arguments: object) -> tuple[str, Tools]:
         """Answers the model's call of `search_tools`, given the array that it had and the call's arguments.
 
-        Returns the tool result, and the grown array for the next model call.
+        Returns the tool result, and the grown array for the next model call. Whatever you appended is still last.
         """
-        if not isinstance(tools, Tools):
-            raise InvalidInput("`tools` must be the array that `tools` or `search_tools` returned; keep that one")
+        if not isinstance(tools, Tools) or tools.routed is None:
+            raise InvalidInput("pass the very array that `with_search=True` or a search gave; add yours by `append`")
         call = _asked(arguments if isinstance(arguments, str) else _json(arguments), conversation=tools.conversation)
         array, answer = self._native.search_tools(call, _json(tools.format))
-        return answer["text"], _tools(array, answer, tools.format, tools.conversation)
+        grown = _tools(array, answer, tools.format, tools.conversation, with_search=True)
+        grown.extend(tools[tools.routed :])
+        return grown.answer.text, grown
 
     def search(self, query: str, top: int = 10) -> builtins.list[Candidate]:
         """The bare ranking, for inspection: no cut, fallback, shadow or ledger."""
@@ -171,13 +175,19 @@ def _name(name: object) -> str | None:
     return None if name in (None, "") else str(name)
 
 
-def _tools(array: str, answer: dict[str, Any], format: ToolFormat, conversation: str | None) -> Tools:
+def _tools(
+    array: str, answer: dict[str, Any], format: ToolFormat, conversation: str | None, with_search: bool
+) -> Tools:
     tools = Tools(json.loads(array))
     tools.ids, tools.format, tools.conversation = answer.pop("tool_ids", {}), format, conversation
-    tools.answer = typed(Answer, answer)
-    for warning in tools.answer.warnings:
-        LOG.warning("%s", warning)
+    tools.answer, tools.routed = _answer(answer), len(tools) if with_search else None
     return tools
+
+
+def _answer(fields: dict[str, Any]) -> Answer:
+    for warning in fields.get("warnings", []):
+        LOG.warning("%s", warning)
+    return typed(Answer, fields)
 
 
 def _several(items: Any) -> list[Any]:
@@ -194,8 +204,12 @@ def _json(value: object) -> str:
 
 
 def _plain(value: Any) -> object:
+    if isinstance(value, type) and hasattr(value, "model_json_schema"):
+        return value.model_json_schema()
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json", by_alias=True, exclude_none=True)
+    if hasattr(value, "to_dict"):
+        return value.to_dict()
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return dataclasses.asdict(value)
     if isinstance(value, Mapping):

@@ -90,8 +90,11 @@ impl Given {
 /// One value may wrap several, as Gemini's `functionDeclarations` does.
 fn read(kind: Kind, value: Value) -> Result<Vec<Entry>, String> {
     let value = match value {
+        // It marks a place in Bedrock's array, and is no tool.
+        Value::Object(item) if kind == Kind::Tool && item.keys().eq(["cachePoint"]) => return Ok(Vec::new()),
         Value::String(text) if kind == Kind::Memory => json!({"id": memory::id_of(&text, None), "text": text}),
         Value::Object(_) => value,
+        Value::String(_) => return Err("is not an object; give a path as a source instead".to_owned()),
         _ => return Err("is not an object; give it an `id` and a `description`".to_owned()),
     };
     let entries = tree::harvest(value, kind, Place::Listed).items.into_iter().map(|(_, item)| {

@@ -44,11 +44,13 @@ impl Store {
     }
 
     /// Indexes again if anything has changed, however long that takes: there is no process to leave the work to.
-    pub(super) fn held_index(&self) -> Result<Arc<Index>> {
-        match self.in_use().filter(|index| self.is_current(index, false)) {
-            Some(index) => Ok(index),
-            None => self.hold(&self.peek_at_registry()?, Effort::Quick { deadline: None }),
+    /// Also gives what was read for that.
+    pub(super) fn held_index(&self) -> Result<(Arc<Index>, Option<Registry>)> {
+        if let Some(index) = self.in_use().filter(|index| self.is_current(index, false)) {
+            return Ok((index, None));
         }
+        let registry = self.peek_at_registry()?;
+        Ok((self.hold(&registry, Effort::Quick { deadline: None })?, Some(registry)))
     }
 
     pub(super) fn hold(&self, registry: &Registry, effort: Effort) -> Result<Arc<Index>> {

@@ -95,7 +95,9 @@ impl Store {
             return answer(Snapshot { contents: Ok(index.clone()), health: Health::default() });
         }
         if self.given.is_some() {
-            return answer(self.snapshot_of(self.held_index()?, Need::Index, Health::default()));
+            let (index, read) = self.held_index()?;
+            let warnings = read.map(|read| skipped_files(&read, false)).unwrap_or_default();
+            return answer(self.snapshot_of(index, Need::Index, Health { warnings, ..Health::default() }));
         }
         let repair = if matches!(need, Need::Index | Need::Verified) { Repair::Wait } else { self.repair };
         let current = self.current(need == Need::Verified || self.repair == Repair::Wait).and_then(|index| {

@@ -121,6 +121,7 @@ impl Arrays<'_> {
         let query =
             if request.is_search_call { query_of(&query) } else { route::wanted(&query, store.kind).to_string() };
         let asked = Asked::read(&query, records, names);
+        let unknown = asked.unknown_names();
         let growth = Growth { store, by_id: &by_id, held: &array, full_bytes: full.bytes };
         let others = match request.is_search_call {
             true => growth.by_search(choice, asked, snapshot)?,
@@ -156,7 +157,7 @@ impl Arrays<'_> {
             let offered = || choice.offers.iter().map(|offer| &offer.record);
             let found: Vec<&Sent> = offered().filter_map(|record| in_array(&record.id)).collect();
             let unavailable: Vec<&Record> = offered().filter(|record| in_array(&record.id).is_none()).collect();
-            let result = tools::search_result(&found, &others.iter().collect::<Vec<_>>(), &unavailable);
+            let result = tools::search_result(&unknown, &found, &others.iter().collect::<Vec<_>>(), &unavailable);
             let said = Size::estimate(&query) + Size::estimate(&result);
             (state.searches, turn.added) = (state.searches + said, turn.added + said.into());
             presented.size += said;

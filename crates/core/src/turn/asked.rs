@@ -74,4 +74,10 @@ impl<'a> Asked<'a> {
         asked.phrases.truncate(MOST_PHRASES);
         asked
     }
+
+    /// What was meant as a name, and is none. The tools that its words find may do something else.
+    pub fn unknown_names(&self) -> Vec<String> {
+        let is_a_name = |phrase: &&str| phrase.contains('_') && !phrase.contains(char::is_whitespace);
+        self.phrases.iter().map(|phrase| bare(phrase)).filter(is_a_name).map(str::to_owned).collect()
+    }
 }

@@ -6,6 +6,8 @@ use super::format::ToolFormat;
 use crate::files::data::{Object, as_text, field, same_key, text_field};
 
 const SCHEMA_FIELDS: [&str; 3] = ["inputSchema", "parameters", "parametersJsonSchema"];
+/// Agent frameworks' names for it. Something that is no tool may have these too.
+const OTHER_SCHEMA_FIELDS: [&str; 3] = ["argsSchema", "paramsJsonSchema", "schema"];
 /// MCP's Python SDK dumps `input_schema`, as Anthropic spells it, beside these.
 const MCP_FIELDS: [&str; 6] = ["title", "output_schema", "annotations", "icons", "meta", "execution"];
 const RESPONSES_TYPES: [&str; 14] = [
@@ -84,11 +86,14 @@ impl<'a> Definition<'a> {
             Some(kind) if is_anthropic_type(kind) => (Sort::BuiltIn, Some(ToolFormat::Anthropic)),
             Some("custom") if !has("parameters") => (Sort::Custom, Some(ToolFormat::Responses)),
             Some("namespace") if has("tools") => (Sort::BuiltIn, Some(ToolFormat::Responses)),
-            Some(_) if !has("name") && !has("id") => (Sort::BuiltIn, Some(ToolFormat::Responses)),
+            Some(kind) if !has("name") && !has("id") && kind != "object" => {
+                (Sort::BuiltIn, Some(ToolFormat::Responses))
+            }
             Some(_) => (Sort::Function, None),
             None if item.len() == 1 && item.keys().any(|key| is_gemini_tool(key)) => {
                 (Sort::BuiltIn, Some(ToolFormat::Gemini))
             }
+            None if field(item, &OTHER_SCHEMA_FIELDS).is_some() => (Sort::Function, None),
             None => (Sort::Function, Some(ToolFormat::Gemini)),
         };
         Definition { item, nest: None, fields: item, sort, home }
@@ -105,7 +110,8 @@ impl<'a> Definition<'a> {
 
     /// Bedrock keeps it under `json`.
     pub fn schema(&self) -> Option<&'a Value> {
-        let schema = field(self.fields, &SCHEMA_FIELDS)?;
+        let other = || field(self.fields, &OTHER_SCHEMA_FIELDS).filter(|schema| schema.is_object());
+        let schema = field(self.fields, &SCHEMA_FIELDS).or_else(other)?;
         Some(schema.as_object().filter(|it| it.len() == 1).and_then(|it| it.get("json")).unwrap_or(schema))
     }
 
@@ -145,7 +151,7 @@ pub(in crate::source) fn looks_like_tool(item: &Object) -> bool {
         (Sort::Custom, _) => item.get("format").is_some_and(Value::is_object),
         (Sort::Function, _) => kind == "function",
     };
-    is_unmistakable || definition.schema().is_some_and(Value::is_object)
+    is_unmistakable || field(definition.fields, &SCHEMA_FIELDS).is_some_and(Value::is_object)
 }
 
 /// The words of a schema that describe the tool: parameter names, descriptions and allowed values.
