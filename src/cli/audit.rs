@@ -87,7 +87,7 @@ fn take_stock(args: &Args, global: &Global) -> Result<Inventory> {
         None => (Inventory::default(), global.folder()?, global.settings()?),
     };
     inventory.add_paths(&args.paths, &customs(), &settings.exclude, &folder)?;
-    inventory.add_ledger(&folder)?;
+    inventory.add_ledger(&folder, args.host.map(|host| host.id))?;
     inventory.pinned.extend(settings.pin);
     Ok(inventory)
 }

@@ -86,7 +86,7 @@ fn describe_host((host, stats): (&String, &HostStats)) -> String {
     if let Some(live) = &stats.live {
         let _ = write!(
             text,
-            "\nOf that, {host}, {} with those that asked for nothing:\n{}",
+            "\nOf that, {host}, over {} (even a \"thanks\" counts, since it is sent with the listing):\n{}",
             counted(live.prompts, "prompt"),
             describe_balance(live)
         );

@@ -46,6 +46,11 @@ pub(super) trait Adapter: Sync {
     /// What the host sends with every request for these skills.
     fn listing(&self, site: &Site, skills: &[Listed]) -> Listing;
 
+    /// The most that the host spends on that listing, if it leaves skills out to keep to it.
+    fn listing_cap(&self, _site: &Site) -> Option<usize> {
+        None
+    }
+
     /// The file that takes the catalogue into every request, also after a resume or a compaction and in subagents.
     fn carrier(&self, site: &Site) -> PathBuf;
 

@@ -57,7 +57,10 @@ pub(crate) fn inventory(setup: &Setup, folder: &Path) -> Result<Inventory, HostE
 
     let records = index::records_of(&inventory.skills, &[], Counting::Estimate, &|_| {});
     let is_live = setup.wiring.as_ref().is_some_and(|wiring| wiring.mode == Mode::Live);
-    let Listing { lines, framing_bytes } = library.listing(&records, is_live);
+    // Without a plugin the catalogue is in a rules file, and counted there.
+    let catalogue = (is_live && library.has_plugin && library.has_catalogue).then(|| library.catalogue(&records));
+    let Listing { lines, framing_bytes } =
+        library.listing_beside(catalogue.as_ref().map_or("", |it| &it.text), &records, is_live);
     let TextSize { bytes, tokens } = TextSize::of_english(framing_bytes);
     let framing = Size { bytes, cl100k: tokens, o200k: tokens, estimated: true };
     let left = if is_live { "what routing leaves of " } else { "" };
@@ -67,6 +70,7 @@ pub(crate) fn inventory(setup: &Setup, folder: &Path) -> Result<Inventory, HostE
         lines,
     ));
     inventory.pieces.push(Piece::of_size(Layer::Skills, "the host's text around them", framing));
+    inventory.pieces.extend(catalogue.map(|it| Piece::of_size(Layer::Skills, "skillroute's catalogue", it.size)));
 
     add_usage(&mut inventory, site, &records, folder);
     Ok(inventory)

@@ -265,6 +265,11 @@ impl Library<'_> {
         let carried = Carried {
             has_names: matches!(host.shrink, Shrink::Plugin | Shrink::NamesOnly),
             ignores_budget: host.shrink == Shrink::NamesOnly,
+            room: host.adapter().listing_cap(&self.setup.site).map(|cap| {
+                // To save anything worth having against a capped listing, ours aims at half of the cap.
+                let names = self.listing(records, true);
+                (cap / 2).saturating_sub(names.lines.len() + names.framing_bytes as usize)
+            }),
             pinned: &self.discovery.pinned,
             postscript: &if host.skills.loaded_with.is_some() { String::new() } else { self.whereabouts(&shrunk) },
         };
@@ -295,7 +300,7 @@ impl Library<'_> {
         self.listing_beside("", records, shrunk)
     }
 
-    fn listing_beside(&self, catalogue: &str, records: &[Record], shrunk: bool) -> Listing {
+    pub(super) fn listing_beside(&self, catalogue: &str, records: &[Record], shrunk: bool) -> Listing {
         let in_catalogue = catalogue::names_in(catalogue);
         let lists_manual = self.host().skills.lists_manual;
         let listed = records.iter().filter(|record| lists_manual || !record.manual).map(|record| Listed {

@@ -91,6 +91,13 @@ fn settings(site: &Site) -> Value {
     settings_in(&site.settings_file(), INCLUDE_DEPTH)
 }
 
+/// In skills and in characters.
+fn listing_limits(site: &Site) -> (usize, usize) {
+    let limits = &settings(site)["skills"]["limits"];
+    let limit = |key: &str, usual| limits[key].as_u64().unwrap_or(usual) as usize;
+    (limit("maxSkillsInPrompt", LISTED_SKILLS), limit("maxSkillsPromptChars", LISTING_CHARS))
+}
+
 struct Agent<'a> {
     id: &'a str,
     workspace: PathBuf,
@@ -183,13 +190,15 @@ impl Adapter for OpenClaw {
     /// Over its budget, descriptions shrink and then go, and so do the last skills. What is left fills the budget.
     fn listing(&self, site: &Site, skills: &[Listed]) -> Listing {
         let lines = plugin::names_by_place(skills).unwrap_or_else(|| {
-            let limits = &settings(site)["skills"]["limits"];
-            let limit = |key: &str, usual| limits[key].as_u64().unwrap_or(usual) as usize;
-            let whole: String =
-                skills.iter().take(limit("maxSkillsInPrompt", LISTED_SKILLS)).map(plugin::escaped_entry).collect();
-            text::start_of(&whole, limit("maxSkillsPromptChars", LISTING_CHARS)).to_owned()
+            let (most_skills, most_chars) = listing_limits(site);
+            let whole: String = skills.iter().take(most_skills).map(plugin::escaped_entry).collect();
+            text::start_of(&whole, most_chars).to_owned()
         });
         Listing { lines, framing_bytes: if skills.is_empty() { 0 } else { FRAMING_BYTES } }
+    }
+
+    fn listing_cap(&self, site: &Site) -> Option<usize> {
+        Some(listing_limits(site).1)
     }
 
     fn carrier(&self, site: &Site) -> PathBuf {
@@ -213,14 +222,24 @@ impl Adapter for OpenClaw {
     }
 
     fn obstacle(&self, site: &Site, _wiring: &Wiring) -> Option<String> {
-        let (plugins, own) = (&settings(site)["plugins"], &site.settings()["plugins"]);
+        let (settings, own_settings) = (settings(site), site.settings());
+        let (plugins, own) = (&settings["plugins"], &own_settings["plugins"]);
         let entry = &plugins["entries"][PLUGIN];
         let allowed = config::strings(&plugins["allow"]);
-        let is_off = [&plugins["enabled"], &entry["enabled"], &entry["hooks"]["allowPromptInjection"]]
-            .contains(&&false.into())
-            || config::strings(&plugins["deny"]).contains(&PLUGIN)
-            || own["allow"].is_null() && !allowed.is_empty() && !allowed.contains(&PLUGIN);
-        is_off.then(|| format!("let the plugin {PLUGIN} run, under `plugins` in {}", site.settings_file().display()))
+        let switch_on = |key: &str, value: &Value| (*value == false).then(|| format!("set `plugins.{key}` to true"));
+        let is_denied = config::strings(&plugins["deny"]).contains(&PLUGIN);
+        let is_left_out = own["allow"].is_null() && !allowed.is_empty() && !allowed.contains(&PLUGIN);
+        let steps = [
+            switch_on("enabled", &plugins["enabled"]),
+            switch_on(&format!("entries.{PLUGIN}.enabled"), &entry["enabled"]),
+            switch_on(&format!("entries.{PLUGIN}.hooks.allowPromptInjection"), &entry["hooks"]["allowPromptInjection"]),
+            is_denied.then(|| format!("take \"{PLUGIN}\" out of `plugins.deny`")),
+            is_left_out.then(|| format!("add \"{PLUGIN}\" to `plugins.allow`")),
+        ];
+        let steps = steps.into_iter().flatten().collect::<Vec<_>>().join(" and ");
+        let included = if settings == own_settings { "" } else { " or in a file that its `$include` names" };
+        let file = site.settings_file();
+        (!steps.is_empty()).then(|| format!("let the plugin {PLUGIN} run: {steps}, in {}{included}", file.display()))
     }
 
     fn traces(&self, site: &Site) -> Traces {

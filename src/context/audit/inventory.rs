@@ -9,7 +9,7 @@ use crate::entry::{Entry, Kind};
 use crate::error::{Action, Result};
 use crate::index::{self, Counting, Record};
 use crate::source::{self, Fence, Source};
-use crate::state::requests;
+use crate::state::requests::{self, LoggedRequest};
 use crate::{files, limits};
 
 /// What several hosts load from a folder unasked.
@@ -151,10 +151,14 @@ impl Inventory {
         self.disabled.extend(installed.into_iter().filter(is_off).map(|entry| entry.id));
     }
 
-    /// Adds the skills that our ledger saw loaded.
-    pub fn add_ledger(&mut self, index_folder: &Path) -> Result<()> {
+    /// Adds the skills that our ledger saw loaded, in `host` if one is given.
+    pub fn add_ledger(&mut self, index_folder: &Path, host: Option<&str>) -> Result<()> {
         let log = requests::read(index_folder)?;
-        let loads = log.requests.into_iter().flat_map(|request| request.loads).chain(log.unjoined);
+        let is_own = |request: &LoggedRequest| Some(request.route.host.as_ref()?.name == host?);
+        // Hosts share a ledger, and then a load that names none may be another's.
+        let is_shared = log.requests.iter().any(|request| is_own(request) == Some(false));
+        let own = log.requests.into_iter().filter(|request| is_own(request).unwrap_or(!is_shared));
+        let loads = own.flat_map(|request| request.loads).chain(log.unjoined.into_iter().filter(|_| !is_shared));
         self.usage.skills.extend(loads.filter(|load| load.kind == Kind::Skill).map(|load| load.id));
         Ok(())
     }

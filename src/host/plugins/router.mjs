@@ -6,6 +6,7 @@
 
 import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 
 const REMEMBERED_CONVERSATIONS = 256;
@@ -126,7 +127,13 @@ export class Router {
     this.#knowsFormat = listing !== undefined;
     if (!listing || !catalogue) return undefined;
     const listed = new Set([...listing.skills.map((skill) => skill.name), ...listing.whole.keys()]);
-    const skills = [...listing.skills, ...catalogue.skills.filter((skill) => isCut && !listed.has(skill.name))];
+    const cut = catalogue.skills.filter((skill) => isCut && !listed.has(skill.name));
+    // A folder that the host writes with `~` is not given a second time in full.
+    const spellings = new Map(listing.skills.map(({ place }) => [place.replace(/^~(?=[/\\])/, homedir), place]));
+    const skills = [
+      ...listing.skills,
+      ...cut.map(({ name, place }) => ({ name, place: spellings.get(place) ?? place })),
+    ];
     const shown = loadsByName ? skills.map(({ name }) => ({ name, place: "" })) : skills;
     return `${OPEN}${[...listing.whole.values()].join("")}${writeListing(shown, catalogue.lines)}\n${CLOSE}`;
   }

@@ -158,6 +158,12 @@ fn skills_that_openclaw_has_cut_are_named_and_a_remote_one_stays_whole() {
     assert_lacks(&system, &["truncated"]);
     assert_eq!(system.matches("tide-report").count(), 1);
 
+    // The folder is given once, as the host writes it.
+    let from_home = native.replace(&home.path("home").display().to_string(), "~");
+    let system = home.turn(&from_home, UNRELATED).0;
+    assert_has(&system, &["<location>~/.openclaw/skills/NAME/SKILL.md</location>", "barley-plot59"]);
+    assert_eq!(system.matches("/NAME/SKILL.md").count(), 1, "{system}");
+
     // With groups in place of names, a search tells where the file is.
     home.settings("[catalogue]\nbudget_bytes = 600");
     home.go_live();

@@ -98,7 +98,32 @@ fn openclaw_gets_no_setting_that_hides_a_skill_and_keeps_its_plugin_rules() {
     );
     home.uninstall();
     home.write(home.settings_file(), "{plugins: {deny: ['skillroute']}}");
-    assert_has(&home.install(&[]), &["Left for you: let the plugin"]);
+    let said = home.install(&[]);
+    assert_has(&said, &["Left for you: let the plugin", "out of `plugins.deny`"]);
+    assert_lacks(&said, &["$include"]);
+    home.uninstall();
+    home.write(home.own("base.json5"), "{plugins: {allow: ['slack']}}");
+    home.write(home.settings_file(), r#"{$include: "./base.json5"}"#);
+    assert_has(
+        &home.install(&[]),
+        &["add \"skillroute\" to `plugins.allow`", "or in a file that its `$include` names"],
+    );
+}
+
+#[test]
+fn under_openclaws_cap_glosses_get_the_room_that_names_leave_and_pins_stay() {
+    let home = Home::new("openclaw");
+    home.add_plots(60, "Use before any sowing, watering, weeding or harvest in one of the fields");
+    home.settings("pin = ['kiln']");
+    let glosses_under = |cap: usize| {
+        home.write(home.settings_file(), json!({"skills": {"limits": {"maxSkillsPromptChars": cap}}}).to_string());
+        home.go_live();
+        let catalogue = home.read(home.carrier());
+        assert_has(&catalogue, &["- kiln: Fire pottery", "\"barley-plot59\"", " find "]);
+        catalogue.matches("\n- ").count() - 1
+    };
+    let [none, some, all] = [2_000, 4_200, 18_000].map(glosses_under);
+    assert!(none == 0 && 0 < some && some < all, "{none}, {some}, {all}");
 }
 
 #[test]
@@ -131,6 +156,34 @@ fn audit_sizes_the_listing_and_the_rules_and_knows_what_was_used() {
         write_history(&home, &[(TIDE, Some("tide-report"))]);
         let said = home.run(&["audit", "--host", host]).ok().stdout;
         assert_has(&said, &["6 skills", rules, "5 skills listed but never used"]);
+    }
+}
+
+#[test]
+fn audit_does_not_judge_one_host_by_anothers_loads() {
+    let home = Home::live("pi");
+    home.add_at("home/.config/opencode/skills/kiln", "name: kiln\ndescription: Fire pottery");
+    home.add_at("home/.config/opencode/skills/loom", "name: loom\ndescription: Weave cloth");
+    home.load("before-any-prompt", "kiln");
+    home.ask("a", TIDE);
+    home.load("a", "kiln");
+    let audit = |host| home.run(&["audit", "--host", host]).ok().stdout;
+    assert_has(&audit("opencode"), &["no record of their use"]);
+    assert_lacks(&audit("opencode"), &["never used"]);
+    assert_lacks(&audit("pi"), &["no record of their use"]);
+}
+
+#[test]
+fn audit_counts_the_catalogue_that_a_plugin_adds_as_stats_does() {
+    for host in ["hermes", "pi", "opencode", "openclaw"] {
+        let home = Home::new(host);
+        home.add_plots(60, "Use before any sowing, watering, weeding or harvest in one of the fields");
+        home.go_live();
+        home.ask("a", TIDE);
+        let standing = home.json(&["stats"])["hosts"][host]["live"]["listing"]["bytes"].to_string();
+        let audit = home.run(&["audit", "--host", host]).ok().stdout;
+        let row = audit.lines().find(|line| line.ends_with("  skill listing")).unwrap();
+        assert_eq!(row.split_whitespace().next().unwrap().replace(',', ""), standing, "{host}: {audit}");
     }
 }
 

@@ -15,7 +15,10 @@ fn injected_text_is_charged_on_every_later_turn() {
     let saving = 4 * descriptions as i64 - (4 * sizes[0] + 2 * sizes[2]) as i64;
     assert!(saving < 0 && stats["net_saving"]["bytes"].as_i64() < Some(0));
     assert_eq!(live["net_saving"]["bytes"], saving);
-    assert_has(&home.run(&["stats"]).ok().stdout, &["sent again", "prompt caching"]);
+    assert_has(
+        &home.run(&["stats"]).ok().stdout,
+        &["over 4 prompts (even a \"thanks\"", "sent again", "prompt caching"],
+    );
 }
 
 #[test]

@@ -36,6 +36,9 @@ pub struct Catalogue<'a> {
     pub uses: &'a dyn Fn(&str) -> usize,
     /// A host lists the names itself, so they count against the budget and are left out of the text.
     pub host_has_names: bool,
+    /// What a host that caps its listing leaves beside the names. Only pins are glossed beyond it, and since such a
+    /// host says when to read an entry, that is not said again.
+    pub host_room: Option<usize>,
     /// A last line of the caller's.
     pub postscript: &'a str,
 }
@@ -69,11 +72,11 @@ impl Catalogue<'_> {
     pub fn write(&self) -> Presented {
         let Wording { load, route, list, .. } = self.wording;
         let (count, plural) = (grouped(self.records.len()), self.kind.plural());
-        let onward = format!(
-            "Before a task that one may fit, read it whole with {load}. Search them with {route}; see every description \
-             with {list}.\n{}",
-            self.postscript
-        );
+        let when = match self.host_room {
+            Some(_) => String::new(),
+            None => format!("Before a task that one may fit, read it whole with {load}. "),
+        };
+        let onward = format!("{when}Search them with {route}; see every description with {list}.\n{}", self.postscript);
         let page = |form, body: &str| Presented { form: Some(form), ..[OPEN, body, &onward, CLOSE].concat().into() };
         let room = self.budget_bytes.saturating_sub(OPEN.len() + onward.len() + CLOSE.len());
 
@@ -90,13 +93,15 @@ impl Catalogue<'_> {
             heading.len() + self.records.iter().map(|record| name(record).len() + BETWEEN_NAMES.len()).sum::<usize>();
         let Some(spare) = room.checked_sub(names) else {
             let heading = format!("There are {count} {plural}, {TOO_MANY}, so search before you go without one.\n");
-            let (lines, _) = self.gloss(room.saturating_sub(heading.len()) / 2, 0);
+            let (lines, _) = self.gloss(room.saturating_sub(heading.len()) / 2, 0, MOST_GLOSS_BYTES);
             let room = room.saturating_sub(heading.len() + lines.len() + 32).min(MOST_GROUP_BYTES);
             let groups = groups(self.records, room).map(|groups| format!("By group: {groups}\n")).unwrap_or_default();
             return page(Form::Groups, &[heading, groups, lines].concat());
         };
         let usual = ((SHARE * full as f64) as usize).saturating_sub(names + onward.len());
-        let (lines, glossed) = self.gloss(spare, usual.clamp(LEAST_GLOSS_BYTES, MOST_GLOSS_BYTES));
+        let most = self.host_room.unwrap_or(usize::MAX).saturating_sub(heading.len() + onward.len());
+        let (lines, glossed) =
+            self.gloss(spare, usual.clamp(LEAST_GLOSS_BYTES, MOST_GLOSS_BYTES), most.min(MOST_GLOSS_BYTES));
         let bare = self.records.iter().zip(glossed).filter(|(_, glossed)| !glossed && !self.host_has_names);
         let bare: Vec<String> = bare.map(|(record, _)| name(record)).collect();
         let bare = if bare.is_empty() { String::new() } else { bare.join(BETWEEN_NAMES) + "\n" };
@@ -104,8 +109,8 @@ impl Catalogue<'_> {
     }
 
     /// The lines of the glossed entries, in the listing's order, and which those are. They take at most `spare` bytes
-    /// beyond the names, and those for a weaker cause than a trigger only until there are `usual` bytes of glosses.
-    fn gloss(&self, spare: usize, usual: usize) -> (String, Vec<bool>) {
+    /// beyond the names. Pins aside they take `most`, and those for a weaker cause than a trigger stop at `usual`.
+    fn gloss(&self, spare: usize, usual: usize, most: usize) -> (String, Vec<bool>) {
         let mut lines = vec![String::new(); self.records.len()];
         let (mut of_pins, mut of_others) = (0, 0);
         for gloss in glosses(self.records, self.pinned, self.uses) {
@@ -119,8 +124,8 @@ impl Catalogue<'_> {
             });
             let is_wanted = match gloss.cause {
                 Cause::Pinned => true,
-                Cause::Trigger => of_others + bytes <= MOST_GLOSS_BYTES,
-                _ => of_others + bytes <= usual,
+                Cause::Trigger => of_others + bytes <= most,
+                _ => of_others + bytes <= usual.min(most),
             };
             if is_wanted && of_pins + of_others + bytes <= spare {
                 *if gloss.cause == Cause::Pinned { &mut of_pins } else { &mut of_others } += bytes;

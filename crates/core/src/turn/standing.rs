@@ -13,6 +13,8 @@ pub struct Carried<'a> {
     pub has_names: bool,
     /// It does so however many there are.
     pub ignores_budget: bool,
+    /// The bytes left beside those names, if it caps its listing.
+    pub room: Option<usize>,
     /// Ids that the host pins, beside those of the settings.
     pub pinned: &'a [String],
     pub postscript: &'a str,
@@ -29,6 +31,7 @@ pub fn write_catalogue(store: &Store, records: &[&Record], carried: Carried) -> 
         pinned: &[&store.settings.pin, carried.pinned].concat(),
         uses: &|id| learned.get(id).map_or(0, Vec::len),
         host_has_names: carried.has_names,
+        host_room: carried.room,
         postscript: carried.postscript,
     };
     catalogue.write()
