@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::common::Global;
 use super::output;
-use super::site::{SiteArgs, describe_replay};
+use super::site::{SiteArgs, counted, describe_replay};
 use crate::entry::Kind;
 use crate::host::replay::{self, Replay};
 use crate::host::{Host, Place, Setup};
@@ -204,7 +204,7 @@ fn unknown_ids(ids: &[String]) -> Option<String> {
 }
 
 fn describe(label: &str, report: &Report) -> String {
-    let mut text = format!("{label}: {} pairs, {} of them new\n", report.pairs, report.new_pairs);
+    let mut text = format!("{label}: {}, {} of them new\n", counted(report.pairs, "pair"), report.new_pairs);
     if let Some(trial) = &report.trial {
         for (name, change) in [("held-back requests", trial.held_back), ("never-used entries", trial.never_used)] {
             let _ = match change {
