@@ -127,6 +127,70 @@ fn a_plain_registry_needs_no_announcement_in_any_language() {
     }
 }
 
+#[track_caller]
+fn assert_reads(name: &str, content: &str, expected: &[&str]) {
+    let sandbox = with(&[(name, content)]);
+    sandbox.run(&["build", name]).ok();
+    let listed = sandbox.run(&["list", "--json"]).ok().json_lines();
+    assert_eq!(Vec::from_iter(listed.iter().map(|entry| &entry["id"])), expected, "{content}");
+}
+
+#[track_caller]
+fn assert_refuses(name: &str, content: &str) {
+    with(&[(name, content)]).run(&["build", name]).fails(2, &[name, "seems to be"]);
+}
+
+#[test]
+fn a_list_inside_an_entry_belongs_to_that_entry() {
+    let list = "- glaze: Mix glazes\n- kiln: Fire pots\n";
+    let rest = "## Rope Maker\nLays rope.\n## Sail Maker\nSews sails.\n";
+    let makers = ["Pot Maker", "Rope Maker", "Sail Maker"];
+    assert_reads("r.md", &format!("## Pot Maker\nThrows pots.\n### Skills\n{list}{rest}"), &makers);
+    assert_reads(
+        "r.md",
+        &format!("## Skills\n### Pot Maker\nThrows pots.\n{list}{}", rest.replace("##", "###")),
+        &makers,
+    );
+    let guide = format!("## Features\nIt has many.\n### Skills\n{list}## Setup\nRun make.\n## License\nMIT.\n");
+    assert_reads("r.md", &guide, &["glaze", "kiln"]);
+}
+
+#[test]
+fn a_plain_list_outweighs_its_file_name_and_its_introduction() {
+    let list = "- dye: Dye wool\n- kiln: Fire pots\n- loom: Weave cloth\n";
+    let introduced = format!("# Helpers\n\n{}\n\n{list}", "We keep this up to date, so add yours below. ".repeat(12));
+    for name in ["security.md", "history.md", "README.md"] {
+        assert_reads(name, &format!("# Helpers\n\n{list}"), &["dye", "kiln", "loom"]);
+        assert_refuses(name, &introduced);
+        assert_refuses(name, &format!("## 1.2.0\n{list}"));
+    }
+    assert_reads("team.md", &introduced, &["dye", "kiln", "loom"]);
+    assert_refuses("team.md", &introduced.replace("- dye", "## Options\n- dye"));
+}
+
+#[test]
+fn long_sections_are_entries_if_they_say_when_to_use_them_or_share_a_shape() {
+    let names = ["Hull Repair", "Rope Work", "Sail Trim"];
+    let prose = "Work slowly, and look over each part before the next. ".repeat(12);
+    let file = |rest: &str| names.map(|name| format!("## {name}\nKeeps a boat sound. {rest}\n\n")).concat();
+    for rest in ["Use when it leaks.\n\n", "\n\n### Instructions\n", "\n\n1. Haul out.\n2. "] {
+        assert_reads("yard.md", &file(&format!("{rest}{prose}")), &names);
+    }
+    for rest in ["\n\n", "\n\n### Parameters\n"] {
+        assert_refuses("yard.md", &file(&format!("{rest}{prose}")));
+    }
+}
+
+#[test]
+fn signs_alone_are_a_memory_and_an_unfilled_field_is_none() {
+    let user =
+        "- ???\n- [ ]\n- **Name:** Mara\n- **Pronouns:** _(optional)_\n- **Notes:**\n- **Pets:**\n  - an otter\n";
+    let sandbox = with(&[("USER.md", user)]);
+    sandbox.run(&["build", "--memory", "USER.md"]).ok();
+    let listed = listing(&sandbox, "memory");
+    assert!(listed.lines().count() == 3 && ["???", "Mara", "otter"].iter().all(|it| listed.contains(it)), "{listed}");
+}
+
 #[test]
 fn nested_triggers_are_indexed_and_what_is_left_out_is_named_once() {
     let skill = |description: &str, word: &str| {

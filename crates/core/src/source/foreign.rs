@@ -157,15 +157,14 @@ pub(super) fn text(path: &Path, kind: Kind) -> Option<&'static str> {
             "instructions for an agent, with no list of skills; pass the skills' folder, or see what it costs with \
              `skillroute audit`",
         ),
-        _ if PROJECT_PAPERS.has(&stem) => Some(
-            "a project's documentation, with no list of skills; pass the skills' folder, or put the list under a \
-             heading `Skills`",
-        ),
+        _ if PROJECT_PAPERS.has(&stem) => Some(PAPER),
         _ if Names("memory|memories|user").has(&stem) => Some("memories; pass it with --memory"),
         _ => None,
     }
 }
 
+pub(super) const PAPER: &str = "a project's documentation, with no list of skills; pass the skills' folder, or put the \
+    list under a heading `Skills`";
 pub(super) const DOCUMENT: &str = "a document, not a registry; put its entries under a heading `Skills`, or give it \
     frontmatter with a `name` and a `description` if it is one skill, or pass it with --memory if it holds notes";
 

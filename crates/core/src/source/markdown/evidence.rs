@@ -1,7 +1,8 @@
 //! Whether names and headings are those of a registry, or those of a document.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::lines::{Part, bullet_text, heading, lines_of};
 use crate::entry::Entry;
 use crate::source::item::Read;
 use crate::source::vocabulary::{Names, announces_skills, is_identifier};
@@ -22,10 +23,21 @@ const CHAPTERS: Names = Names(
      user|assistant|human|you|chatgpt|설정|테스트|구조|設定|テスト|構成|配置|测试",
 );
 const RULES: Cues = Cues("rules|conventions|guidelines|규칙|ルール|规则|规范|reglas|convenciones");
+/// How a skill says when it applies, or gives its reader a role.
+const OCCASIONS: Cues = Cues(
+    "use when|use it when|use this when|use whenever|use this skill|use this for|use it for|use for|when to use|\
+     when the user|when asked|act as|사용 시점|때 사용*|ときに使*|場合に使*|时使用|使用场景",
+);
+/// What the part of a skill that tells how is called.
+const STEPS: Cues = Cues("steps|instructions|procedure|process|workflow|checklist|절차|단계|手順|步骤|pasos");
 /// A name is a few words; a longer start of a bullet is a sentence.
 pub(super) const NAME_WORDS: usize = 6;
 /// Room for a title, categories and a word of introduction.
 const FRAME_BYTES: usize = 300;
+/// A few paragraphs before a list may be longer than the list.
+const INTRODUCTION_BYTES: usize = 1500;
+/// Room for a title and one sentence.
+const TITLE_BYTES: usize = 120;
 /// A longer section is a chapter, unless something else speaks for it.
 const PLAIN_ENTRY_BYTES: usize = 500;
 
@@ -71,10 +83,77 @@ fn is_a_name(name: &str) -> bool {
 /// What a file is like around its entries.
 pub(super) struct Setting<'a> {
     /// Its title or its name says that it lists skills.
-    pub is_announced: bool,
+    is_announced: bool,
     /// Its headings, but for those inside an entry.
-    pub headings: Vec<&'a str>,
-    pub bytes: usize,
+    headings: Vec<&'a str>,
+    bytes: usize,
+    /// Those of the prose that opens the file, if it is short enough for an introduction.
+    introduction_bytes: usize,
+}
+
+impl<'a> Setting<'a> {
+    /// `inside` has the numbers of the items' lines.
+    pub fn of(items: &[Read], inside: &FxHashSet<usize>, parts: &'a [Part], is_announced: bool) -> Self {
+        let names: FxHashSet<usize> = items.iter().map(|(line, _)| *line).collect();
+        let is_outside =
+            |part: &&Part| !inside.contains(&part.lines[0].number) || names.contains(&part.lines[0].number);
+        let headings = parts.iter().filter(is_outside).map(|part| part.name.as_str()).filter(|it| !it.is_empty());
+        let opening = parts.iter().take_while(|part| part.name.is_empty()).flat_map(|part| part.lines);
+        let opening = opening.take_while(|line| !inside.contains(&line.number) && !line.in_code);
+        let opening_bytes = opening.map(|line| line.text.len()).sum();
+        Setting {
+            is_announced,
+            headings: headings.collect(),
+            bytes: parts.iter().flat_map(|part| part.lines).map(|line| line.text.len()).sum(),
+            introduction_bytes: if opening_bytes <= INTRODUCTION_BYTES { opening_bytes } else { 0 },
+        }
+    }
+}
+
+fn bytes_of(items: &[Read]) -> usize {
+    entries(items).map(|entry| entry.description.len().max(entry.whole.len())).sum()
+}
+
+/// Identifiers with descriptions and nothing else, which outweighs a file name such as `security.md`.
+pub(super) fn is_bare_registry(items: &[Read], setting: &Setting) -> bool {
+    let is_entry = |entry: &&Entry| {
+        let is_chapter = entry.whole.starts_with('#') && (FRAME.has(&entry.id) || CHAPTERS.has(&entry.id));
+        is_identifier(&entry.id) && !entry.id.contains(['.', '/']) && !is_chapter && !entry.whole.contains("```")
+    };
+    let heading_bytes: usize = setting.headings.iter().map(|name| name.len()).sum();
+    items.len() > 1
+        && entries(items).filter(is_entry).count() == items.len()
+        && setting.headings.iter().all(|name| is_a_name(name) && !is_chapter(name))
+        && setting.bytes <= bytes_of(items) + heading_bytes + TITLE_BYTES
+}
+
+/// The labels of a section's parts, if one of those parts is its instructions.
+fn shape_of(entry: &Entry) -> Option<Vec<String>> {
+    let mut shape = Vec::new();
+    for line in lines_of(&entry.whole).iter().skip(1).filter(|line| !line.in_code) {
+        let is_step = bullet_text(line).is_some() && line.text.starts_with(|c: char| c.is_ascii_digit());
+        let label = || line.text.split_once([':', '：']).map(|(label, _)| label).filter(|it| STEPS.are_in(it));
+        let label = heading(line).map(|(_, title)| title).or_else(label).filter(|it| is_a_name(it));
+        shape.extend(label.or(is_step.then_some("steps")).map(str::to_lowercase));
+    }
+    shape.dedup();
+    shape.iter().any(|label| STEPS.are_in(label)).then_some(shape)
+}
+
+/// Long sections are no chapters if nearly all say when to use them, or give their instructions in one shape.
+fn are_playbooks(items: &[Read]) -> bool {
+    let sections = || entries(items).filter(|entry| entry.whole.starts_with('#'));
+    let says_when = |entry: &&Entry| {
+        OCCASIONS.are_in(&entry.description)
+            || entry
+                .whole
+                .lines()
+                .any(|line| OCCASIONS.open(&line.trim_start_matches(['#', '*', '-', '_', ' ']).to_lowercase()))
+    };
+    let mut shapes: FxHashMap<Vec<String>, usize> = FxHashMap::default();
+    sections().filter_map(shape_of).for_each(|shape| *shapes.entry(shape).or_default() += 1);
+    let alike = shapes.into_values().max().filter(|&alike| alike > 2).unwrap_or(0);
+    3 * alike.max(sections().filter(says_when).count()) >= 2 * items.len()
 }
 
 /// For items that neither point to skills nor stand under a heading that says so: a plain registry is a run of names
@@ -103,19 +182,20 @@ pub(super) fn is_plain_registry(items: &[Read], setting: &Setting) -> bool {
         return has_identifiers || frames <= 1 + all / 4 && 4 * odd <= all && !are_titles && !most(chaptered, all);
     }
     let chapters = setting.headings.iter().filter(|name| is_chapter(name)).count();
-    let bytes: usize = entries(items).map(|entry| entry.description.len().max(entry.whole.len())).sum();
+    let bytes = bytes_of(items);
     if has_identifiers {
         // Rules for using a list are no sign of a document.
         let share = if setting.headings.iter().any(|name| is_chapter(name) && !is_rules(name)) { 3 } else { 6 };
-        return share * bytes > setting.bytes && (chapters < 2 || !most(chapters, setting.headings.len()));
+        let is_one_run = all > 2 && chapters == 0 && count(&|entry| is_identifier(&entry.id)) == items.len();
+        let weighed = setting.bytes - if is_one_run { setting.introduction_bytes } else { 0 };
+        return share * bytes > weighed && (chapters < 2 || !most(chapters, setting.headings.len()));
     }
     // One skill among plain ones may be called "Testing".
     let unlike = chapters - usize::from(chapters == 1 && all > 2) + odd + (items.len() - all);
+    let are_short = bytes < all * PLAIN_ENTRY_BYTES && 2 * count(&|entry| entry.whole.contains("```")) < all;
     all > 1
         && 4 * count(&|entry| is_chapter(&entry.id)) < 3 * all
-        && 8 * unlike <= all
         && 4 * chaptered <= all
         && setting.bytes < bytes + FRAME_BYTES.max(bytes / 3)
-        && bytes < all * PLAIN_ENTRY_BYTES
-        && 2 * count(&|entry| entry.whole.contains("```")) < all
+        && (are_short && 8 * unlike <= all || 3 * unlike <= all && are_playbooks(items))
 }

@@ -52,11 +52,25 @@ pub fn read(content: &str, path: &Path) -> Result<Listing, Syntax> {
         .flat_map(|part| lists::lists(part.lines).into_iter().map(move |it| (part, it)));
     let (listed, of_skills) = choice::choose_lists(found.collect(), other.is_some());
     let cards = sections.iter().filter(|section| section.is_card).count();
+    let read_sections = || -> (Vec<Read>, FxHashSet<usize>) {
+        let inside = sections.iter().flat_map(|section| section.lines).map(|line| line.number);
+        (sections.iter().map(Section::read).collect(), inside.collect())
+    };
+    let is_plain = |items: &[Read], inside: &FxHashSet<usize>| {
+        let setting = Setting::of(items, inside, &parts, is_announced);
+        other.is_none_or(|seems| seems == foreign::PAPER && evidence::is_bare_registry(items, &setting))
+            && evidence::is_plain_registry(items, &setting)
+    };
+    let are_sections_plain = || {
+        let (items, inside) = read_sections();
+        is_plain(&items, &inside)
+    };
     let headings_are_skills = match of_skills {
         _ if entries(&listed.items).next().is_none() => true,
         _ if cards > 0 && cards >= of_skills && (most(cards, sections.len()) || sections[0].is_announced()) => true,
         _ if !are_described || sections.iter().all(Section::is_list) => false,
         0 => true,
+        _ if sections::own_the_lists(&sections, &listed.items) && are_sections_plain() => true,
         // A table of contents names the sections that follow it.
         _ => {
             let names: FxHashSet<&str> = entries(&listed.items).map(|entry| entry.id.as_str()).collect();
@@ -65,26 +79,20 @@ pub fn read(content: &str, path: &Path) -> Result<Listing, Syntax> {
         }
     };
     let (mut listing, is_sure, inside) = if headings_are_skills {
-        let items: Vec<Read> = sections.iter().map(Section::read).collect();
+        let (items, inside) = read_sections();
         let are_cards = cards > 0
             && (most(cards, sections.len()) || sections::has_identifiers(&sections))
             && (other.is_none() || items.iter().any(evidence::points_to_a_skill));
         let is_under_skills = are_described
             && (other.is_none() || sections::has_identifiers(&sections))
             && sections.iter().all(Section::is_announced);
-        let inside = sections.iter().flat_map(|section| section.lines).map(|line| line.number).collect();
         (Listing { items, format: "Markdown headings", ..Listing::default() }, are_cards || is_under_skills, inside)
     } else {
         let inside = listed.items.iter().map(|(line, _)| *line).collect::<FxHashSet<_>>();
         (listed, of_skills > 0, inside)
     };
 
-    let names: FxHashSet<usize> = listing.items.iter().map(|(line, _)| *line).collect();
-    let is_outside = |part: &&Part| !inside.contains(&part.lines[0].number) || names.contains(&part.lines[0].number);
-    let headings = parts.iter().filter(is_outside).map(|part| part.name.as_str()).filter(|it| !it.is_empty()).collect();
-    let setting = Setting { is_announced, headings, bytes: lines.iter().map(|line| line.text.len()).sum() };
-    let is_plain = || other.is_none() && evidence::is_plain_registry(&listing.items, &setting);
-    if !is_sure && !is_plain() || foreign::tells_of_changes(path) {
+    if !is_sure && !is_plain(&listing.items, &inside) || foreign::tells_of_changes(path) {
         return Err(Syntax { line: 0, problem: foreign::refusal(other.unwrap_or(foreign::DOCUMENT)) });
     }
     account_for_the_rest(&mut listing, &parts, &inside, !is_sure && !headings_are_skills);

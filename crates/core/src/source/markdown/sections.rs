@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::evidence::{entries, is_chapter, is_frame, most};
+use super::evidence::{entries, is_chapter, is_frame, most, points_to_a_skill};
 use super::lines::{Field, Line, Part, bullet_text, entry, field_of, heading, text_of, unnumbered, values};
 use super::lists::lists;
 use crate::source::item::Read;
@@ -52,6 +52,22 @@ pub(super) fn sections<'a>(lines: &'a [Line<'a>], parts: &'a [Part<'a>]) -> Vec<
 pub(super) fn has_identifiers(sections: &[Section]) -> bool {
     let named = sections.iter().filter(|it| !is_frame(it.name));
     most(named.clone().filter(|it| is_identifier(it.name)).count(), named.count())
+}
+
+/// Whether the listed items are details of some of the sections, as those under an entry's own `### Skills` are.
+pub(super) fn own_the_lists(sections: &[Section], listed: &[Read]) -> bool {
+    let lines: FxHashSet<usize> = listed.iter().map(|(line, _)| *line).collect();
+    let held = |section: &Section| section.lines.iter().filter(|line| lines.contains(&line.number)).count();
+    let holders: Vec<&Section> = sections.iter().filter(|section| held(section) > 0).collect();
+    let is_owner = |it: &&Section| {
+        let has_own_heading = it.lines[1..].iter().filter_map(heading).any(|(_, title)| announces_skills(title));
+        // Where half the sections under "Skills" hold a list, they are its categories.
+        let is_among_skills = it.is_announced() && 2 * holders.len() < sections.len();
+        it.has_prose && !is_chapter(it.name) && !announces_skills(it.name) && (has_own_heading || is_among_skills)
+    };
+    holders.iter().all(is_owner)
+        && holders.iter().map(|it| held(it)).sum::<usize>() == lines.len()
+        && !listed.iter().any(points_to_a_skill)
 }
 
 /// Beside skills, a section such as "Overview" is none, and one that repeats a card's name belongs to that card.

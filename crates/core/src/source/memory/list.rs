@@ -94,9 +94,10 @@ impl Layout {
             }
             let mut facts = inherited.clone();
             let (words, id) = facts::take_inline(&block.text, &mut facts);
-            // An emoji says something, where a stray dash or an empty checkbox does not.
-            let is_sign = |c: char| c.is_alphanumeric() || !c.is_ascii() || self.is_separated;
-            if !words.contains(char::is_alphanumeric) && !text::one_line(&words).contains(is_sign) {
+            // An emoji or `???` says something, where a stray dash or an empty checkbox does not.
+            let is_sign = |c: char| !"-*_+=~.:|>#`[] ".contains(c) || self.is_separated;
+            let is_blank = !words.contains(char::is_alphanumeric) && !text::one_line(&words).contains(is_sign);
+            if is_blank || is_unfilled(block) {
                 continue;
             }
             let titles: Vec<&str> = sections.iter().map(|s| s.title.as_str()).filter(|t| !t.is_empty()).collect();
@@ -116,6 +117,14 @@ impl Layout {
         }
         entries
     }
+}
+
+/// A template's line that nobody filled in, such as `- **Notes:**`.
+fn is_unfilled(block: &Block) -> bool {
+    let is_empty = |value: &str| ["", "(optional)"].contains(&value.trim_matches(['*', '_', ' ']));
+    let is_label = |label: &str| label.starts_with("**") && label.len() <= STATEMENT_BYTES;
+    let field = block.text.split_once([':', '：']);
+    block.shape == Shape::Bullet && field.is_some_and(|(label, value)| is_label(label) && is_empty(value))
 }
 
 pub(in crate::source) fn id_of(words: &str, scope: Option<&str>) -> String {
