@@ -21,6 +21,8 @@ from ._results import Answer, BuildReport, Candidate, EvalReport, Kind, Listed, 
 
 LOG = logging.getLogger("skillroute")
 NOTES_LOGGED = 10
+# A dict of strings with none of these leads from ids to descriptions.
+ENTRY_FIELDS = {"id", "name", "description", "text", "content", "memory", "type"}
 
 
 class Router:
@@ -75,6 +77,9 @@ class Router:
         Each has an `id` or `name`, a `description`, and perhaps `keywords` and a `body`. A tool may have any API's
         shape, and a memory may be a plain string. Dicts, dataclasses and Pydantic models will do.
         """
+        is_of_texts = isinstance(entries, Mapping) and all(isinstance(text, str) for text in entries.values())
+        if isinstance(entries, Mapping) and is_of_texts and not ENTRY_FIELDS & set(entries):
+            entries = [{"id": id, "description": text} for id, text in entries.items()]
         return self._native.add(_json(_several(entries)))
 
     def remove(self, ids: Iterable[str] | str) -> None:
