@@ -89,7 +89,7 @@ def test_entries_come_and_go_in_the_forms_that_programs_hold_them():
     router.remove("oars")
     router.add({"id": "pump", "description": "Inflate the dinghy \ud83d"})
     assert ids(router.list()) == ["knots", "pump", "sails", "tide"]
-    assert [ids(router.search(word)) for word in ("spinnaker", "row", "bilge", "dinghy \ud83d")] == [
+    assert [ids(router.search(word)) for word in ("spinnaker", "ashore", "bilge", "dinghy \ud83d")] == [
         ["sails"],
         [],
         [],
