@@ -48,7 +48,9 @@ pub(super) fn run(input: &Path, answer: Answering) -> Result<()> {
     } else {
         let text = files::read_text(input, limits::LINES_FILE_BYTES)?;
         output::warn(text.caveat.map(|caveat| format!("{}: {caveat}", input.display())));
-        data::value_lines(&text.content).collect::<Vec<_>>().chunks(LINES_AT_ONCE).try_for_each(&mut reply_to)?;
+        let lines: Vec<_> = data::value_lines(&text.content).collect();
+        // From inside the pool, handing over a chunk puts no thread to sleep.
+        rayon::scope(|_| lines.chunks(LINES_AT_ONCE).try_for_each(&mut reply_to))?;
     }
     match first_problem {
         Some(problem) => bail!("{}: {problem}", input.display()),

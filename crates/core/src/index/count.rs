@@ -1,5 +1,7 @@
 //! Counts the terms in each field of a run of entries.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -8,9 +10,12 @@ use super::draft::{Draft, Patching};
 use super::fields::{self, FIELD_COUNT, Field};
 use crate::entry::Kind;
 use crate::settings::matches_pattern;
-use crate::text::{self, Script, lexicon};
+use crate::text::lexicon::{self, Piece};
+use crate::text::{self, Script};
 
-const NO_TERM: u32 = u32::MAX;
+/// Counted as any term is, and dropped at the end of each entry.
+const NO_TERM: u32 = 0;
+const NOT_IN_A_HEAD: u32 = u32::MAX;
 
 /// What one entry adds to the summary of its registry.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -37,76 +42,108 @@ pub(super) struct Counts {
 #[derive(Clone, Copy)]
 struct Word {
     term: u32,
-    script_bit: u16,
-    /// Set once a name or description holds the word: its prefix term. Only such words are what typos become.
-    as_head: Option<u32>,
+    /// Its prefix term, once a name or description holds the word. Only such words are what typos become.
+    as_head: u32,
+}
+
+/// How often each field of the entry at hand holds each term.
+///
+/// Whether a word is a stop word, or the first of its term, is a coin's toss to the processor, so neither is a branch.
+struct Tally {
+    /// By term.
+    frequencies: Vec<[u8; FIELD_COUNT]>,
+    /// The first `met` are the terms so far. There is room for every term, and one more.
+    terms: Vec<u32>,
+    met: usize,
+}
+
+impl Default for Tally {
+    fn default() -> Tally {
+        Tally { frequencies: vec![[0; FIELD_COUNT]], terms: vec![NO_TERM; 2], met: 0 }
+    }
+}
+
+impl Tally {
+    fn new_term(&mut self) -> u32 {
+        self.terms.push(NO_TERM);
+        self.frequencies.push([0; FIELD_COUNT]);
+        self.frequencies.len() as u32 - 1
+    }
+
+    #[inline]
+    fn add(&mut self, term: u32, field: Field) {
+        let frequencies = &mut self.frequencies[term as usize];
+        self.terms[self.met] = term;
+        self.met += usize::from(*frequencies == [0; FIELD_COUNT]);
+        frequencies[field as usize] = frequencies[field as usize].saturating_add(1);
+    }
+
+    fn take(&mut self) -> Vec<(u32, [u8; FIELD_COUNT])> {
+        let met = &self.terms[..std::mem::take(&mut self.met)];
+        let mut taken = Vec::from_iter(met.iter().map(|&it| (it, std::mem::take(&mut self.frequencies[it as usize]))));
+        taken.retain(|&(term, _)| term != NO_TERM);
+        taken
+    }
 }
 
 /// Numbers the terms that one thread meets.
 #[derive(Default)]
 pub(super) struct Vocabulary {
     numbers: FxHashMap<Key, u32>,
-    /// By number.
-    pub keys: Vec<Key>,
     /// The terms of names and descriptions, which make pairs.
     head_terms: FxHashMap<u32, Box<str>>,
     /// Whether a word as written is a term too, by which a patch learns that nobody writes it any more.
     counts_spellings: bool,
     /// By key, so that a look-up follows no pointer.
     words: FxHashMap<Key, Word>,
+    /// The English terms of each of the lexicon's meanings.
+    translations: FxHashMap<usize, Box<[u32]>>,
     /// The words of names and descriptions, as written.
     spellings: Vec<Box<str>>,
-    /// For each term, its last place in the `terms` of an entry.
-    slots: Vec<u32>,
+    tally: Tally,
 }
 
 impl Vocabulary {
     pub fn count(&mut self, draft: &Draft, at: usize) -> Counts {
-        let (mut counts, entry) = (Counts::default(), &draft.entries[at]);
-        (counts.shape.is_indexed, self.counts_spellings) = (true, draft.patching == Patching::Exact);
+        let (mut shape, entry) = (Shape { is_indexed: true, ..Shape::default() }, &draft.entries[at]);
+        self.counts_spellings = draft.patching == Patching::Exact;
         let learned = draft.learned.get(&entry.id).map_or(&[][..], Vec::as_slice);
         fields::for_each_text(draft.entries, at, learned, &mut |field, text| {
-            self.count_text(entry.kind, field, text, &mut counts)
+            self.count_text(entry.kind, field, text, &mut shape)
         });
         // An alias counts as the name does, and must not dilute it.
-        let lengths = counts.shape.lengths;
+        let lengths = shape.lengths;
         let names = || [&entry.id, &entry.name].map(|name| text::fold_name(name));
         let is_its = |key: &str| matches_pattern(key, &entry.id) || names().contains(&text::fold_name(key));
         for alias in draft.aliases.iter().filter(|(key, _)| is_its(key)).flat_map(|(_, aliases)| aliases) {
-            self.count_text(entry.kind, Field::Name, alias, &mut counts);
+            self.count_text(entry.kind, Field::Name, alias, &mut shape);
         }
-        counts.shape.lengths = lengths;
+        shape.lengths = lengths;
         if let Some(day) = entry.facts.date.as_deref().and_then(|date| date.get(..10)) {
             let term = self.number_of_term(&text::day_term(day));
-            self.add(term, Field::Name, &mut counts);
+            self.tally.add(term, Field::Name);
         }
-        let expansion = draft.expansions.get(at).map_or(&[][..], Vec::as_slice);
-        counts.shape.expanded_scripts = expansion.iter().fold(0, |bits, (term, _)| bits | Script::of(term).bit());
-        counts.expansion = expansion.iter().map(|(term, impact)| (self.number_of_term(term), *impact)).collect();
-        counts.expansion.sort_unstable_by_key(|&(term, impact)| (term, std::cmp::Reverse(impact)));
-        counts.expansion.dedup_by_key(|(term, _)| *term);
-        counts
+        let near = draft.expansions.get(at).map_or(&[][..], Vec::as_slice);
+        shape.expanded_scripts = near.iter().fold(0, |bits, (term, _)| bits | Script::of(term).bit());
+        let mut expansion = Vec::from_iter(near.iter().map(|(term, impact)| (self.number_of_term(term), *impact)));
+        expansion.sort_unstable_by_key(|&(term, impact)| (term, std::cmp::Reverse(impact)));
+        expansion.dedup_by_key(|(term, _)| *term);
+        Counts { shape, terms: self.tally.take(), expansion }
     }
 
-    fn count_text(&mut self, kind: Kind, field: Field, text: &str, counts: &mut Counts) {
-        let (mut previous, mut scripts) = (NO_TERM, 0);
+    fn count_text(&mut self, kind: Kind, field: Field, text: &str, shape: &mut Shape) {
+        let (mut previous, mut length, mut scripts) = (NO_TERM, 0, 0);
         text::words(text, &mut |written| {
             let word = self.word(written, field.is_head());
-            if word.term == NO_TERM {
-                return;
-            }
-            self.add(word.term, field, counts);
-            counts.shape.lengths[field as usize] += 1;
-            scripts |= word.script_bit;
-            if field.is_head() {
-                let pair = self.pair(std::mem::replace(&mut previous, word.term), word.term);
-                let spelling = self.counts_spellings.then(|| self.number_of(Key::of_spelling(written)));
-                for term in [word.as_head, pair, spelling].into_iter().flatten().filter(|&term| term != NO_TERM) {
-                    self.add(term, field, counts);
-                }
+            self.tally.add(word.term, field);
+            length += u32::from(word.term != NO_TERM);
+            scripts |= Script::of(written).bit() * u16::from(word.term != NO_TERM);
+            if field.is_head() && word.term != NO_TERM {
+                self.count_in_head(field, written, word, std::mem::replace(&mut previous, word.term));
             }
         });
-        counts.shape.written_scripts |= scripts;
+        shape.lengths[field as usize] += length;
+        shape.written_scripts |= scripts;
         if scripts & !Script::Latin.bit() != 0 {
             // Half-width letters count as another script until they are normalised.
             let may_be_read = |c: char| Script::of_char(c) >= Script::Hangul && c.is_alphabetic();
@@ -114,22 +151,30 @@ impl Vocabulary {
             let field = if kind == Kind::Memory && field.is_head() { Field::Body } else { field };
             text.lines()
                 .filter(|line| !line.is_ascii() && line.chars().any(may_be_read))
-                .for_each(|line| self.count_english(field, line, counts));
+                .for_each(|line| self.count_english(field, line, shape));
         }
     }
 
+    #[inline(never)]
+    fn count_in_head(&mut self, field: Field, written: &str, word: Word, previous: u32) {
+        let pair = self.pair(previous, word.term);
+        let spelling = self.counts_spellings.then(|| self.number_of(Key::of_spelling(written)));
+        [Some(word.as_head), pair, spelling].into_iter().flatten().for_each(|term| self.tally.add(term, field));
+    }
+
     /// Adds the English of the words that the lexicon knows, so that a request in any of its languages finds them.
-    fn count_english(&mut self, field: Field, line: &str, counts: &mut Counts) {
-        let mut terms = Vec::new();
-        for piece in lexicon::cut(&lexicon::normalised(line)) {
-            for (english, _) in piece.senses() {
-                text::words(english, &mut |word| terms.push(self.word(word, false).term));
+    fn count_english(&mut self, field: Field, line: &str, shape: &mut Shape) {
+        for piece in lexicon::cut(&text::normalised(line)).into_iter().filter(Piece::is_known) {
+            if !self.translations.contains_key(&piece.meaning()) {
+                let mut terms = BTreeSet::new();
+                for (english, _) in piece.senses() {
+                    text::words(english, &mut |word| terms.extend([self.word(word, false).term]));
+                }
+                self.translations.insert(piece.meaning(), terms.into_iter().filter(|&it| it != NO_TERM).collect());
             }
-            terms.sort_unstable();
-            terms.dedup();
-            for term in terms.drain(..).filter(|&term| term != NO_TERM) {
-                self.add(term, field, counts);
-                counts.shape.written_scripts |= Script::Latin.bit();
+            for &term in &self.translations[&piece.meaning()] {
+                self.tally.add(term, field);
+                shape.written_scripts |= Script::Latin.bit();
             }
         }
     }
@@ -138,21 +183,20 @@ impl Vocabulary {
         self.spellings.iter().map(|text| &**text)
     }
 
-    #[inline]
-    fn add(&mut self, term: u32, field: Field, counts: &mut Counts) {
-        let slot = &mut self.slots[term as usize];
-        if counts.terms.get(*slot as usize).is_none_or(|(found, _)| *found != term) {
-            *slot = counts.terms.len() as u32;
-            counts.terms.push((term, [0; FIELD_COUNT]));
-        }
-        let frequency = &mut counts.terms[*slot as usize].1[field as usize];
-        *frequency = frequency.saturating_add(1);
+    /// Every term with its number, in no order.
+    pub fn terms(&self) -> impl Iterator<Item = (Key, u32)> {
+        self.numbers.iter().map(|(&key, &number)| (key, number))
     }
 
-    #[inline]
+    /// Every term's number is below this.
+    pub fn size(&self) -> usize {
+        self.tally.frequencies.len()
+    }
+
+    #[inline(always)]
     fn word(&mut self, text: &str, in_head: bool) -> Word {
         match self.words.get(&Key::of(text)) {
-            Some(word) if !in_head || word.as_head.is_some() => *word,
+            Some(word) if !in_head || word.as_head != NOT_IN_A_HEAD => *word,
             _ => self.new_word(text, in_head),
         }
     }
@@ -161,10 +205,10 @@ impl Vocabulary {
     fn new_word(&mut self, text: &str, in_head: bool) -> Word {
         let term = text::term(text);
         let prefix = term.as_deref().filter(|_| in_head).and_then(text::prefix_term);
+        let mut number_of = |term: Option<&str>| term.map_or(NO_TERM, |term| self.number_of_term(term));
         let word = Word {
-            term: term.as_deref().map_or(NO_TERM, |term| self.number_of_term(term)),
-            script_bit: Script::of(text).bit(),
-            as_head: in_head.then(|| prefix.map_or(NO_TERM, |prefix| self.number_of_term(&prefix))),
+            term: number_of(term.as_deref()),
+            as_head: if in_head { number_of(prefix.as_deref()) } else { NOT_IN_A_HEAD },
         };
         self.words.insert(Key::of(text), word);
         if let Some(term) = term.filter(|_| in_head) {
@@ -184,10 +228,6 @@ impl Vocabulary {
     }
 
     fn number_of(&mut self, key: Key) -> u32 {
-        *self.numbers.entry(key).or_insert_with(|| {
-            self.slots.push(0);
-            self.keys.push(key);
-            self.keys.len() as u32 - 1
-        })
+        *self.numbers.entry(key).or_insert_with(|| self.tally.new_term())
     }
 }

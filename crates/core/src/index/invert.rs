@@ -62,7 +62,7 @@ pub(super) fn invert(draft: &Draft, others: Summary) -> Result<Inverted, Stopped
 
     let mut terms: Vec<Vec<(Key, u32, u32)>> = vec![Vec::new(); SHARDS];
     for (part_number, part) in (0..).zip(&parts) {
-        for (number, &key) in (0..).zip(&part.vocabulary.keys) {
+        for (key, number) in part.vocabulary.terms() {
             terms[key.shard()].push((key, part_number, number));
         }
     }
@@ -82,7 +82,7 @@ fn map_all<T: Send, U: Send>(items: Vec<T>, is_small: bool, work: impl Fn(T) -> 
 
 fn lists_of(part: &Part, draft: &Draft, summary: &Summary) -> Lists {
     let mut unsorted = Vec::with_capacity(part.counts.iter().map(|(_, counts)| counts.terms.len()).sum());
-    let mut starts = vec![0; part.vocabulary.keys.len() + 1];
+    let mut starts = vec![0; part.vocabulary.size() + 1];
     for (at, counts) in &part.counts {
         let entry = *at as u32;
         summary.weigh(draft.kind, draft.patching, counts, &mut |term, tier, impact| {

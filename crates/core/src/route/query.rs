@@ -9,7 +9,7 @@ use super::tuning::*;
 use super::word::{Origin, Reading, Sense, Word};
 use crate::entry::Kind;
 use crate::index::{Damaged, Index, Postings, Tier};
-use crate::text::{self, Script, lexicon};
+use crate::text::{self, Script};
 
 /// Past this many distinct words, the least telling are dropped.
 const MOST_WORDS: usize = 256;
@@ -112,7 +112,7 @@ impl<'a> Reader<'a> {
             if clause.is_ascii() || clause.chars().all(|c| Script::of_char(c) == Script::Latin || !c.is_alphabetic()) {
                 self.read_as_typed(clause, Origin::Typed);
             } else {
-                for clause in korean_clauses(&lexicon::normalised(clause)) {
+                for clause in korean_clauses(&text::normalised(clause)) {
                     self.read_foreign(clause)?;
                     self.end_clause();
                 }

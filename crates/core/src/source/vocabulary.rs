@@ -21,7 +21,7 @@ impl Names {
     }
 
     fn has_plain(self, plain: &str) -> bool {
-        self.0.split('|').any(|name| name == plain)
+        self.0.as_bytes().split(|&byte| byte == b'|').any(|name| name == plain.as_bytes())
     }
 }
 

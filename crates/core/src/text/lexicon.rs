@@ -1,11 +1,8 @@
 //! Cuts a text into the words of the lexicon, and gives their English senses. `build/lexicon.rs` compiles it.
 
-use std::borrow::Cow;
-
 use fst::raw::{Fst, Node, Output};
-use unicode_normalization::UnicodeNormalization;
 
-use super::script::{Script, is_alphanumeric, is_normalised, is_plain_wide, simplified};
+use super::script::{Script, is_alphanumeric, is_plain_wide, simplified};
 use super::unspaced::{self, is_katakana};
 
 const KEYS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/lexicon.fst"));
@@ -27,6 +24,11 @@ impl Piece<'_> {
         !self.row.is_empty()
     }
 
+    /// Pieces with the same number have the same senses.
+    pub fn meaning(&self) -> usize {
+        self.row.as_ptr().addr()
+    }
+
     /// Each English word or phrase, likeliest first, and whether no other is likelier.
     pub fn senses(&self) -> impl Iterator<Item = (&'static str, bool)> + use<> {
         let best = self.row.get(..1);
@@ -35,15 +37,7 @@ impl Piece<'_> {
     }
 }
 
-/// The form in which a text is cut: full-width and decomposed characters become the usual ones.
-pub fn normalised(text: &str) -> Cow<'_, str> {
-    if is_normalised(text) {
-        return text.into();
-    }
-    text.chars().map(super::terms::symbol_to_space).nfkc().collect::<String>().into()
-}
-
-/// The cut that covers most of a [`normalised`] text with the fewest words.
+/// The cut that covers most of a [`normalised`](super::normalised) text with the fewest words.
 pub fn cut(text: &str) -> Vec<Piece<'_>> {
     let mut places = (Vec::with_capacity(text.len()), Vec::with_capacity(text.len()));
     places.extend(text.char_indices());
@@ -60,6 +54,13 @@ pub fn cut(text: &str) -> Vec<Piece<'_>> {
     pieces.push(Piece { text: &text[done..], row: "" });
     pieces.retain(|piece| !piece.text.is_empty());
     pieces
+}
+
+/// The two halves of a row. They are too short for `split_once` to pay for its start.
+fn row_at(offset: usize) -> Option<(&'static str, &'static str)> {
+    let until = |text: &'static str, mark: u8| text.get(..text.bytes().position(|byte| byte == mark)?);
+    let others = until(ROWS.get(offset..)?, b'|')?;
+    Some((others, until(ROWS.get(offset + others.len() + 1..)?, b'\n')?))
 }
 
 /// A word of the lexicon, by its place among a line's characters.
@@ -118,8 +119,11 @@ impl Line {
     /// Every key that the text spells from `start` on, shortest first.
     fn words_at(&self, keys: &Fst<&[u8]>, root: Node, start: usize, mut visit: impl FnMut(Found)) {
         let script = Script::of_char(self.chars[start]);
+        if !is_alphanumeric(self.chars[start]) {
+            return;
+        }
         let opens_a_run = !self.is_inside_a_run(start);
-        if !is_alphanumeric(self.chars[start]) || !(opens_a_run || script.is_cut_in_pairs()) {
+        if !opens_a_run && !script.is_cut_in_pairs() {
             return;
         }
         let (mut node, mut offset) = (root, Output::zero());
@@ -134,8 +138,7 @@ impl Line {
                 (node, offset) = (keys.node(step.addr), offset.cat(step.out));
             }
             if node.is_final() {
-                let line = ROWS.get(offset.cat(node.final_output()).value() as usize..).and_then(|r| r.lines().next());
-                let (others, japanese) = line.and_then(|line| line.split_once('|')).unwrap_or_default();
+                let (others, japanese) = row_at(offset.cat(node.final_output()).value() as usize).unwrap_or_default();
                 // In Japanese, and by its lexicon, one character beside another is half of some other word.
                 let is_half = at == start && script == Script::Han && (!opens_a_run || self.is_inside_a_run(at + 1));
                 let row = match (self.is_japanese, is_half) {

@@ -24,7 +24,7 @@ pub use disclaimer::{sentences, without_disclaimers};
 pub use display::{grouped, inert, inert_id, one_line, shell_word, start_of, without_colours};
 pub use english::is_chat;
 pub use related::{pair_term, prefix_term};
-pub use script::Script;
+pub use script::{Script, normalised};
 pub use slips::one_slip_from;
 pub use sound::Loanword;
 pub use stems::{commonness, related_terms};

@@ -1,6 +1,8 @@
 //! Writing systems, which decide how a text is cut and whether an index can read a request at all.
 
-use unicode_normalization::{IsNormalized, is_nfkc_quick};
+use std::borrow::Cow;
+
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Script {
@@ -70,9 +72,33 @@ pub(super) fn is_alphanumeric(c: char) -> bool {
     is_plain_wide(c) || c.is_alphanumeric()
 }
 
-/// Whether NFKC surely leaves a text as it is.
-pub(super) fn is_normalised(text: &str) -> bool {
-    text.chars().all(|c| c.is_ascii() || is_plain_wide(c)) || is_nfkc_quick(text.chars()) == IsNormalized::Yes
+/// NFKC: full-width and decomposed characters become the usual ones.
+pub fn normalised(text: &str) -> Cow<'_, str> {
+    if text.chars().all(|c| everyday_form(c) == Some(c)) {
+        return text.into();
+    }
+    let mut everyday = String::with_capacity(text.len());
+    if text.chars().all(|c| everyday_form(c).map(|c| everyday.push(c)).is_some()) {
+        return everyday.into();
+    }
+    if is_nfkc_quick(text.chars()) == IsNormalized::Yes {
+        return text.into();
+    }
+    // Normalising would glue these to their word as letters.
+    text.chars().map(|c| if matches!(c, '™' | '℠') { ' ' } else { c }).nfkc().collect::<String>().into()
+}
+
+/// The normal form of the letters and punctuation that most lines are made of. None of them joins a neighbour.
+#[inline]
+fn everyday_form(c: char) -> Option<char> {
+    match c {
+        _ if c.is_ascii() || is_plain_wide(c) => Some(c),
+        '–' | '—' | '‘'..='”' | '←'..='↓' | '─'..='╿' | '、' | '。' | '〈'..='】' | '・' => {
+            Some(c)
+        }
+        '！'..='～' => char::from_u32(c as u32 - ('！' as u32 - '!' as u32)),
+        _ => None,
+    }
 }
 
 /// The simplified form of a traditional Han character; any other character as it is.
@@ -81,4 +107,19 @@ pub(super) fn simplified(c: char) -> char {
     const TABLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/simplified"));
     let row = (c as usize).checked_sub(0x4e00).and_then(|at| TABLE.as_chunks().0.get(at));
     row.and_then(|&bytes| char::from_u32(u16::from_le_bytes(bytes).into())).unwrap_or(c)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn everyday_characters_get_their_normal_form_beside_any_other() {
+        for (c, form) in ('\0'..='\u{ffff}').filter_map(|c| Some((c, everyday_form(c)?))) {
+            for before in ['e', '=', '가', 'か', 'カ'] {
+                assert!([before, c].into_iter().nfkc().eq([before, form]), "{before}{c}");
+            }
+        }
+        assert_eq!(normalised("ＱＲ，ｶﾞ e\u{301}™"), "QR,ガ é ");
+    }
 }

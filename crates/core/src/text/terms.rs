@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
-use super::script::{Script, is_alphanumeric, is_normalised, is_plain_wide, simplified};
+use super::script::{Script, is_alphanumeric, is_plain_wide, normalised, simplified};
 use super::stemmer::stem;
 use super::{english, unspaced};
 
@@ -120,12 +120,10 @@ fn emit_if_short(word: &str, emit: &mut impl FnMut(&str)) {
 
 /// Folds width and accents, then cuts at punctuation and wherever the script changes.
 fn mixed_scripts(run: &str, buffer: &mut String, emit: &mut impl FnMut(&str)) {
-    let mut visible = run.chars().filter(|&c| !is_invisible(c)).map(symbol_to_space);
-    let is_ready = is_normalised(run) && !run.contains(is_invisible);
-    let normalised: &mut dyn Iterator<Item = char> = if is_ready { &mut visible } else { &mut visible.nfkc() };
+    let visible: Cow<str> = if run.contains(is_invisible) { run.replace(is_invisible, "").into() } else { run.into() };
     let mut word = String::with_capacity(run.len());
     let mut script = Script::Latin;
-    for c in normalised.chain([' ']) {
+    for c in normalised(&visible).chars().chain([' ']) {
         let in_word = is_alphanumeric(c) || (is_combining_mark(c) && !word.is_empty());
         if !word.is_empty() && (!in_word || Script::of_char(c) != script) {
             finish(&word, script, buffer, emit);
@@ -142,11 +140,6 @@ fn mixed_scripts(run: &str, buffer: &mut String, emit: &mut impl FnMut(&str)) {
 fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{300}'..='\u{36f}' | '\u{5b0}'..='\u{5bd}' | '\u{640}' | '\u{64b}'..='\u{65f}'
         | '\u{200c}'..='\u{200f}' | '\u{2060}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}')
-}
-
-/// Normalising would glue these to their word as letters.
-pub(super) fn symbol_to_space(c: char) -> char {
-    if matches!(c, '™' | '℠') { ' ' } else { c }
 }
 
 fn push_without_accent(c: char, script: Script, word: &mut String) {

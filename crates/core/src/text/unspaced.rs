@@ -119,8 +119,11 @@ fn is_grammar(mut run: &str) -> bool {
 
 /// Pairs, and each character too: one alone can be a word.
 pub(super) fn han(run: &str, emit: &mut impl FnMut(&str)) {
+    let (fillers, mut simple) = (listed!(CHINESE_FILLERS), String::new());
     let mut unless_filler = |word: &str| {
-        if !listed!(CHINESE_FILLERS).contains(word.chars().map(simplified).collect::<String>().as_str()) {
+        simple.clear();
+        simple.extend(word.chars().map(simplified));
+        if !fillers.contains(simple.as_str()) {
             emit(word);
         }
     };
