@@ -34,6 +34,8 @@ fn a_file_that_is_no_registry_is_refused_for_what_it_is() {
         ("p.json", r#"{"name": "ferry", "description": "A timetable", "devDependencies": {}}"#, "package"),
         ("t.json", r#"{"compilerOptions": {"target": "es2022", "module": "NodeNext"}}"#, "compiler"),
         ("o.json", r#"{"$schema": "https://example.com/c.json", "theme": "dark", "tools": {"write": false}}"#, "agent"),
+        ("g.json", r#"{"theme": "dark", "tools": {"sandbox": "docker", "discovery": "node list tools"}}"#, "agent"),
+        ("w.json", r#"{"agents": {}, "gateway": {"port": 1}, "tools": {"profile": "coding"}}"#, "agent"),
         (".mcp.json", r#"{"mcpServers": {"db": {"command": "db", "description": "Query it"}}}"#, "serve --servers"),
         ("s.json", r#"{"type": "object", "properties": {"port": {"description": "Where to moor"}}}"#, "JSON Schema"),
         ("api.yaml", "openapi: 3.1.0\ninfo: {title: Ferry, description: Book a crossing}\npaths: {}\n", "OpenAPI"),
@@ -240,6 +242,44 @@ fn a_generated_registry_gives_its_skills_from_their_files() {
 }
 
 #[test]
+fn a_path_is_followed_however_it_is_written_and_stays_out_of_the_description() {
+    let sandbox = with(&[(".agents/skills/boat-care/SKILL.md", BOAT)]);
+    let file = sandbox.path(".agents/skills/boat-care/SKILL.md").display().to_string();
+    for (registry, description) in [
+        (
+            "| Skill | Source | Triggers |\n|-|-|-|\n| boat-care | `.agents/skills/` | barnacles |\n".to_owned(),
+            "barnacles",
+        ),
+        (format!("| Skill | Path | Trigger |\n|-|-|-|\n| boat-care | file://{file} | barnacles |\n"), "barnacles"),
+        (format!("## Skills\n- **boat-care** (`{file}`): barnacles\n"), "barnacles"),
+        (format!("### boat-care\n**Location:** `{file}`\n**Trigger:** barnacles\n"), "Look after a wooden boat"),
+    ] {
+        sandbox.write(".atl/skill-registry.md", &registry);
+        sandbox.run(&["build", ".atl/skill-registry.md"]).ok();
+        assert_eq!(listing(&sandbox, "skill"), format!("- boat-care: {description}\n"), "{registry}");
+        assert_eq!(sandbox.run(&["load", "boat-care"]).ok().stdout, BOAT, "{registry}");
+        assert_finds(&sandbox, "skill", "barnacles", "boat-care");
+    }
+}
+
+#[test]
+fn a_listed_memory_keeps_its_subject_its_numbers_and_its_yes_or_no() {
+    let lines = [
+        json!({"name": "Dana", "diabetic": true, "floor": 3, "city": "Porto", "version": 2}),
+        json!({"id": "b1", "label": "allergies", "value": "penicillin"}),
+        json!({"id": "b2", "name": "Dana", "text": "is vegan"}),
+        json!({"id": "b3", "name": "Dana", "text": "Dana rows"}),
+    ];
+    let sandbox = with(&[("m.jsonl", &lines.map(|line| format!("{line}\n")).concat())]);
+    sandbox.run(&["build", "--memory", "m.jsonl"]).ok();
+    assert_eq!(
+        listing(&sandbox, "memory"),
+        "- Dana: diabetic: true; floor: 3; city: Porto\n- b1: allergies: penicillin\n- b2: Dana: is vegan\n- b3: Dana rows\n"
+    );
+    assert_finds(&sandbox, "memory", "diabetic", "Dana");
+}
+
+#[test]
 fn an_item_cannot_point_to_credentials() {
     let sandbox = with(&[("r.yaml", "- {name: kiln, description: Fire pots, path: .env}\n"), (".env", "WORD=otter\n")]);
     sandbox.run(&["build", "r.yaml"]).ok().warns(&["holds credentials"]);
@@ -251,6 +291,7 @@ fn a_manifest_stands_for_the_skills_that_it_points_to() {
     let plugins = json!([
         {"name": "harbour", "source": "./", "skills": ["./skills/boats", "../outside"]},
         {"name": "crafts", "source": "./crafts"},
+        {"name": "gone", "source": "./gone"},
         {"name": "afar", "source": {"source": "github", "repo": "some/where"}},
     ]);
     let sandbox = with(&[
@@ -266,7 +307,7 @@ fn a_manifest_stands_for_the_skills_that_it_points_to() {
     sandbox.run(&["build", "copied/plugin.json"]).fails(2, &["manifest", "no skill that it points to"]);
     sandbox.run(&["build", "m/crafts/.claude-plugin/plugin.json"]).ok();
     assert_eq!(listing(&sandbox, "skill"), "- dye: Dye wool\n- kiln: Fire pots\n");
-    sandbox.run(&["build", "m/.claude-plugin/marketplace.json"]).ok().warns(&["\"afar\"", "../outside"]);
+    sandbox.run(&["build", "m/.claude-plugin/marketplace.json"]).ok().warns(&["\"afar\"", "../outside", "./gone"]);
     assert_eq!(
         listing(&sandbox, "skill"),
         "- boat-care: Look after a wooden boat\n- dye: Dye wool\n- kiln: Fire pots\n"

@@ -25,6 +25,8 @@ const MACHINERY: Names = Names(
 enum Role {
     Keyword,
     Detail,
+    /// A detail that is all there is to a memory, so that a number or a yes says something too.
+    Fact,
 }
 
 /// An object's fields, of which some have been given their place in an entry.
@@ -67,14 +69,14 @@ impl<'a> Fields<'a> {
     pub fn in_words(&self) -> String {
         let words = |(key, value): (&String, &Value)| {
             let mut entry = Entry { kind: Kind::Memory, ..Entry::default() };
-            self.pour(Some(key), value, Role::Detail, &mut entry);
+            self.pour(Some(key), value, Role::Fact, &mut entry);
             (!entry.details.is_empty()).then(|| format!("{key}: {}", entry.details.trim_end().replace('\n', ", ")))
         };
         self.object.iter().filter_map(words).collect::<Vec<_>>().join("; ")
     }
 
     fn pour(&self, key: Option<&str>, value: &Value, mut role: Role, entry: &mut Entry) {
-        if self.taken.iter().any(|taken| std::ptr::eq(*taken, value)) || value.is_null() || value.is_boolean() {
+        if self.taken.iter().any(|taken| std::ptr::eq(*taken, value)) || value.is_null() {
             return;
         }
         if let Some(key) = key {
@@ -97,6 +99,7 @@ impl<'a> Fields<'a> {
             }
             (Value::Number(number), Role::Keyword) if key.is_none() => entry.keywords.push(number.to_string()),
             (Value::String(text), Role::Detail) if has_letters(text) => entry.details.extend([text, "\n"]),
+            (_, Role::Fact) if !as_text(value).is_empty() => entry.details.extend([&as_text(value), "\n"]),
             _ => {}
         }
     }

@@ -59,9 +59,17 @@ pub(super) fn to_entry(item: &Object, usual: Kind) -> Result<(Entry, Option<Stri
     let id = if kind == Kind::Memory {
         // The name of a graph's edge is its relation, which many share.
         let edge = text_field(item, &["uuid"]).filter(|_| item.contains_key("fact"));
+        let subject = name.clone().or_else(|| text_field(item, &["label", "key"])).filter(|_| edge.is_none());
         let id = given_id.or(edge).or_else(|| name.clone()).or_else(|| fields.text(&["uuid", "key", "label"]));
         entry.name = name.unwrap_or_default();
         fill_memory(&mut entry, item, fields)?;
+        // A listing has only the id and the text, and "penicillin" says little without "allergies".
+        let is_shown = |it: &str| [id.as_deref().unwrap_or(it), &entry.body].iter().any(|text| text.contains(it));
+        if let Some(subject) =
+            subject.filter(|it| entry.description.is_empty() && !entry.body.is_empty() && !is_shown(it))
+        {
+            entry.body = format!("{subject}: {}", entry.body);
+        }
         id.unwrap_or_else(|| memory::id_of_its_day(&entry))
     } else {
         let id = given_id.or_else(|| name.clone()).or_else(|| fields.text(NAME));

@@ -61,7 +61,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn marketplace(&mut self, top: &Path, manifest: &Value, plugins: &[Value]) {
         let base = manifest["metadata"]["pluginRoot"].as_str().and_then(|root| plugin::inside(top, root));
-        let mut elsewhere = Vec::new();
+        let (mut elsewhere, mut lost) = (Vec::new(), Vec::new());
         for entry in plugins {
             let source = &entry["source"];
             let written = source.as_str().or(source["path"].as_str().filter(|_| source["source"] == "local"));
@@ -72,9 +72,14 @@ impl Reader<'_> {
                     let own = self.manifest_in(&folder);
                     self.plugin(&folder, &own, entry, folder == top);
                 }
-                None => elsewhere.push(entry["name"].as_str().unwrap_or("?").to_owned()),
+                None => match written.filter(|path| !path.contains("://")) {
+                    Some(path) => lost.push(path.to_owned()),
+                    None => elsewhere.push(entry["name"].as_str().unwrap_or("?").to_owned()),
+                },
             }
         }
+        let why = "these paths lead nowhere, or out of the marketplace";
+        self.parsed.notes.extend(Note::unindexed(self.path, why, lost.iter()));
         let why = "these plugins are kept elsewhere; fetch them and pass their folders";
         self.parsed.notes.extend(Note::unindexed(self.path, why, elsewhere.iter()));
     }

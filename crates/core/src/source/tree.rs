@@ -33,7 +33,8 @@ pub(super) struct Harvest {
     pub is_declared: bool,
     /// What one of the records seems to be instead.
     pub seems: Option<&'static str>,
-    is_lone: bool,
+    /// There is an item that settings could hold as well: a file's only one, or a name with a bare value.
+    is_weak: bool,
     has_objects: bool,
     good: usize,
     bad: usize,
@@ -44,7 +45,7 @@ impl Harvest {
         self.items.append(&mut other.items);
         self.left_out.append(&mut other.left_out);
         self.is_declared |= other.is_declared;
-        self.is_lone |= other.is_lone;
+        self.is_weak |= other.is_weak;
         self.has_objects |= other.has_objects;
         Harvest { seems: self.seems.or(other.seems), good: self.good + other.good, bad: self.bad + other.bad, ..self }
     }
@@ -60,7 +61,7 @@ impl Harvest {
 
     /// Whether there is a collection of entries and nothing else.
     pub fn is_clean(&self) -> bool {
-        self.good > 0 && self.bad == 0 && !self.is_lone
+        self.good > 0 && self.bad == 0 && !self.is_weak
     }
 
     /// A `weight` of 0 counts against the file.
@@ -228,7 +229,7 @@ fn one(mut object: Object, at: At) -> Harvest {
     entry.details.extend(at.above);
     let is_declared = says_what_it_is || is_entry && at.wrapped;
     let harvest = Harvest::of(Ok((entry, pointer)), OF_AN_OBJECT * usize::from(is_entry));
-    Harvest { is_declared, is_lone: at.place == Place::Root, ..harvest }
+    Harvest { is_declared, is_weak: at.place == Place::Root, ..harvest }
 }
 
 /// Whether an item has something to be found by, and is no parameter, package or row of some other table.
@@ -296,12 +297,14 @@ fn pair(value: &Value, at: At) -> Harvest {
     let is_memory = at.kind == Kind::Memory;
     let text = match value {
         Value::String(text) if at.key.is_some() || is_memory => text.clone(),
-        Value::Number(number) if at.key.is_some() && is_memory => number.to_string(),
+        Value::Number(_) | Value::Bool(_) if at.key.is_some() && is_memory => value.to_string(),
         _ => return Harvest::of(Err("is not an object; give it a `name` and a `description`".to_owned()), 0),
     };
     // One word is a setting, unless it is known to be a memory or a description.
     let is_expected = is_memory || at.wrapped && at.above.is_none();
-    let is_said = is_phrase(&text) || is_expected && plain_words(&text) > 0;
+    let is_said = value.is_string() && (is_phrase(&text) || is_expected && plain_words(&text) > 0);
+    // An agent's settings have `tools` and `skills` too, with values such as "coding" or a command line.
+    let is_weak = at.wrapped && !is_memory && (at.kind == Kind::Tool || !is_phrase(&text));
     // "Seoul" or "Tea" says little without whose it is.
     let owner = at.above.filter(|_| is_memory && (at.key.is_none() || plain_words(&text) < 2));
     let text =
@@ -319,5 +322,6 @@ fn pair(value: &Value, at: At) -> Harvest {
         Some(text) if plain_words(text) > 0 => OF_A_WORD,
         _ => OF_A_VALUE,
     };
-    Harvest { is_declared: is_said && at.wrapped, bad, ..Harvest::of(read, OF_A_VALUE * usize::from(is_said)) }
+    let is_declared = is_said && at.wrapped && !is_weak;
+    Harvest { is_declared, is_weak, bad, ..Harvest::of(read, OF_A_VALUE * usize::from(is_said)) }
 }

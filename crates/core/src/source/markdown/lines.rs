@@ -89,7 +89,7 @@ pub(super) fn plain_name(written: &str) -> (String, Option<String>) {
 pub(super) fn local_file(target: &str) -> Option<String> {
     let target = target.trim().trim_matches(['`', '<', '>']);
     let target = target.rsplit_once("](").map_or(target, |(_, link)| link.trim_end_matches(')'));
-    let target = target.split('#').next().unwrap_or_default();
+    let target = target.trim_start_matches("file://").split('#').next().unwrap_or_default();
     (target.contains(char::is_alphanumeric) && !target.contains("://")).then(|| target.replace("%20", " "))
 }
 

@@ -47,7 +47,10 @@ fn rows(table: &[Line]) -> Option<List> {
     let titles = cells(header.text);
     let column = |names: &[&str]| names.iter().find_map(|name| titles.iter().position(|t| same_key(t, name)));
     let worded = |names: Names| titles.iter().position(|title| names.has_word_of(title));
-    let file = column(POINTER).or(column(&["link"])).or(worded(Names("path|location")));
+    // A source may as well be an author or a repository.
+    let is_local = |cell: &String| cell.trim_start_matches('`').starts_with(['.', '~', '/']);
+    let source = column(&["source"]).filter(|&at| body.iter().all(|row| cells(row.text).get(at).is_some_and(is_local)));
+    let file = column(POINTER).or(column(&["link"])).or(worded(Names("path|location"))).or(source);
     let described = column(DESCRIPTION).or(worded(Names("description")));
     let is_free = |at: &usize| ![file, described].contains(&Some(*at));
     let is_numbering = Names("|no|num").has(&titles[0]) && titles.len() > 2;
@@ -65,7 +68,11 @@ fn rows(table: &[Line]) -> Option<List> {
         let whole = titles.iter().zip(&cells).map(|(title, cell)| format!("{title}: {cell}\n")).collect();
         let mut read = entry(row, written, &description.join("; "), whole, &[]);
         if let (_, Ok((entry, pointer))) = &mut read {
-            let in_cell = || local_file(cells.get(file?)?);
+            let own_folder = |path: String| match path.trim_end_matches('/') {
+                shared if shared.ends_with("/skills") && entry.id != "skills" => format!("{shared}/{}", entry.id),
+                _ => path,
+            };
+            let in_cell = || local_file(cells.get(file?)?).map(own_folder);
             *pointer = pointer.take().or_else(in_cell).or_else(|| own_file_in(row.text, &entry.id));
             let apart = triggers.iter().filter(|&&at| described.is_some_and(|described| described != at));
             entry.keywords.extend(apart.filter_map(|&at| cells.get(at).cloned()));
@@ -85,6 +92,8 @@ fn named_bullet(text: &str) -> Option<(&str, &str)> {
     let separator = || [": ", "：", " — ", " – ", " - "].iter().filter_map(|mark| text.find(mark)).min();
     let end = after("**", "**").or(link_end).or_else(|| after("`", "`")).or_else(separator)?;
     let (name, rest) = text.split_at(end);
+    let after_path = rest.trim_start().strip_prefix('(').and_then(|it| it.split_once(')'));
+    let rest = after_path.filter(|(path, _)| path.trim_end_matches('`').ends_with("/SKILL.md")).map_or(rest, |it| it.1);
     let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || ":：—–-".contains(c));
     // In lower case, these are as likely to be skills.
     let is_field = field_of(name).is_some() && !["trigger", "activation"].contains(&name.trim_matches(['*', '`', ':']));

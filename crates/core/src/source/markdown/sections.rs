@@ -119,7 +119,7 @@ impl<'a> Section<'a> {
             line.text
                 .split_once([':', '：'])
                 .and_then(|(label, _)| field_of(label))
-                .is_some_and(|field| self.is_card && bullet_text(line).is_some() || field == Field::Pointer)
+                .is_some_and(|field| self.is_card || field == Field::Pointer)
         };
         // A card's other bullets are fields too, such as its version.
         let is_labelled =
