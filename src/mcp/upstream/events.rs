@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::mcp::wire;
+use serde_json::json;
+
+use crate::mcp::wire::{self, Object};
 
 #[derive(Default)]
 pub(super) struct Events {
@@ -15,8 +17,7 @@ pub(super) struct Events {
     line: Vec<u8>,
     data: Vec<u8>,
     id: Option<String>,
-    /// The event has a name, and is no message.
-    is_foreign: bool,
+    name: String,
     after_return: bool,
 }
 
@@ -56,13 +57,18 @@ impl Events {
         let text = || String::from_utf8_lossy(value).trim().to_owned();
         match field {
             b"data" => self.data.extend([value, b"\n"].concat()),
-            b"event" => self.is_foreign = !matches!(text().as_str(), "" | "message" | "error"),
+            b"event" => self.name = text(),
             b"id" => self.id = Some(text()).filter(|id| !id.is_empty()),
             b"retry" => self.retry = text().parse().ok().map(Duration::from_millis).or(self.retry),
             _ if line.is_empty() => {
                 let data = wire::mend(&std::mem::take(&mut self.data));
-                if !std::mem::take(&mut self.is_foreign) && !data.is_empty() {
-                    self.ready.push_back(data);
+                let is_rpc = || Object::parse(&data).is_some_and(|it| it.has("error") || it.has("jsonrpc"));
+                match std::mem::take(&mut self.name).as_str() {
+                    _ if data.is_empty() => {}
+                    // So proxies and frameworks tell of a fault, in their own words.
+                    "error" if !is_rpc() => self.ready.push_back(json!({"error": {"message": data}}).to_string()),
+                    "" | "message" | "error" => self.ready.push_back(data),
+                    _ => {}
                 }
                 self.last_id = self.id.take().or(self.last_id.take());
             }

@@ -80,7 +80,19 @@ impl Http {
         if let Some(session) = response.headers().get(SESSION_HEADER).filter(|_| self.revision.get().is_none()) {
             let _ = self.session.set(session.clone());
         }
-        let kind = media_type(&response);
+        match self.answer_in(id, response).await {
+            Err(Failure::Rejected(error))
+                if names_session(&error.message) && self.refuses_a_ping_with(status).await =>
+            {
+                self.exchange.health.expire();
+                Err(renewed(&format!("it answered: {}", error.message)))
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn answer_in(&self, id: u64, response: Response) -> Outcome {
+        let (status, kind) = (response.status(), media_type(&response));
         let unanswered = |what: &str| Failure::Other(format!("it answered HTTP {status} with {what}"));
         if kind == "text/event-stream" {
             return self.follow(id, response).await;
@@ -109,13 +121,38 @@ impl Http {
     async fn body(&self, mut response: Response) -> Result<String, Failure> {
         let broken = |error| Failure::Other(format!("its answer broke off: {}", root_cause(error)));
         let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(broken)? {
+        loop {
+            let next = match timeout(SECOND_CHANCE, response.chunk()).await {
+                Ok(next) => next,
+                // The answer is whole, though the server does not say that it has ended.
+                Err(_) if Object::parse(&wire::mend(&body)).is_some() => Ok(None),
+                Err(_) => response.chunk().await,
+            };
+            let Some(chunk) = next.map_err(broken)? else { return Ok(wire::mend(&body)) };
             body.extend_from_slice(&chunk);
             if body.len() > MAX_MESSAGE_BYTES {
                 return Err(Failure::Other(oversized()));
             }
         }
-        Ok(wire::mend(&body))
+    }
+
+    /// The body or the first event, if it comes soon.
+    async fn first_words(&self, mut response: Response) -> String {
+        let read = async {
+            if media_type(&response) != "text/event-stream" {
+                return self.body(response).await.ok();
+            }
+            let mut events = Events::default();
+            while events.ready.is_empty()
+                && events.unfinished() <= MAX_MESSAGE_BYTES
+                && let Some(chunk) = response.chunk().await.ok()?
+            {
+                events.feed(&chunk);
+            }
+            events.finish();
+            events.ready.pop_front()
+        };
+        timeout(AFTERTHOUGHT, read).await.ok().flatten().unwrap_or_default()
     }
 
     /// What the message, if it is meant as an answer, does to the request `id`. `Err` says why it is not a sound one.
@@ -205,7 +242,7 @@ impl Http {
 
     async fn refusal(&self, id: u64, response: Response) -> Failure {
         let status = response.status();
-        let body = timeout(AFTERTHOUGHT, self.body(response)).await.ok().and_then(Result::ok).unwrap_or_default();
+        let body = self.first_words(response).await;
         let message = Object::parse(&body).unwrap_or_default();
         let error = RpcError::of(&message);
         let said = error.as_ref().map_or(body.as_str(), |error| &error.message);
@@ -216,18 +253,19 @@ impl Http {
         if self.session.get().is_some() {
             // An error with the request's id may be the tool's own, and the tool has then run.
             let is_about_request = message.get("id").and_then(exchange::our_id) == Some(id);
-            let names_session = said.to_lowercase().contains("session");
+            let names_session = names_session(said);
             let is_over = match status {
                 StatusCode::NOT_FOUND if !is_about_request => true,
-                _ if names_session && !is_about_request => status.is_client_error(),
-                StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND => self.refuses_a_ping_with(status).await,
+                _ if names_session && !is_about_request && status.is_client_error() => true,
+                StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND | StatusCode::INTERNAL_SERVER_ERROR => {
+                    self.refuses_a_ping_with(status).await
+                }
                 _ => false,
             };
             if is_over {
                 self.exchange.health.expire();
-                let renewed = || Failure::Other(format!("{cause}. The next call has a new session"));
                 let is_unrun = status == StatusCode::NOT_FOUND && (names_session || !is_about_request);
-                return if is_unrun { Failure::Unrun } else { renewed() };
+                return if is_unrun { Failure::Unrun } else { renewed(&cause) };
             }
         }
         match error {
@@ -243,15 +281,26 @@ impl Http {
 
     /// Tells a lost session from a refused request, in whatever words the server has for them.
     async fn refuses_a_ping_with(&self, status: StatusCode) -> bool {
+        if self.session.get().is_none() {
+            return false;
+        }
         let ping = self.post(wire::request(self.exchange.ticket().id, "ping", "{}")).send();
         let Ok(Ok(response)) = timeout(AFTERTHOUGHT, ping).await else { return false };
         if response.status() != status {
             return false;
         }
-        let body = timeout(AFTERTHOUGHT, self.body(response)).await.ok().and_then(Result::ok).unwrap_or_default();
+        let body = self.first_words(response).await;
         let error = Object::parse(&body).and_then(|message| RpcError::of(&message));
-        error.is_none_or(|error| error.code != RpcError::METHOD_NOT_FOUND)
+        error.map_or(!status.is_success(), |error| error.code != RpcError::METHOD_NOT_FOUND)
     }
+}
+
+fn names_session(message: &str) -> bool {
+    message.to_lowercase().contains("session")
+}
+
+fn renewed(cause: &str) -> Failure {
+    Failure::Other(format!("{cause}. The next call has a new session"))
 }
 
 fn media_type(response: &Response) -> String {

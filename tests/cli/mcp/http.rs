@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::client::{Farm, MOCK, Site, TOKEN, says};
+use super::client::{Client, Farm, MOCK, Site, TOKEN, says};
 use super::gateway::assert_progress_and_cancellation_pass_through;
 use crate::sandbox::eventually;
 
@@ -15,6 +15,12 @@ impl Site {
     fn entry(&self, path: &str) -> Value {
         json!({"httpUrl": self.url(path), "headers": {"Authorization": "Bearer ${BARN_TOKEN}"}})
     }
+}
+
+/// A server's own error is passed on as one.
+fn error_of(client: &mut Client, id: &str, arguments: Value) -> String {
+    client.request("tools/call", json!({"name": "call", "arguments": {"id": id, "arguments": arguments}}))["error"]
+        .to_string()
 }
 
 #[test]
@@ -75,4 +81,37 @@ fn a_call_runs_once_when_the_session_ends_or_the_server_dies() {
     says(&client.call_fails("barn/flood", json!({})), &["`barn`", "flooded"], &[]);
     says(&client.call_fails("barn/crash", json!({})), &["`barn`", "not repeated"], &[]);
     assert_eq!(farm.events("barn", "call"), ["call open_gate", "call open_gate", "call flood", "call crash"]);
+}
+
+#[test]
+fn a_lost_session_is_renewed_under_any_status_and_its_call_is_not_repeated() {
+    for (status, words) in [("500", "Transport not found"), ("200", "Invalid session"), ("400", "Not initialized")] {
+        let farm = Farm::new();
+        let site = Site::start(&farm, "barn", &["--lost-status", status, "--lost-words", words]);
+        let mut client = farm.serve(json!({"barn": site.entry("/mcp")}));
+        let own_error = json!({"error": {"code": 1, "message": "No such browser session"}});
+        says(&error_of(&mut client, "barn/respond", own_error), &["browser session"], &["new session"]);
+        client.call("barn/open_gate", json!({"forget_session": true}));
+        says(&client.call_fails("barn/open_gate", json!({})), &[words, "new session"], &[]);
+        client.call("barn/open_gate", json!({}));
+        assert_eq!(farm.events("barn", "call"), ["call respond", "call open_gate", "call open_gate"]);
+    }
+}
+
+#[test]
+fn an_answer_counts_though_its_connection_stays_open() {
+    let farm = Farm::new();
+    let site = Site::start(&farm, "barn", &[]);
+    let mut client = farm.serve(json!({"barn": site.entry("/mcp")}));
+    let open =
+        |status: u16, kind: &str, body: &str| json!({"leave_open": {"status": status, "type": kind, "body": body}});
+    let result = r#"{"jsonrpc": "2.0", "id": ID, "result": {"content": [{"type": "text", "text": "ajar"}]}}"#;
+    says(&client.call("barn/open_gate", open(200, "application/json", result)), &["ajar"], &[]);
+    for (status, body) in [
+        (200, "event: error\ndata: rusted shut\n\n"),
+        (200, "event: error\ndata: {\"detail\": \"rusted shut\"}\n\n"),
+        (400, "data: {\"jsonrpc\": \"2.0\", \"id\": ID, \"error\": {\"code\": 1, \"message\": \"rusted shut\"}}\n\n"),
+    ] {
+        says(&error_of(&mut client, "barn/open_gate", open(status, "text/event-stream", body)), &["rusted shut"], &[]);
+    }
 }

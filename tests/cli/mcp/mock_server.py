@@ -192,7 +192,13 @@ def serve_http(mock: Mock) -> None:
             elif mock.options.token and presented != f"Bearer {mock.options.token}":
                 self.reply(401, WWW_Authenticate="Bearer")
             elif session and session not in sessions:
-                self.reply(404)
+                error = encode({"id": None, "error": {"code": -32000, "message": mock.options.lost_words}})
+                self.reply(mock.options.lost_status, error, Content_Type="application/json")
+            elif raw := message.get("params", {}).get("arguments", {}).get("leave_open"):
+                self.reply(
+                    raw["status"], raw["body"].replace("ID", str(message["id"])).encode(), Content_Type=raw["type"]
+                )
+                time.sleep(600)
             elif "id" not in message:
                 mock.handle(message, lambda _: None)
                 self.reply(202)
@@ -242,6 +248,8 @@ def main() -> None:
     parser.add_argument("--http", action="store_true")
     parser.add_argument("--plain-json", action="store_true", help="list tools in a JSON body, not in an event stream")
     parser.add_argument("--token", help="the bearer token that HTTP requests need")
+    parser.add_argument("--lost-status", type=int, default=404, help="the answer to a session that it does not know")
+    parser.add_argument("--lost-words", default="Not found")
     parser.add_argument("--moved-to", default="/mcp")
     mock = Mock(parser.parse_args())
     if mock.options.stubborn:
