@@ -104,4 +104,11 @@ fn a_file_that_cannot_be_used_is_named_and_costs_only_itself() {
     let output = output.warns(&["torn.json", "no `query`", "known shape", "nobody.json"]);
     assert!(output.json()["cases"] == 2 && !output.stderr.contains("results") && !output.stdout.contains("sk-ant"));
     sandbox.run(&["eval", "evals/nobody.json"]).fails(2, &["nobody.json", "`skill` field"]);
+
+    let file = "skills/boat-care/evals/trigger-eval.json";
+    sandbox.write(file, tests(&[(OWN, true), ("", false)]));
+    assert_eq!(
+        sandbox.run(&["eval", file, "--json"]).ok().warns(&["passed over 1 with no `query`"]).json()["cases"],
+        1
+    );
 }

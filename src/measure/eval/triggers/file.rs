@@ -33,6 +33,7 @@ pub(super) struct Row {
 pub(super) struct Contents {
     pub rows: Vec<Row>,
     pub undecided: usize,
+    pub without_query: usize,
 }
 
 pub(super) fn mentions_triggers(text: &str) -> bool {
@@ -57,6 +58,9 @@ pub(super) fn parse(path: &Path, text: &str) -> Result<Contents> {
     let invalid = |Syntax { line, problem }| Error::invalid(path, Some(line).filter(|&line| line > 0), problem);
     for (line, document) in cases::documents(data::unfenced(text), &cases::extension(path)).map_err(invalid)? {
         contents.gather(&document, None, &mut Vec::new()).map_err(|problem| invalid(Syntax { line, problem }))?;
+    }
+    if contents.rows.is_empty() && contents.without_query > 0 {
+        return Err(Error::invalid(path, None, "its tests have no `query` or `prompt`; add one to each"));
     }
     Ok(contents)
 }
@@ -102,12 +106,7 @@ impl Contents {
         match (query.filter(|query| !query.is_empty()), own_verdict(row).or(listed.filter(|_| !has_flag))) {
             (Some(query), Some(should_trigger)) => return self.push(row, query, should_trigger, headings),
             (Some(_), None) if has_flag => self.undecided += 1,
-            (None, Some(_)) if has_flag => {
-                return Err(format!(
-                    "test {} has no `query` or `prompt`; add one",
-                    self.rows.len() + self.undecided + 1
-                ));
-            }
+            (None, Some(_)) if has_flag => self.without_query += 1,
             _ => {}
         }
         let depth = headings.len();

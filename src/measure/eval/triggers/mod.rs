@@ -32,11 +32,19 @@ pub(crate) struct TriggerFile {
 impl TriggerFile {
     /// `None` for a file of another kind.
     pub fn parse(path: &Path, text: &Text) -> Result<Option<TriggerFile>> {
-        let file::Contents { rows, undecided } = file::parse(path, &text.content)?;
-        let undecided = (undecided > 0)
-            .then(|| format!("passed over {undecided} whose `should_trigger` is neither true nor false"));
-        let warnings =
-            text.caveat.iter().chain(&undecided).map(|warning| format!("{}: {warning}", path.display())).collect();
+        let file::Contents { rows, undecided, without_query } = file::parse(path, &text.content)?;
+        let faults = [
+            (undecided, "whose `should_trigger` is neither true nor false"),
+            (without_query, "with no `query` or `prompt`"),
+        ];
+        let passed_over = faults.iter().filter(|it| it.0 > 0).map(|(count, why)| format!("passed over {count} {why}"));
+        let warnings = text
+            .caveat
+            .iter()
+            .cloned()
+            .chain(passed_over)
+            .map(|warning| format!("{}: {warning}", path.display()))
+            .collect();
         Ok((!rows.is_empty()).then(|| TriggerFile { path: path.to_owned(), rows, warnings }))
     }
 
@@ -56,7 +64,7 @@ pub(crate) fn discover(store: &Store) -> Result<CaseFile> {
             None if file::holds_results(&text.content) => Ok(()),
             None => Err(Error::invalid(&path, None, format!("holds no test in a known shape, such as {SHAPE}"))),
         });
-        tests.warnings.extend(added.err().map(|error| format!("{error}; it was passed over")));
+        tests.warnings.extend(added.err().map(|error| format!("{error}; the file was passed over")));
     }
     let place = store.recipe.sources.first().map_or(&store.folder, |source| &source.path);
     if tests.cases.is_empty() {
