@@ -229,7 +229,7 @@ fn describe_hints(HintTrial { held_back, before, after, is_better }: HintTrial, 
         (false, _) => "not adopted: your history does not make them better",
     };
     format!(
-        "hints on {held_back} held-back requests: followed {} before, {} after; ignored {} before, {} after\n{verdict}\n",
+        "hints on {held_back} held-back requests: followed {} before, {} after; ignored {} before, {} after\nnew hint weights: {verdict}\n",
         before.followed, after.followed, before.ignored, after.ignored
     )
 }

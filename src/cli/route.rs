@@ -50,7 +50,7 @@ pub(super) struct Args {
     /// The query is a model's call of `search_tools`: print its result, and with --json the grown array too
     #[arg(long, requires = "format", conflicts_with_all = ["all", "phase"])]
     search_call: bool,
-    /// Fall back rather than rebuild a missing, damaged or stale index
+    /// Fall back rather than patch or rebuild a missing, damaged or stale index
     #[arg(long)]
     no_repair: bool,
     /// Answer each {"id","query"} line of this file, or of standard input for `-`; not logged

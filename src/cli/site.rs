@@ -32,7 +32,7 @@ pub(super) struct OneSite {
     /// This profile [default: the active one]
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
-    /// The host's own folder, if it is not where its variables say
+    /// The folder of the host that you name, if it is not where its variables say
     #[arg(long, value_name = "DIR")]
     home: Option<PathBuf>,
 }

@@ -157,7 +157,9 @@ fn describe(stats: &Stats) -> String {
         line("reasons for fallbacks", most_frequent(&reasons).trim_matches([' ', '(', ')']).to_owned());
     }
     line("repairs", stats.repairs.to_string());
-    line("median time", format!("{:.1} ms", stats.median_micros.unwrap_or(0) as f64 / 1e3));
+    if let Some(micros) = stats.median_micros {
+        line("median time", format!("{:.1} ms", micros as f64 / 1e3));
+    }
     let estimates = if stats.estimated { ", some of them estimates" } else { "" };
     text + &format!(
         "\nTokens are o200k{estimates}. With prompt caching, the money saved is smaller than the tokens saved.\n"

@@ -150,10 +150,13 @@ fn an_edit_writes_nothing_until_enough_have_gathered() {
     let saved = fs::read(sandbox.index_file("skill")).unwrap();
     sandbox.write(folder_of(7) + "/SKILL.md", text_of("skill-7", 7).replace("Tend", "Caulk"));
     sandbox.write(folder_of(8) + "/SKILL.md", "");
+    sandbox.write(folder_of(9) + "/SKILL.md", text_of("[skill-9", 9));
 
     let answer = sandbox.route("caulk the hull");
     assert_eq!((ids(&answer), &answer["repaired"]), (vec!["skill-7"], &Value::Null));
-    assert!(answer["warnings"][0].as_str().unwrap().contains("skill-8/SKILL.md: skipped: is empty"), "{answer}");
+    for warning in ["skill-8/SKILL.md: skipped: is empty", "skill-9/SKILL.md: read leniently"] {
+        assert!(answer["warnings"].to_string().contains(warning), "{answer}");
+    }
     assert!(sandbox.run(&["load", "skill-7"]).ok().stdout.contains("Caulk"));
     assert_eq!(sandbox.json(&["route", "caulk", "--no-repair"])["reason"], "stale");
     assert!(fs::read(sandbox.index_file("skill")).unwrap() == saved);

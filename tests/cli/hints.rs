@@ -127,7 +127,10 @@ fn learn_silences_hints_that_are_always_ignored_until_it_is_reset() {
     assert_eq!(outcome("restart harbour tide worker"), "hit");
 
     let said = sandbox.run(&["learn"]).ok().stdout;
-    assert!(said.contains("followed 1 before, 1 after") && said.contains(" 0 after\nadopted"), "{said}");
+    assert!(
+        said.contains("followed 1 before, 1 after") && said.contains(" 0 after\nnew hint weights: adopted"),
+        "{said}"
+    );
     assert_eq!(
         [outcome("restart harbour tide worker"), outcome("resize a photo"), outcome("/tide-report")],
         ["miss", "hit", "hit"]

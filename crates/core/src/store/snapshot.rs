@@ -191,7 +191,7 @@ impl Store {
             // It is small enough that a rebuild may well fit.
             (Patching::Rough, _) if was == Patching::Exact => Some(Patched::StandIn(Arc::new(index))),
             _ => {
-                let health = Health { warnings: skipped_files(&read, false), ..Health::default() };
+                let health = Health { warnings: skipped_files(&read, true), ..Health::default() };
                 Some(Patched::Best(self.snapshot_of(self.keep(index), need, health)))
             }
         }
