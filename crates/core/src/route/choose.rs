@@ -156,6 +156,9 @@ pub(super) fn offers_of(
     matched: &[(usize, f32)],
 ) -> Result<Vec<Offer>, Damaged> {
     let chosen = chosen(ranking, named, matched);
+    if chosen.is_empty() {
+        return Ok(Vec::new());
+    }
     let matches = ranking.matches(&chosen.iter().map(|chosen| chosen.0).collect::<Vec<_>>());
     let offer = |(at, (entry, via, score))| {
         Ok(Offer::new(index.meta().kind, index.record(entry)?, via, score, matches.owned(at)))

@@ -38,10 +38,9 @@ pub fn evidence(index: &Index, ranking: &Ranking) -> Evidence {
     let whole = judge(index, ranking, best, &own);
     (evidence.confidence, evidence.translated) = (whole.confidence, whole.translated);
 
-    let mut scratch = Default::default();
     for clause in (0..ranking.query.clause_count).filter(|_| ranking.query.clause_count > 1 && foreign_lead <= 0.0) {
         let in_clause: Vec<usize> = own.iter().copied().filter(|&at| words[at].clauses >> clause & 1 == 1).collect();
-        let Some(best) = ranking.best_for(&in_clause, &mut scratch) else { continue };
+        let Some(best) = ranking.best_for(&in_clause) else { continue };
         let Judgement { confidence, coverage, .. } = judge(index, ranking, best, &in_clause);
         if confidence * coverage >= SURE_CLAUSE {
             evidence.intents.push(best.0);

@@ -1,5 +1,7 @@
 //! Scores every entry for a query: the sum, over its words, of how much each tells times how strongly the entry holds it.
 
+use std::cell::RefCell;
+
 use super::lists::{Finder, Link, List};
 use super::query::QueryWords;
 use super::refusal;
@@ -16,6 +18,8 @@ pub struct Ranking<'a> {
     /// For each word, from near 0 if every entry holds it to 1 if at most one does.
     pub(super) rarities: Vec<f32>,
     scores: Vec<f32>,
+    /// Spares a large registry new memory for each clause.
+    scratch: RefCell<[Vec<f32>; 2]>,
     /// For each eight words and each entry, one bit for each word that it holds. Saves reading long lists twice.
     held: Vec<Vec<u8>>,
     /// The entries that the request turns down, which score nothing.
@@ -59,7 +63,8 @@ fn rank_by<'a>(index: &'a Index, query: &str, depth: usize, counts: fn(&List) ->
     }
     finder.lists.retain(counts);
     query.readings.append(&mut finder.readings);
-    let (mut scores, mut gains) = (vec![0f32; index.entry_count()], Vec::new());
+    let (mut scores, mut gains) = (Vec::new(), Vec::new());
+    fill_with_zeros(&mut scores, index.entry_count());
     let mut held: Vec<_> = (0..query.words.len().div_ceil(8)).map(|_| vec![0u8; scores.len()]).collect();
     let has_senses = |list: &List| !query.words[list.word].senses.is_empty();
     for lists in finder.lists.chunk_by(|a, b| a.word == b.word).filter(|lists| has_senses(&lists[0])) {
@@ -68,12 +73,20 @@ fn rank_by<'a>(index: &'a Index, query: &str, depth: usize, counts: fn(&List) ->
     for list in finder.lists.iter().filter(|list| list.link != Link::Corrected && !has_senses(list)) {
         add(list, &mut scores, &mut held[list.word / 8]);
     }
+    let (lists, scratch) = (finder.lists, RefCell::new([gains, Vec::new()]));
     let mut ranking =
-        Ranking { top: Vec::new(), query, lists: finder.lists, rarities, scores: Vec::new(), held, refused, wanted };
+        Ranking { top: Vec::new(), query, lists, rarities, scores: Vec::new(), scratch, held, refused, wanted };
     ranking.add_corrections(&mut scores);
     ranking.clear_refused(&mut scores);
     ranking.top = best_of(&scores, depth);
     Ok(Ranking { scores, ..ranking })
+}
+
+/// Fresh zeroed pages would each fault twice, at the first read and at the first write.
+#[inline(never)]
+fn fill_with_zeros(scores: &mut Vec<f32>, entries: usize) {
+    scores.clear();
+    scores.resize(entries, 0.0);
 }
 
 /// The bit of a list's word in `held`, if the list sets it.
@@ -111,8 +124,7 @@ fn add_without_holding(list: &List, scores: &mut [f32], held: &[u8]) {
 /// Scores a word with several senses, which counts once however many of them an entry holds. `held` may be empty.
 fn add_best_of_each_sort(lists: &[List], scores: &mut [f32], gains: &mut Vec<f32>, held: &mut [u8]) {
     for lists in lists.chunk_by(|a, b| a.sort() == b.sort()).filter(|lists| lists[0].link != Link::Corrected) {
-        gains.clear();
-        gains.resize(scores.len(), 0.0);
+        fill_with_zeros(gains, scores.len());
         let gains = &mut gains[..scores.len()];
         for list in lists {
             let (worth, bit) = (list.worth, bit_of(list));
@@ -164,11 +176,10 @@ impl<'a> Ranking<'a> {
         &self.lists[before(word)..before(word + 1)]
     }
 
-    /// The best entry by some of the words alone. `scratch` spares a large registry new memory for each clause.
-    pub(super) fn best_for(&self, words: &[usize], scratch: &mut [Vec<f32>; 2]) -> Option<(usize, f32)> {
-        let [scores, gains] = scratch;
-        scores.clear();
-        scores.resize(self.scores.len(), 0.0);
+    /// The best entry by some of the words alone.
+    pub(super) fn best_for(&self, words: &[usize]) -> Option<(usize, f32)> {
+        let [scores, gains] = &mut *self.scratch.borrow_mut();
+        fill_with_zeros(scores, self.scores.len());
         let has_senses = |word: &&usize| !self.query.words[**word].senses.is_empty();
         for &word in words.iter().filter(has_senses) {
             add_best_of_each_sort(self.lists_of(word), scores, gains, &mut []);
