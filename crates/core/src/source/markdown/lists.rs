@@ -47,10 +47,8 @@ fn rows(table: &[Line]) -> Option<List> {
     let titles = cells(header.text);
     let column = |names: &[&str]| names.iter().find_map(|name| titles.iter().position(|t| same_key(t, name)));
     let worded = |names: Names| titles.iter().position(|title| names.has_word_of(title));
-    // A source may as well be an author or a repository.
-    let is_local = |cell: &String| cell.trim_start_matches('`').starts_with(['.', '~', '/']);
-    let source = column(&["source"]).filter(|&at| body.iter().all(|row| cells(row.text).get(at).is_some_and(is_local)));
-    let file = column(POINTER).or(column(&["link"])).or(worded(Names("path|location"))).or(source);
+    let file = column(POINTER).or(column(&["link"])).or(worded(Names("path|location")));
+    let source = column(&["source"]);
     let described = column(DESCRIPTION).or(worded(Names("description")));
     let is_free = |at: &usize| ![file, described].contains(&Some(*at));
     let is_numbering = Names("|no|num").has(&titles[0]) && titles.len() > 2;
@@ -62,6 +60,9 @@ fn rows(table: &[Line]) -> Option<List> {
             let is_blank = cells.iter().all(String::is_empty);
             return (!is_blank).then(|| (row.number, Err("the row has no name; add one".to_owned())));
         };
+        // A source may as well be an author or a repository.
+        let is_local = |&at: &usize| cells.get(at).is_some_and(|it| it.trim_matches('`').starts_with(['.', '~', '/']));
+        let file = file.or(source.filter(is_local));
         let others = cells.iter().enumerate().filter(|&(at, _)| at != name && Some(at) != file);
         let others = others.filter(|&(at, _)| described.map_or(!is_numbering || at > 0, |only| at == only));
         let description: Vec<&str> = others.map(|(_, cell)| cell.as_str()).collect();
