@@ -23,6 +23,12 @@ def audit(binary: Path, run: Path, *arguments: str | Path) -> Any:
         return json.loads(subprocess.check_output(command, cwd=run / "work", env={"HOME": str(run / "home")}))
 
 
+def audit_request(binary: Path, run: Path, request: bytes) -> Any:
+    with tempfile.NamedTemporaryFile(suffix=".json") as file:
+        Path(file.name).write_bytes(request)
+        return audit(binary, run, "--request", file.name)
+
+
 def content_bytes(value: Any) -> int:
     """The bytes of all the text in a request, counted without skillroute. A tool's schema is text as a whole."""
     if isinstance(value, dict):
@@ -38,22 +44,22 @@ def schema_bytes(tools: Any) -> int:
 
 
 def check(binary: Path, run: Path) -> bool:
-    files = sorted(run.glob("request-*.json"))
-    reports = [audit(binary, run, "--request", file) for file in files]
+    requests = [raw.encode() for raw in json.loads(run.with_suffix(".json").read_bytes())["requests"]]
+    reports = [audit_request(binary, run, request) for request in requests]
     unsorted, remainders, adds_up = [], [], True
-    for file, report in zip(files, reports, strict=True):
-        size = file.stat().st_size
+    for request, report in zip(requests, reports, strict=True):
+        size = len(request)
         remainder = sum(part["bytes"] for part in report["parts"] if part["name"] == REMAINDER)
         adds_up &= sum(part["bytes"] for part in report["parts"]) == size
         remainders.append(remainder / size)
-        unsorted.append(max(0, content_bytes(json.loads(file.read_bytes())) - (size - remainder)) / size)
+        unsorted.append(max(0, content_bytes(json.loads(request)) - (size - remainder)) / size)
     host = run.parent.name
     sent, predicted = (
         report["layers"].get("skills", {}).get("bytes", 0)
         for report in (reports[0], audit(binary, run, "--host", host))
     )
     print(
-        f"{host} {run.name}: {len(files)} requests, parts {'add up' if adds_up else 'DO NOT add up'}, "
+        f"{host} {run.name}: {len(requests)} requests, parts {'add up' if adds_up else 'DO NOT add up'}, "
         f"remainder at most {max(remainders):.1%}, text in it at most {max(unsorted):.1%}; "
         f"listing {sent:,} bytes sent, {predicted:,} by --host"
     )
@@ -66,9 +72,9 @@ def main() -> int:
     parser.add_argument("binary", type=Path)
     parser.add_argument("folder", type=Path)
     arguments = parser.parse_args()
-    runs = sorted(first.parent for first in arguments.folder.resolve().glob("*/*/request-01.json"))
+    runs = sorted(kept.with_suffix("") for kept in arguments.folder.resolve().glob("*/*.json"))
     if not runs:
-        parser.error(f"{arguments.folder} holds no HOST/RUN/request-01.json")
+        parser.error(f"{arguments.folder} holds no HOST/RUN.json")
     results = [check(arguments.binary.resolve(), run) for run in runs]
     return int(not all(results))
 
