@@ -54,10 +54,13 @@ def measure_cold(bench: Bench) -> None:
                 [bench.peer, "search", bench.work / f"tantivy-{size}", batch],
                 bench.route(size, quiet, "--hint"),
                 bench.ours(size, "load", entry["id"]),
+                [bench.peer, "search", bench.work / f"tantivy-{size}", bench.work / "one-0.jsonl"],
             ]
         )
-    route, peer, hint, load = (seconds * 1e3 for seconds in bench.times(rounds * 3))
+    route, peer, hint, load, fixed = (seconds * 1e3 for seconds in bench.times(rounds * 3))
     report(f"Cold route, {size}", f"{route:.2f} ms; tantivy {peer:.2f} ms", route / peer, "<= 1")
+    times = f"{route:.2f} ms; tantivy {fixed:.2f} ms"
+    report(f"Cold route, {size}, with tantivy always given the first request", times, route / fixed, "<= 1")
     report(f"Cold hint that says nothing, {size}", f"{hint:.2f} ms; a hit {route:.2f} ms", hint / route, "<= 1")
     report(f"Cold load, {size}", f"{load:.2f} ms; a route {route:.2f} ms", load / route, "<= 2")
     peak = max(bench.peak_mb(bench.route(size, query)) for query in hits[:30])
