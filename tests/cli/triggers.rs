@@ -88,6 +88,15 @@ fn a_file_given_directly_needs_no_build() {
 }
 
 #[test]
+fn a_verdict_may_be_the_word_trigger_or_skip() {
+    let sandbox = harbour();
+    let rows = json!([{"query": OWN, "expected": "trigger"}, {"query": FOREIGN, "expected": "skip"}]);
+    sandbox.write("skills/boat-care/evals/cases.json", format!("{rows:#}"));
+    let report = sandbox.json(&["eval", "skills"]);
+    assert_eq!([&report["cases"], &report["recall"]["samples"]], [2, 1]);
+}
+
+#[test]
 fn a_file_that_cannot_be_used_is_named_and_costs_only_itself() {
     let sandbox = harbour();
     sandbox.run(&["eval", "skills"]).fails(2, &["no skill has `should_trigger` tests", "evals/trigger-eval.json"]);

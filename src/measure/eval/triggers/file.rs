@@ -42,7 +42,13 @@ pub(super) fn mentions_triggers(text: &str) -> bool {
         let before = before.trim_end_matches(['_', '-', ' ']);
         before.strip_suffix("not").unwrap_or(before).trim_end_matches(['_', '-', ' ']).ends_with("should")
     };
-    text.match_indices("trigger").any(|(at, _)| is_flag(&text[..at]))
+    // A skill may be called `trigger`, but then no case expects one called `skip` as well.
+    let expects = |word: &str| {
+        let is_value = |before: &str| before.trim_end_matches(['"', ':', ' ']).ends_with("expected");
+        text.match_indices(word)
+            .any(|(at, _)| is_value(&text[..at]) && text[at + word.len()..].starts_with(['"', '\n']))
+    };
+    text.match_indices("trigger").any(|(at, _)| is_flag(&text[..at])) || expects("trigger") && expects("skip")
 }
 
 /// What skill-creator writes after a run repeats the tests.
@@ -76,6 +82,7 @@ fn own_verdict(row: &Object) -> Option<bool> {
     let worded = || {
         VERDICT.iter().find_map(|name| match field(row, &[name])? {
             Value::Object(expected) => flag_field(expected, &[FLAG]),
+            word if *name == "expected" && (word == "trigger" || word == "skip") => Some(word == "trigger"),
             words => verdict_of(words.as_str()?),
         })
     };
