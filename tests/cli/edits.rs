@@ -154,8 +154,9 @@ fn an_edit_writes_nothing_until_enough_have_gathered() {
 
     let answer = sandbox.route("caulk the hull");
     assert_eq!((ids(&answer), &answer["repaired"]), (vec!["skill-7"], &Value::Null));
-    for warning in ["skill-8/SKILL.md: skipped: is empty", "skill-9/SKILL.md: read leniently"] {
-        assert!(answer["warnings"].to_string().contains(warning), "{answer}");
+    for (at, warning) in ["skill-9/SKILL.md: read leniently", "skill-8/SKILL.md: skipped: is empty"].iter().enumerate()
+    {
+        assert!(answer["warnings"][at].as_str().unwrap().contains(warning), "{answer}");
     }
     assert!(sandbox.run(&["load", "skill-7"]).ok().stdout.contains("Caulk"));
     assert_eq!(sandbox.json(&["route", "caulk", "--no-repair"])["reason"], "stale");

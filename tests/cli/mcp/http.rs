@@ -19,8 +19,7 @@ impl Site {
 
 /// A server's own error is passed on as one.
 fn error_of(client: &mut Client, id: &str, arguments: Value) -> String {
-    client.request("tools/call", json!({"name": "call", "arguments": {"id": id, "arguments": arguments}}))["error"]
-        .to_string()
+    client.answer("call", json!({"id": id, "arguments": arguments}))["error"].to_string()
 }
 
 #[test]
@@ -84,7 +83,7 @@ fn a_call_runs_once_when_the_session_ends_or_the_server_dies() {
 }
 
 #[test]
-fn a_lost_session_is_renewed_under_any_status_and_its_call_is_not_repeated() {
+fn a_lost_session_is_renewed_under_other_statuses_too_and_its_call_is_not_repeated() {
     for (status, words) in [("500", "Transport not found"), ("200", "Invalid session"), ("400", "Not initialized")] {
         let farm = Farm::new();
         let site = Site::start(&farm, "barn", &["--lost-status", status, "--lost-words", words]);

@@ -191,6 +191,8 @@ def serve_http(mock: Mock) -> None:
                 self.reply(307, Location=mock.options.moved_to)
             elif mock.options.token and presented != f"Bearer {mock.options.token}":
                 self.reply(401, WWW_Authenticate="Bearer")
+            elif session and session not in sessions and not mock.options.lost_status:
+                self.reply(404)
             elif session and session not in sessions:
                 error = encode({"id": None, "error": {"code": -32000, "message": mock.options.lost_words}})
                 self.reply(mock.options.lost_status, error, Content_Type="application/json")
@@ -248,8 +250,8 @@ def main() -> None:
     parser.add_argument("--http", action="store_true")
     parser.add_argument("--plain-json", action="store_true", help="list tools in a JSON body, not in an event stream")
     parser.add_argument("--token", help="the bearer token that HTTP requests need")
-    parser.add_argument("--lost-status", type=int, default=404, help="the answer to a session that it does not know")
-    parser.add_argument("--lost-words", default="Not found")
+    parser.add_argument("--lost-status", type=int, help="answer an unknown session so, in place of a bare 404")
+    parser.add_argument("--lost-words", help="the error that comes with that status")
     parser.add_argument("--moved-to", default="/mcp")
     mock = Mock(parser.parse_args())
     if mock.options.stubborn:

@@ -63,12 +63,8 @@ pub(super) fn to_entry(item: &Object, usual: Kind) -> Result<(Entry, Option<Stri
         let id = given_id.or(edge).or_else(|| name.clone()).or_else(|| fields.text(&["uuid", "key", "label"]));
         entry.name = name.unwrap_or_default();
         fill_memory(&mut entry, item, fields)?;
-        // A listing has only the id and the text, and "penicillin" says little without "allergies".
-        let is_shown = |it: &str| [id.as_deref().unwrap_or(it), &entry.body].iter().any(|text| text.contains(it));
-        if let Some(subject) =
-            subject.filter(|it| entry.description.is_empty() && !entry.body.is_empty() && !is_shown(it))
-        {
-            entry.body = format!("{subject}: {}", entry.body);
+        if let Some((id, subject)) = id.as_ref().zip(subject) {
+            show_subject(&mut entry, id, &subject);
         }
         id.unwrap_or_else(|| memory::id_of_its_day(&entry))
     } else {
@@ -140,6 +136,14 @@ fn fill_memory<'a>(entry: &mut Entry, item: &'a Object, mut fields: Fields<'a>) 
         return Err("has no text; give it a `body`".to_owned());
     }
     Ok(())
+}
+
+/// A listing has only the id and the text, and "penicillin" says little without "allergies".
+fn show_subject(memory: &mut Entry, id: &str, subject: &str) {
+    let is_shown = id.contains(subject) || memory.body.contains(subject);
+    if memory.description.is_empty() && !memory.body.is_empty() && !is_shown {
+        memory.body = format!("{subject}: {}", memory.body);
+    }
 }
 
 /// The memories of notes and of one JSON Lines file that are compiled in, each given by its name and text.

@@ -20,6 +20,7 @@ impl Names {
         found
     }
 
+    /// By bytes: this runs for every field of every entry, and a search for a `char` is slow to start.
     fn has_plain(self, plain: &str) -> bool {
         self.0.as_bytes().split(|&byte| byte == b'|').any(|name| name == plain.as_bytes())
     }

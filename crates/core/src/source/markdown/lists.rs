@@ -69,11 +69,11 @@ fn rows(table: &[Line]) -> Option<List> {
         let whole = titles.iter().zip(&cells).map(|(title, cell)| format!("{title}: {cell}\n")).collect();
         let mut read = entry(row, written, &description.join("; "), whole, &[]);
         if let (_, Ok((entry, pointer))) = &mut read {
-            let own_folder = |path: String| match path.trim_end_matches('/') {
+            let skill_folder = |path: String| match path.trim_end_matches('/') {
                 shared if shared.ends_with("/skills") && entry.id != "skills" => format!("{shared}/{}", entry.id),
                 _ => path,
             };
-            let in_cell = || local_file(cells.get(file?)?).map(own_folder);
+            let in_cell = || local_file(cells.get(file?)?).map(skill_folder);
             *pointer = pointer.take().or_else(in_cell).or_else(|| own_file_in(row.text, &entry.id));
             let apart = triggers.iter().filter(|&&at| described.is_some_and(|described| described != at));
             entry.keywords.extend(apart.filter_map(|&at| cells.get(at).cloned()));
