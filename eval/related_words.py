@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints src/text/related.txt: the nearest frequent stems of each English stem, by all-MiniLM-L6-v2.
+"""Prints crates/core/src/text/related.txt: the nearest frequent stems of each English stem, by all-MiniLM-L6-v2.
 
 Needs cargo, and: pip install huggingface_hub numpy onnxruntime PyStemmer "tokenizers<0.23"
 """
@@ -45,8 +45,8 @@ def word_ranks(encoding: str) -> dict[str, int]:
 
 
 def stop_words() -> set[str]:
-    source = (ROOT / "src/text/english.rs").read_text()
-    return set(re.findall(r'"([a-z]+)"', source.split("fn is_stop_word")[1].split("\n}")[0]))
+    lines = (ROOT / "crates/core/languages/en.txt").read_text(encoding="utf-8").splitlines()
+    return {word for line in lines if line.startswith("stop = ") for word in line.split()[2:]}
 
 
 def unit(vectors: Vectors) -> Vectors:

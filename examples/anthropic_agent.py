@@ -18,28 +18,35 @@ def main(model: str, folder: str, *prompts: str) -> None:
     messages: list[Any] = []
 
     for prompt in prompts:
-        messages.append({"role": "user", "content": box.hinted(prompt)})
+        # The array is the same every time. A hinted tool arrives in `tools.messages`.
         tools = box.tools.tools(prompt, format="anthropic", with_search=True, conversation=box.conversation)
+        messages += [{"role": "user", "content": box.hinted(prompt) + tools.hint}, *tools.messages]
         while True:
-            reply = client.messages.create(model=model, max_tokens=4096, system=system, messages=messages, tools=tools)
+            reply = client.messages.create(
+                model=model,
+                max_tokens=4096,
+                system=system,
+                messages=messages,
+                tools=tools,
+                cache_control={"type": "ephemeral"},
+            )
             messages.append({"role": "assistant", "content": reply.content})
             results = []
             for block in reply.content:
                 if block.type == "text":
                     print(block.text)
                 elif block.type == "tool_use":
-                    if block.name == "search_tools":
-                        # The array lacked a tool. The next one has it.
-                        result, tools = box.tools.search_tools(tools, block.input)
-                    else:
-                        result = box.run(tools.ids.get(block.name, block.name), block.input)
-                    results.append({"type": "tool_result", "tool_use_id": block.id, "content": result})
+                    call = box.tools.resolve(tools, block.name, block.input)
+                    result = {"content": box.run(call.id, call.arguments) if call.id else call.reply}
+                    results.append(
+                        {"type": "tool_result", "tool_use_id": block.id, "is_error": call.is_error, **result}
+                    )
             if not results:
                 break
             messages.append({"role": "user", "content": results})
 
-    cost = box.tools.stats().cost.total
-    print(f"tools: {cost.charged.bytes} bytes in place of {cost.full.bytes}")
+    priced = box.tools.stats().priced
+    print(f"tools: {priced.with_} fresh tokens in place of {priced.without}, with a prompt cache")
 
 
 if __name__ == "__main__":

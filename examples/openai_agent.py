@@ -4,7 +4,6 @@ pip install openai
 python3 examples/openai_agent.py MODEL fixtures "book a room for Friday" "write the release notes"
 """
 
-import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -18,26 +17,23 @@ def main(model: str, folder: str, *prompts: str) -> None:
     messages: list[Any] = [{"role": "system", "content": box.skills.startup().text}]
 
     for prompt in prompts:
-        messages.append({"role": "user", "content": box.hinted(prompt)})
+        # The array is the same every time. A hinted tool arrives in `tools.hint`.
         tools = box.tools.tools(prompt, format="openai", with_search=True, conversation=box.conversation)
+        messages.append({"role": "user", "content": box.hinted(prompt) + tools.hint})
         while True:
             reply = client.chat.completions.create(model=model, messages=messages, tools=tools).choices[0].message
             messages.append(reply)
             if not reply.tool_calls:
                 print(reply.content)
                 break
-            for call in reply.tool_calls:
-                assert call.type == "function"
-                name, arguments = call.function.name, json.loads(call.function.arguments or "{}")
-                if name == "search_tools":
-                    # The array lacked a tool. The next one has it.
-                    result, tools = box.tools.search_tools(tools, arguments)
-                else:
-                    result = box.run(tools.ids.get(name, name), arguments)
-                messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+            for asked in reply.tool_calls:
+                assert asked.type == "function"
+                call = box.tools.resolve(tools, asked.function.name, asked.function.arguments)
+                result = box.run(call.id, call.arguments) if call.id else call.reply
+                messages.append({"role": "tool", "tool_call_id": asked.id, "content": result})
 
-    cost = box.tools.stats().cost.total
-    print(f"tools: {cost.charged.bytes} bytes in place of {cost.full.bytes}")
+    priced = box.tools.stats().priced
+    print(f"tools: {priced.with_} fresh tokens in place of {priced.without}, with a prompt cache")
 
 
 if __name__ == "__main__":

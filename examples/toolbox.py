@@ -34,13 +34,11 @@ class Toolbox:
 
     def run(self, tool_id: str, arguments: Any) -> str:
         print(f"  {tool_id} {json.dumps(arguments, ensure_ascii=False)}")
-        try:
-            # This tells the ledger which tool was needed.
-            self.tools.load(tool_id, self.conversation)
-            if tool_id == "load_skill":
-                return self.skills.load(arguments.get("id", ""), self.conversation).text
-        except skillroute.UnknownId as error:
-            return str(error)
+        if tool_id == "load_skill":
+            try:
+                return self.skills.load(arguments["id"], self.conversation).text
+            except skillroute.UnknownId as error:
+                return str(error)
         if tool_id in ("search_skills", "list_skills"):
             query, everything = arguments.get("query", ""), tool_id == "list_skills"
             return self.skills.route(query, conversation=self.conversation, everything=everything).text

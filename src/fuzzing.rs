@@ -9,21 +9,21 @@ use crate::present::compact;
 use crate::route::{self, Query};
 use crate::settings::Settings;
 use crate::source::{self, Reading, Source, memory};
-use crate::{files, host};
+use crate::{files, hook};
 
 /// A `SKILL.md`, which is also tried as a registry in Markdown.
 pub fn frontmatter(input: &[u8]) {
-    let Ok(text) = files::decode(input.to_vec()) else { return };
-    assert!(text.content.ends_with(source::frontmatter::parse(&text.content).body));
-    let items = source::markdown::read(&text.content, Path::new("skills.md")).into_iter().flat_map(|it| it.items);
+    let Ok(text) = files::decode(input) else { return };
+    assert!(text.ends_with(source::frontmatter::parse(&text).body));
+    let items = source::markdown::read(&text, Path::new("skills.md")).into_iter().flat_map(|it| it.items);
     stay_text(Kind::Skill, items.filter_map(|(_, item)| Some(item.ok()?.0)).collect());
 }
 
 /// A file of memories, under each kind of name that changes how it is read.
 pub fn memory(input: &[u8]) {
-    let Ok(text) = files::decode(input.to_vec()) else { return };
+    let Ok(text) = files::decode(input) else { return };
     for (name, named) in [("MEMORY.md", false), ("note.md", false), ("note.md", true)] {
-        stay_text(Kind::Memory, memory::parse(&text.content, Path::new(name), named).entries);
+        stay_text(Kind::Memory, memory::parse(&text, Path::new(name), named).entries);
     }
 }
 
@@ -38,7 +38,7 @@ fn stay_text(kind: Kind, entries: Vec<Entry>) {
 
 /// What a host sends to its hook. The prompt in it is routed.
 pub fn hook(input: &[u8]) {
-    for request in host::hook::fuzzing::requests_in(input) {
+    for request in hook::fuzzing::requests_in(input) {
         route::choose(&SOUND, Query { text: &request, ..Query::default() }, &Settings::default()).unwrap();
     }
 }
@@ -62,7 +62,7 @@ fn answers(index: &Index) -> Result<String, Damaged> {
         let choice = route::choose(index, Query { text: query, ..Query::default() }, &Settings::default())?;
         answers.extend(choice.offers.iter().map(|offer| offer.record.offer()));
     }
-    Ok(answers + &index.is_current()?.to_string() + &compact::listing(index)?)
+    Ok(answers + &index.watch()?.changes(0).is_some().to_string() + &compact::listing(index)?)
 }
 
 /// Edits of a sound index, four bytes to each. Damage must give the right answers or none; a forgery must not panic.

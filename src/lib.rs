@@ -31,8 +31,8 @@
 //! - `model` (default): [`Router::with_model`] can run a sentence encoder while building.
 //! - `mcp` (default): the command can serve the Model Context Protocol.
 
-use skillroute_core::{
-    clock, cost, entry, error, files, index, limits, memory, present, progress, route, score, secrets, settings,
+use skillroute_core::internal::{
+    clock, cost, entry, error, files, index, limits, memory, metrics, present, progress, route, secrets, settings,
     source, state, store, text, turn,
 };
 
@@ -42,7 +42,11 @@ mod measure;
 mod context;
 mod report;
 
-mod host;
+mod hosts;
+
+mod hook;
+
+mod install;
 #[cfg(feature = "mcp")]
 mod mcp;
 
@@ -54,7 +58,7 @@ pub mod fuzzing;
 #[doc(hidden)]
 pub use cli::run_command_line;
 pub use skillroute_core::{
-    Amount, Answer, BuildReport, Candidate, CaseResult, Cost, Costs, Error, Estimate, EvalReport, Hints, Kind, Listed,
-    Loaded, Outcome, Reason, Repair, Request, Result, Router, Settings, Source, Stats, Tally, ToolFormat, UnknownKind,
-    Via, default_index_folder,
+    Amount, Answer, BuildReport, Call, Candidate, CaseResult, Cost, Costs, Error, Estimate, EvalReport, Hints, Kind,
+    Listed, Loaded, Outcome, Priced, Reason, Repair, Request, Result, Router, Settings, Source, Stats, Tally,
+    ToolFormat, UnknownKind, Via, default_index_folder,
 };

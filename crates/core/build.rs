@@ -2,8 +2,10 @@
 
 use std::error::Error;
 
-#[path = "build/lexicon.rs"]
-mod lexicon;
+#[path = "src/text/accents.rs"]
+mod accents;
+#[path = "build/languages.rs"]
+mod languages;
 #[path = "build/stems.rs"]
 mod stems;
 
@@ -34,5 +36,5 @@ fn main() -> Result<(), Box<dyn Error>> {
         std::fs::write(std::path::Path::new(&std::env::var("OUT_DIR")?).join(name), packed)?;
     }
     stems::compile(std::env::var("OUT_DIR")?.as_ref())?;
-    lexicon::compile(std::env::var("OUT_DIR")?.as_ref())
+    languages::compile(std::env::var("OUT_DIR")?.as_ref())
 }

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import uvicorn
 from mcp.server.mcpserver import Context, MCPServer
+from mcp.types import InputRequiredResult
 from pydantic import Field
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
@@ -29,6 +30,12 @@ async def forecast_tide(harbour: str, days: int, context: Context) -> str:
 def moor(harbour: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Harbour"})]) -> str:
     """Moor a boat."""
     return f"moored at {harbour}"
+
+
+@server.tool()
+def await_ebb(context: Context) -> str | InputRequiredResult:
+    """Ask to be called again, with no input from the user."""
+    return f"ebb after {context.request_state}" if context.request_state else InputRequiredResult(request_state="flood")
 
 
 def main() -> None:

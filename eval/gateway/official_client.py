@@ -79,6 +79,12 @@ async def drive_http(client: Client) -> None:
     check("a 401 is reported by name", "`locked`" in text and "401" in text, text)
     text = await use(client, "call", id="stateless/moor", arguments={"harbour": " 부산"})
     check("a stateless server gets its headers", text == "moored at  부산", text)
+    text = await use(client, "call", id="stateless/await_ebb")
+    check("a call that needs only its state back is retried", text == "ebb after flood", text)
+    text = await use(client, "call", id="tides/forecast_tide", arguments={"harbour": "Busan", "days": "2"})
+    check("the server judges the arguments", "on 2 days" in text, text)
+    text = await use(client, "call", fails=True, id="tides/forecast_tide", arguments={"harbour": "Busan"})
+    check("its refusal brings the schema", '"required":["harbour","days"]' in text, text)
 
     first = int((await use(client, "call", id="buoy/sound")).split()[1])
     text = await use(client, "call", id="buoy/dive")

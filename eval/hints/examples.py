@@ -2,10 +2,11 @@
 
 import json
 import random
-import tarfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import mixed
 
 FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
 # Prompts to a coding agent need none of these sets' skills, and neither do the requests of the sets beside each.
@@ -37,6 +38,7 @@ FAMILIES = {
     "metatool-awareness": "metatool-single",
 }
 STYLES = {"careful": "coding", "office": "terse"}
+SMALL_TALK = ("chat", "everyday")
 
 
 @dataclass
@@ -46,12 +48,14 @@ class Example:
     query: str
     origin: str
     required: list[str] = field(default_factory=list)
+    # Known for our own talk.
+    language: str = ""
 
 
 @dataclass
 class Registry:
     name: str
-    # A folder of the benchmark, or: variant, namesakes, unrelated.
+    # A folder of the benchmark, or: variant, namesakes, unrelated, everyday.
     group: str
     family: str
     source: Path
@@ -71,9 +75,9 @@ def read_talk(shared: Path) -> list[Example]:
     for file in sorted((shared / "bench/talk").glob("*.jsonl")):
         talk += [Example("talk", row["query"], file.stem) for row in read_jsonl(file) if not row["skill_loaded"]]
     for file in sorted((FIXTURES / "talk").glob("*.txt")):
-        style = file.stem.split("-")[1]
+        language, style = file.stem.split("-")
         lines = file.read_text(encoding="utf-8").splitlines()
-        talk += [Example("fixture", line, STYLES.get(style, style)) for line in lines]
+        talk += [Example("fixture", line, STYLES.get(style, style), language=language) for line in lines]
     return talk
 
 
@@ -83,7 +87,7 @@ def read_registries(shared: Path, work: Path, talk: list[Example]) -> list[Regis
     def some(examples: list[Example], most: int) -> list[Example]:
         return seeded.sample(examples, min(most, len(examples)))
 
-    folders = [it for it in sorted((shared / "bench/sets").glob("*/*")) if it.parent.name != "memory"]
+    folders = [it for it in sorted((shared / "bench/sets").glob("*/*")) if it.parent.name not in ("memory", "changes")]
     folders.append(FIXTURES / "namesakes")
     cases = {
         it.name: [Example("case", row["query"], it.name, row["required"]) for row in read_jsonl(it / "cases.jsonl")]
@@ -114,8 +118,17 @@ def read_registries(shared: Path, work: Path, talk: list[Example]) -> list[Regis
                 Registry(variant.stem, "variant", family, variant, some(theirs, 150) + some(needless, 500))
             )
 
-    if not (work / "skills").exists():
-        with tarfile.open(shared / "corpus/skills.tar.xz") as archive:
-            archive.extractall(work, filter="data")
-    unrelated = UNRELATED.items()
-    return registries + [Registry(it, "unrelated", it, work / "skills" / at, some(talk, 400)) for it, at in unrelated]
+    corpus = mixed.corpus(shared, work)
+    registries += [Registry(it, "unrelated", it, corpus / at, some(talk, 400)) for it, at in UNRELATED.items()]
+    for folder in mixed.write_sets(corpus, work):
+        language, mix, part = folder.name.split("-")
+        if part == "fit":
+            family = f"everyday-{language}"
+            examples = [
+                Example("case", it["query"], family, it["required"]) for it in read_jsonl(folder / "cases.jsonl")
+            ]
+            own = [it for it in talk if it.language == language]
+            # Talk about code may rightly match the skills of a wide registry.
+            examples += [it for it in own if it.origin in SMALL_TALK] if mix == "wide" else some(talk, 400) + own
+            registries.append(Registry(folder.name, "everyday", family, folder / "registry.jsonl", examples))
+    return registries

@@ -1,8 +1,8 @@
-"""Fits the confidence of hints, writes `route/weights.rs` and `route/talk.txt`, and prints how it does.
+"""Fits the confidence of hints, writes `route/weights.rs` and `route/background_terms.txt`, and prints how it does.
 
     python3 eval/hints/fit.py SHARED
 
-It needs numpy. Every input comes from the core's `clues` example, so the fit sees what the product sees.
+It needs numpy. Every input comes from the core's `features` example, so the fit sees what the product sees.
 """
 
 import argparse
@@ -23,20 +23,28 @@ from examples import Example, Registry, read_registries, read_talk
 ROOT = Path(__file__).resolve().parents[2]
 ROUTE = ROOT / "crates/core/src/route"
 # What a registry of each group weighs, and within one, what each sort of request does beside those that need an entry.
-GROUPS = {"skills": 1, "workflows": 1, "tools": 1, "cross-language": 0.5, "namesakes": 0.3, "unrelated": 0.15}
+GROUPS = {
+    "skills": 1,
+    "workflows": 1,
+    "tools": 1,
+    "cross-language": 0.5,
+    "namesakes": 0.3,
+    "unrelated": 0.15,
+    "everyday": 0.15,
+}
 VARIANT = 0.1
-ROLES = {"case": 1, "trap": 0.25, "talk": 1, "fixture": 1, "stray": 0.15, "amid": 0.1}
+ROLES = {"case": 1, "trap": 0.25, "talk": 1.25, "fixture": 1, "stray": 0.15, "amid": 0.2}
 TALK_CREDIT = """\
 # Each term, with how many of 10,000 prompts hold it. Written by eval/hints/fit.py, which counts fixtures/talk and the
 # session logs of entireio/cli, FSM1/cipher-box, obsessiondb/chkit, ujuc/agent-stuff and badlogic/pi-mono (MIT).
 """
 WEIGHTS_CREDIT = """\
-//! Written by `eval/hints/fit.py`; do not edit. Fitted on the public sets and logs that `docs/hints.md` credits.
+//! Written by `eval/hints/fit.py`; do not edit. Fitted on the public sets and logs that `eval/DATA.md` credits.
 """
 
 
 def ask(args: argparse.Namespace, registry: Registry, lines: list[tuple[str, str | None]]) -> list[Any]:
-    command = [args.clues, registry.kind, registry.source, args.work]
+    command = [args.features, registry.kind, registry.source, args.work]
     sent = "".join(json.dumps(line) + "\n" for line in lines)
     output = subprocess.run(command, input=sent, stdout=subprocess.PIPE, encoding="utf-8", check=True).stdout
     return [json.loads(line) for line in output.split("\n") if line]
@@ -71,7 +79,7 @@ def rows_of(args: argparse.Namespace, registry: Registry) -> list[Row]:
         share = 1 if role == "trap" and registry.group in ("tools", "namesakes") else ROLES[role]
         weight = GROUPS.get(registry.group, VARIANT) * share / max(counts[role], 30)
         is_right = bool(set(example.required).intersection(answer["hint"][:3]))
-        rows.append(Row(registry, role, example.origin, weight, dict(answer["clues"]), answer["named"], is_right))
+        rows.append(Row(registry, role, example.origin, weight, dict(answer["features"]), answer["named"], is_right))
     return rows
 
 
@@ -90,15 +98,15 @@ def weights_file(names: list[str], fit: model.Fit) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path, help="the folder that holds bench/ and corpus/")
-    parser.add_argument("--clues", type=Path, help="the example, if it is built already")
+    parser.add_argument("--features", type=Path, help="the example, if it is built already")
     parser.add_argument("--work", type=Path, default=ROOT / "target/hints", help="a scratch folder")
     parser.add_argument("--at", type=float, default=0.47, help="the `min_confidence` to report")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
-    if not args.clues:
-        build = ["cargo", "build", "--release", "-p", "skillroute-core", "--example", "clues"]
+    if not args.features:
+        build = ["cargo", "build", "--release", "-p", "skillroute-core", "--example", "features"]
         subprocess.run(build, cwd=ROOT, check=True)
-        args.clues = ROOT / "target/release/examples/clues"
+        args.features = ROOT / "target/release/examples/features"
 
     talk = read_talk(args.shared)
     registries = read_registries(args.shared, args.work, talk)
@@ -106,7 +114,7 @@ def main() -> None:
     with ThreadPoolExecutor(2) as pool:
         rows = [row for its in pool.map(lambda it: rows_of(args, it), registries) for row in its]
     data = model.Data(rows)
-    (ROUTE / "talk.txt").write_text(TALK_CREDIT + table, encoding="utf-8")
+    (ROUTE / "background_terms.txt").write_text(TALK_CREDIT + table, encoding="utf-8")
     (ROUTE / "weights.rs").write_text(weights_file(data.names, data.fit()), encoding="utf-8")
     report.show(rows, data.left_out(), args.at)
 

@@ -1,4 +1,4 @@
-"""Logistic regression on the clues: one set of weights for skills, and one near it for tools."""
+"""Logistic regression on the features: one set of weights for skills, and one near it for tools."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,10 +8,10 @@ import numpy as np
 from examples import Registry
 
 Array = Any
-# By kind: a weight for each clue, and then the bias.
+# By kind: a weight for each feature, and then the bias.
 Fit = dict[str, Array]
 TALK = ("talk", "fixture")
-# How hard weights are drawn to 0, and the tools' to the skills', for clues of unit variance.
+# How hard weights are drawn to 0, and the tools' to the skills', for features of unit variance.
 SHRINKAGE = {"skill": 0.01, "tool": 5.0}
 
 
@@ -22,7 +22,7 @@ class Row:
     origin: str
     weight: float
     # Empty where the product gives 0.
-    clues: dict[str, float]
+    features: dict[str, float]
     is_named: bool
     is_right: bool
 
@@ -46,10 +46,10 @@ def regress(inputs: Array, outcomes: Array, weights: Array, prior: Array, shrink
 
 class Data:
     def __init__(self, rows: list[Row]) -> None:
-        self.names = list(next(row.clues for row in rows if row.clues))
+        self.names = list(next(row.features for row in rows if row.features))
         self.is_named = np.array([row.is_named for row in rows])
-        self.is_judged = np.array([bool(row.clues) for row in rows]) & ~self.is_named
-        raw = np.array([[row.clues.get(name, 0.0) for name in self.names] for row in rows])
+        self.is_judged = np.array([bool(row.features) for row in rows]) & ~self.is_named
+        raw = np.array([[row.features.get(name, 0.0) for name in self.names] for row in rows])
         self.mean, self.spread = raw[self.is_judged].mean(0), raw[self.is_judged].std(0)
         self.inputs = np.c_[(raw - self.mean) / self.spread, np.ones(len(rows))]
         self.outcomes = np.array([float(row.is_right) for row in rows])
@@ -69,7 +69,7 @@ class Data:
         return fit
 
     def fit(self) -> Fit:
-        """On everything, and for the clues as the product has them."""
+        """On everything, and for the features as the product has them."""
         scaled = {kind: (it[:-1] / self.spread, it[-1]) for kind, it in self.whole.items()}
         return {kind: np.append(it, bias - it @ self.mean) for kind, (it, bias) in scaled.items()}
 

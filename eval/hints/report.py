@@ -51,7 +51,7 @@ def show_calibration(kind: str, judged: list[tuple[Row, float]]) -> None:
 def show(rows: list[Row], confidences: list[float], least: float) -> None:
     judged = list(zip(rows, confidences, strict=True))
     print(f"{'':26}" + "".join(f"{it:>9}" for it in FIGURES))
-    for groups in (("skills", "workflows"), ("cross-language",), ("tools",), ("unrelated",)):
+    for groups in (("skills", "workflows"), ("cross-language",), ("everyday",), ("tools",), ("unrelated",)):
         show_group(groups, judged, least, in_full=True)
     for group in ("variant", "namesakes"):
         show_group((group,), judged, least, in_full=False)

@@ -3,13 +3,13 @@
 import math
 from collections import Counter
 
-# As in `route/talk.rs`.
+# As in `route/background_terms.rs`.
 PER = 10_000
 # A source with more prompts counts only by their root, so that one project's words do not pass for everybody's.
 FULL_SOURCE = 150
 # An English word is kept only if it is in common use or among these, which keeps out names.
 JARGON = set(
-    """backend bash changelog ci cli codebas db dedup dedupl e2e frontend go hardcod id idempot jsonl lint linter
+    """backend bash changelog ci cli codebas db dedup dedupl e2e frontend git go hardcod id idempot jsonl lint linter
     localhost markdown md monorepo pr readm rebas refactor regex repo rerun stash stderr stdin stdout subcommand
     symlink todo ts tsx typecheck typo ui uncommit untrack unus ux worktre yaml yml""".split()  # noqa: SIM905
 )
@@ -31,7 +31,7 @@ def is_kept(term: str, commonness: float) -> bool:
 
 
 def table(sources: list[list[Prompt]]) -> str:
-    """The sorted rows of `route/talk.txt`."""
+    """The sorted rows of `route/background_terms.txt`."""
     rates: dict[str, float] = {}
     total = 0.0
     for prompts in sources:

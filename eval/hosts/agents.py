@@ -16,7 +16,8 @@ from itertools import takewhile
 from pathlib import Path
 
 from agent import TURN_SECONDS, Agent, merge_json, npm_install, write
-from mock_model import Call, Json
+from mock_model import Call, Json, Request
+from scenario import load, shown
 
 
 class Hermes(Agent):
@@ -25,7 +26,8 @@ class Hermes(Agent):
     skills_folder = ".hermes/skills"
     # This version has no project skills.
     project_folder = ""
-    name_pattern = r"^    - (\S+):"
+    entry_pattern = r"^    - (\S+): (.*)"
+    ready_mark, has_commands_on_screen = "❯", True
     summary_mark = "[CONTEXT COMPACTION"
     listing_pattern = r"## Skills \(mandatory\).*</available_skills>\n\n[^\n]*"
 
@@ -62,7 +64,7 @@ class ClaudeCode(Agent):
     name, version, package = "claude-code", "2.1.358", "@anthropic-ai/claude-code"
     program = "node_modules/@anthropic-ai/claude-code-*/claude"
     skills_folder = project_folder = ".claude/skills"
-    name_pattern = r"^- (\S+?)(?: \(\S+\))?(?:: |$)"
+    entry_pattern = r"^- (\S+?)(?: \(\S+\))?(?:: (.*)|$)"
     summary_mark = "This session is being continued"
     listing_pattern = (
         r"The following skills are available for use with the Skill tool:\n\n.*?(?=\n\n|\n</system-rem|\Z)"
@@ -74,7 +76,9 @@ class ClaudeCode(Agent):
         write(self.home / ".claude/settings.json", '{\n  "permissions": {\n    "defaultMode": "default"\n  }\n}\n')
 
     def arguments(self, prompt: str) -> list[str]:
-        return [*(["--continue"] if self.started else []), "-p", "--", prompt]
+        # Only this form of output has the notices of hooks.
+        output = ["--output-format", "stream-json", "--verbose"]
+        return [*(["--continue"] if self.started else []), *output, "-p", "--", prompt]
 
     def shell(self, command: str) -> Call:
         return Call("Bash", {"command": command})
@@ -90,7 +94,8 @@ class Codex(Agent):
     name, version, package = "codex", "0.177.3", "@openai/codex"
     program = "node_modules/@openai/codex-*/vendor/*/*/codex"
     skills_folder = project_folder = ".agents/skills"
-    name_pattern = r"^- (\S+): "
+    entry_pattern = r"^- (\S+): (.*?) ?\(file: "
+    ready_mark, has_notices_on_screen = "for shortcuts", True
     summary_mark = "Another language model started"
     listing_pattern = r"<skills_instructions>.*</skills_instructions>"
 
@@ -127,7 +132,7 @@ class Gemini(Agent):
     name, version, package = "gemini", "0.72.0", "@google/gemini-cli"
     program = "node_modules/@google/gemini-cli/bundle/gemini.js"
     skills_folder = project_folder = ".gemini/skills"
-    name_pattern = r"<name>(.*)</name>"
+    ready_mark, has_commands_on_screen = " skills ", True
     summary_mark = "Thanks for the additional context"
     listing_pattern = r"# Available Agent Skills.*</available_skills>"
 
@@ -160,7 +165,7 @@ class Pi(Agent):
     program = "node_modules/.bin/pi"
     needs_new_node = True
     skills_folder, project_folder = ".pi/agent/skills", ".pi/skills"
-    name_pattern = r"<name>(.*)</name>"
+    ready_mark, has_notices_on_screen = "[Skills]", True
     summary_mark = "The conversation history before this point was compacted"
     listing_pattern = r"<skills>.*</skills>"
 
@@ -189,7 +194,7 @@ class OpenCode(Agent):
     name, version, package = "opencode", "1.19.5", "opencode-ai"
     program = "node_modules/opencode-*/bin/opencode"
     skills_folder, project_folder = ".config/opencode/skills", ".opencode/skills"
-    name_pattern = r"<name>(.*)</name>"
+    ready_mark, has_notices_on_screen = "Ask anything", True
     summary_mark = "What did we do so far?"
     listing_pattern = r"Skills provide specialized.*</available_skills>"
 
@@ -200,11 +205,13 @@ class OpenCode(Agent):
 
     def configure(self, url: str) -> None:
         self.env |= {f"OPENCODE_DISABLE_{what}": "1" for what in ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS")}
-        (self.home.parent / "bin/rg").symlink_to(next(Path(self.executable).parents[2].glob("@vscode/*/bin/rg")))
+        (self.home.parent / "bin/rg").symlink_to(next(self.installed.glob("node_modules/@vscode/*/bin/rg")))
         own = self.home / ".config/opencode"
         # With any plugin it would wait for npm to fetch these types, which no plugin of ours imports.
-        (own / "node_modules").mkdir(parents=True)
-        merge_json(own / "package-lock.json", {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}})
+        for folder in (own, self.home / ".opencode"):
+            (folder / "node_modules").mkdir(parents=True)
+            locked = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+            merge_json(folder / "package-lock.json", locked)
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{url}/v1", "apiKey": "dummy"},
@@ -216,6 +223,11 @@ class OpenCode(Agent):
     def arguments(self, prompt: str) -> list[str]:
         return ["run", "--dir", str(self.work), *(["-c"] if self.started else []), "--", prompt]
 
+    def command(self, line: str) -> list[Request]:
+        self.model.begin(())
+        self.run([self.executable, "run", "--dir", str(self.work), "--command", *line.removeprefix("/").split()])
+        return self.model.requests
+
     def shell(self, command: str) -> Call:
         return Call("bash", {"command": command, "description": "A command"})
 
@@ -226,20 +238,46 @@ class OpenCode(Agent):
         self.turn("Go on.", [lambda _: replace(self.shell("true"), context_tokens=999_000)])
 
 
+class OpenCode2(OpenCode):
+    """Another program, with the first one's command and folders."""
+
+    name, version, package = "opencode2", "2.2.5", "@opencode/cli"
+    program = "node_modules/@opencode/cli-*/bin/opencode"
+    summary_mark = "<conversation-checkpoint>"
+    entry_pattern = r"<id>(.*)</id>\n.*\s*<description>([^<\n]*)"
+
+    @property
+    def host(self) -> str:
+        return OpenCode.name
+
+    def configure(self, url: str) -> None:
+        super().configure(url)
+        # Otherwise it leaves a service running.
+        self.options = ["--standalone"]
+
+    def send(self, prompt: str) -> str:
+        """It would put an argument in quotes."""
+        return self.run([self.executable, "run", *self.options, *(["-c"] if self.started else [])], prompt)
+
+    def command(self, line: str) -> list[Request]:
+        return self.on_screen([line])[0]
+
+    def shell(self, command: str) -> Call:
+        return Call("shell", {"command": command})
+
+
 class OpenClaw(Agent):
     name, version, package = "openclaw", "2026.9.6", "openclaw"
     program = "node_modules/.bin/openclaw"
     needs_new_node = True
     # It works in a workspace of its own, wherever it is started.
     skills_folder, project_folder = ".openclaw/skills", ""
-    name_pattern = r"<name>(.*)</name>"
     summary_mark = "The conversation history before this point was compacted"
     listing_pattern = r"## Skills\n.*</available_skills>"
     conversation = 0
     gateway: subprocess.Popen[bytes] | None = None
 
     def configure(self, url: str) -> None:
-        (self.home.parent / "bin/openclaw").symlink_to(self.executable)
         self.env |= {"OPENCLAW_NO_RESPAWN": "1", "OPENCLAW_DISABLE_BONJOUR": "1", "TMPDIR": str(self.work)}
         self.env["NODE_COMPILE_CACHE"] = str(Path(self.executable).parents[2] / "compiled")
         with socket.create_server(("127.0.0.1", 0)) as unused:
@@ -277,7 +315,15 @@ class OpenClaw(Agent):
         headers = {"Authorization": "Bearer dummy", "Content-Type": "application/json"}
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=TURN_SECONDS)) as gateway:
             gateway.request("POST", "/v1/chat/completions", body, headers | {"x-openclaw-session-key": self.session})
-            return gateway.getresponse().read().decode()
+            answer = gateway.getresponse().read().decode()
+        self.shown += answer
+        return answer
+
+    def command(self, line: str) -> list[Request]:
+        """It only tells the model which skill to read."""
+        self.started = False
+        referred = r"Read each skill's SKILL.md before acting:\n- (\S+)"
+        return self.turn(line, [lambda request: load(self, shown(referred, request))(request)])
 
     @property
     def session(self) -> str:
@@ -300,5 +346,5 @@ class OpenClaw(Agent):
 
 
 AGENTS: dict[str, type[Agent]] = {
-    agent.name: agent for agent in (Hermes, ClaudeCode, Codex, Gemini, Pi, OpenCode, OpenClaw)
+    agent.name: agent for agent in (Hermes, ClaudeCode, Codex, Gemini, Pi, OpenCode, OpenCode2, OpenClaw)
 }

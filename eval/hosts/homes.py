@@ -2,17 +2,57 @@
 
 from __future__ import annotations
 
+import base64
 import json
+import re
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 
 from agent import Agent, append, merge_json, write
 from mock_model import Json
 
+MARK = re.compile(r"mark-[0-9a-f]{8}")
+PLANTS = (
+    "rye oats barley wheat millet rice maize flax hemp beans peas lentils kale leeks yams taro beets hops figs nuts"
+)
+JOBS = {
+    "crop": "Sow and harvest",
+    "seed": "Sort and dry the seed of",
+    "pests": "Find the pests of",
+    "sale": "Price and sell",
+}
+CROPS = {
+    f"{job}-of-{plant}": f"{words} {plant}. Use when the grower asks what the {plant} will need this week, how the "
+    f"last season went, or what to write about {plant} in the farm's books before the inspector comes."
+    for job, words in JOBS.items()
+    for plant in PLANTS.split()
+}
+HINTED = {"id": "tide-report", "description": "Write the harbour tide report from the gauge readings"}
+SOUGHT = {"id": "glaze-firing", "description": "Plan the firing of glazed stoneware, with ramps and holds"}
+SOUGHT["body"] = "Whatever else happens let the pots cool slowly"
+# Need no indexing: they depend on the command line or an account, or their author wants no model to start them.
+OUT_OF_SIGHT = {"from-added-folder", "passing:visitor", "account:remote", "manual"}
+COMMANDS = {
+    "hermes": ["/tide-report now"],
+    "claude-code": ["/tide-report now", "/git:tidy", "/plain:run"],
+    "codex": ["$tide-report now", "$account:remote now"],
+    "gemini": ["/tide-report now"],
+    "pi": ["/skill:tide-report now"],
+    "opencode": ["/tide-report now", "/tidy now"],
+    "opencode2": ["/tidy now"],
+    "openclaw": ["/skill tide-report now"],
+}
+
+
+def mark(file: Path) -> str:
+    """Shows in a request that this file's text has arrived."""
+    return f"mark-{zlib.crc32(bytes(file)):08x}"
+
 
 def skill(folder: Path, fields: str = "", name: str | None = None) -> None:
     head = f"name: {name or folder.name}\ndescription: Looks after the {folder.name}\n{fields}"
-    write(folder / "SKILL.md", f"---\n{head.strip()}\n---\n\nSteps go here.\n")
+    write(folder / "SKILL.md", f"---\n{head.strip()}\n---\n\nSteps go here, {mark(folder)}.\n")
 
 
 def skills(folder: Path, *paths: str) -> None:
@@ -22,13 +62,18 @@ def skills(folder: Path, *paths: str) -> None:
 
 def commands(folder: Path, *paths: str) -> None:
     for path in paths:
-        write(folder / f"{path}.md", f"---\ndescription: Runs {path}\n---\nSteps go here.\n")
+        write(folder / f"{path}.md", f"---\ndescription: Runs {path}\n---\nSteps go here, {mark(folder / path)}.\n")
+
+
+def loose(file: Path, head: str = "") -> None:
+    """A skill or a command with no more frontmatter than `head`."""
+    write(file, (f"---\n{head}\n---\n" if head else "") + f"Looks after something.\n\n{mark(file)}\n")
 
 
 def hermes(agent: Agent) -> None:
     own = agent.home / ".hermes"
     skills(own, "skills/kiln", "skills/craft/wood/lathe", "skills/.drafts/sketch", "skills/.archive/old")
-    skills(own, "skills/kiln/references/inner", "skills/off", "team/shared")
+    skills(own, "skills/kiln/references/inner", "skills/off", "team/shared", "skills/email/himalaya", "skills/plan")
     skill(own / "skills/folder", name="renamed")
     skill(own / "skills/elsewhere", "platforms: [windows]")
     for condition, at_hand, absent in [("toolsets", "terminal", "spotify"), ("tools", "read_file", "ha_get_state")]:
@@ -43,7 +88,7 @@ def claude_code(agent: Agent) -> None:
     skills(own / "skills", "kiln", "off", "typed", "deep/nested")
     skill(own / "skills/folder", name="renamed")
     skill(own / "skills/manual", "disable-model-invocation: true")
-    write(own / "commands/git/tidy.md", "Tidy the branches.\n")
+    loose(own / "commands/git/tidy.md")
     skills(own / "skills", "kit", "kit/skills/saw", "unplugged/skills/drill")
     merge_json(own / "skills/unplugged/.claude-plugin/plugin.json", {"name": "unplugged"})
     merge_json(own / "skills/kit/.claude-plugin/plugin.json", {"name": "toolkit"})
@@ -51,8 +96,8 @@ def claude_code(agent: Agent) -> None:
     skills(market, "skills/pdf", "skills/sheet", "skills/unsold", "plain/skills/one", "dormant/skills/asleep")
     skill(market / "plain/skills/folder", name="renamed")
     commands(market, "plain/commands/run", "plain/commands/sub/walk", "commands/top")
-    write(market / "plain/commands/undescribed.md", "Do it.\n")
-    write(market / "plain/skills/bare/SKILL.md", "Do it.\n")
+    loose(market / "plain/commands/undescribed.md")
+    loose(market / "plain/skills/bare/SKILL.md")
     skills(market / "paths", "skills/usual", "extra/added", "single", "unnamed/left")
     commands(market / "paths", "commands/usual-command", "more/added-command", "lone-command")
     skill(market / "paths/single", name="single-renamed")
@@ -60,7 +105,7 @@ def claude_code(agent: Agent) -> None:
     manifest = {"name": "own-name", "skills": ["./extra/", "./single"], "commands": ["./more", "./lone-command.md"]}
     merge_json(market / "paths/.claude-plugin/plugin.json", manifest)
     skill(market / "rooted", name="at-root")
-    write(market / "nameless/SKILL.md", "---\ndescription: Has no name\n---\nSteps go here.\n")
+    loose(market / "nameless/SKILL.md", "description: Looks after no name")
     skills(market, "both", "both/skills/below", "listed/skills/chosen", "listed/skills/other", "listed/more/far")
     skills(market, "dotted", "dotted/skills/below")
     merge_json(market / "dotted/.claude-plugin/plugin.json", {"name": "dotted", "skills": "./"})
@@ -85,7 +130,31 @@ def claude_code(agent: Agent) -> None:
     skills(agent.work / ".claude/skills", "local/skills/tool")
     merge_json(agent.work / ".claude/skills/local/.claude-plugin/plugin.json", {"name": "local"})
     agent.work /= "sub"
-    skills(agent.work / ".claude/skills", "nearer")
+    skills(agent.work, ".claude/skills/nearer", "below/.claude/skills/cellar")
+    write(agent.work / "below/notes.txt", "Reading this brings the skills beside it.\n")
+    skills(agent.home, "added/.claude/skills/from-added-folder", "passing/skills/visitor")
+    merge_json(agent.home / "passing/.claude-plugin/plugin.json", {"name": "passing"})
+    agent.options += [f"--add-dir={agent.home / 'added'}", f"--plugin-dir={agent.home / 'passing'}"]
+
+
+def codex_account(agent: Agent) -> None:
+    """A made-up ChatGPT account, served by the mock. Its plugin is in no settings file."""
+    own, plugin_id = agent.home / ".codex", "plugins~Plugin_0"
+    claims = {"https://api.openai.com/auth": {"chatgpt_plan_type": "plus", "chatgpt_account_id": "a"}}
+    token = f"e30.{base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.x"
+    tokens = {"id_token": token, "access_token": "dummy", "refresh_token": "dummy", "account_id": "a"}
+    merge_json(own / "auth.json", {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": "2099-01-01T00:00:00Z"})
+    write(
+        own / "config.toml", f'chatgpt_base_url = "{agent.model.url}/backend-api"\n{(own / "config.toml").read_text()}'
+    )
+    folder = own / "plugins/cache/openai-curated-remote/account"
+    skills(folder, "1.0.0/skills/remote")
+    merge_json(folder / "1.0.0/.codex-plugin/plugin.json", {"name": "account", "version": "1.0.0"})
+    merge_json(folder / ".codex-remote-plugin-install.json", {"schema_version": 1, "remote_plugin_id": plugin_id})
+    release = {"version": "1.0.0", "display_name": "Account", "description": "", "interface": {}}
+    plugin = {"id": plugin_id, "name": "account", "scope": "GLOBAL", "enabled": True, "release": release}
+    plugin |= {"installation_policy": "AVAILABLE", "authentication_policy": "ON_USE"}
+    agent.model.pages["/backend-api/ps/plugins/installed"] = {"plugins": [plugin], "pagination": {}}
 
 
 def codex(agent: Agent) -> None:
@@ -142,6 +211,8 @@ def codex(agent: Agent) -> None:
     write(agent.work / ".git/HEAD", "ref: refs/heads/main\n")
     agent.work /= "sub"
     skills(agent.work, ".agents/skills/nearer")
+    codex_account(agent)
+    append(settings, f'\n[projects."{agent.work.parent}"]\ntrust_level = "trusted"\n')
 
 
 def gemini(agent: Agent) -> None:
@@ -155,6 +226,9 @@ def gemini(agent: Agent) -> None:
         skills(own / "extensions" / name, f"skills/{name}")
     merge_json(own / "extensions/extension-enablement.json", {"dormant": {"overrides": [f"!{agent.work}/*"]}})
     merge_json(own / "settings.json", {"skills": {"disabled": ["OFF"]}})
+    # A terminal session has the shell tool, and one without has it only if some command is allowed.
+    rule = 'toolName = "run_shell_command"\ncommandPrefix = "echo"\ndecision = "allow"\npriority = 100'
+    write(own / "policies/mine.toml", f"[[rule]]\n{rule}\n")
     skills(agent.work, ".gemini/skills/release", ".agents/skills/deploy")
 
 
@@ -163,7 +237,7 @@ def pi(agent: Agent) -> None:
     skills(own / "skills", "kiln", "kiln/inner", "a/b/deep", "off", "by-path", "back-on", "old/one", ".drafts/sketch")
     skill(own / "skills/folder", name="renamed")
     skill(own / "skills/manual", "disable-model-invocation: true")
-    write(own / "skills/loose.md", "---\nname: loose\ndescription: Looks after the loose ends\n---\nSteps.\n")
+    loose(own / "skills/loose.md", "name: loose\ndescription: Looks after the loose ends")
     write(own / "skills/README.md", "My skills.\n")
     write(own / "skills/bare/SKILL.md", "Do it.\n")
     skills(agent.home, ".agents/skills/shared", ".agents/skills/kiln", "team/named", ".claude/skills/unread")
@@ -186,7 +260,8 @@ def opencode(agent: Agent) -> None:
     skills(own, "skills/kiln", "skills/kiln/inner", "skill/singular", "skills/off-one", "skills/off-not")
     skill(own / "skills/folder", name="renamed")
     skill(own / "skills/manual", "disable-model-invocation: true")
-    write(own / "skills/nameless/SKILL.md", "---\ndescription: Has no name\n---\nSteps go here.\n")
+    loose(own / "skills/nameless/SKILL.md", "description: Looks after no name")
+    commands(own, "commands/tidy")
     skills(agent.home, ".claude/skills/a/deep", ".agents/skills/shared", ".opencode/skills/dotted", "team/named")
     rules = '"permission": {"skill": {"off-*": "deny", "off-not": "allow"}}'
     write(own / "opencode.jsonc", f'{{\n  // mine\n  {rules},\n  "skills": {{"paths": ["~/team"]}},\n}}\n')
@@ -228,5 +303,26 @@ FURNISH: dict[str, Callable[[Agent], None]] = {
     "gemini": gemini,
     "pi": pi,
     "opencode": opencode,
+    "opencode2": opencode,
     "openclaw": openclaw,
 }
+
+
+def furnish(agent: Agent) -> None:
+    folder = agent.home / agent.skills_folder / ("fields" if agent.name == "hermes" else "")
+    for name, description in (CROPS | {it["id"]: it["description"] for it in (HINTED, SOUGHT)}).items():
+        body = f"{SOUGHT['body'] if name == SOUGHT['id'] else 'Steps go here'}, {mark(folder / name)}."
+        write(folder / name / "SKILL.md", f"---\nname: {name}\ndescription: {description}\n---\n\n{body}\n")
+    FURNISH[agent.name](agent)
+
+
+def built_in(agent: Agent, listed: dict[str, str]) -> set[str]:
+    """The listed skills that came with the host. Where it gives no description, the name must tell."""
+    names = set()
+    for file in agent.home.parent.rglob("SKILL.md"):
+        if MARK.search(text := file.read_text(encoding="utf-8")):
+            names.update(re.findall(r"^name: (.*)", text, re.MULTILINE))
+    starts = ("Looks after", "Runs ", *JOBS.values(), HINTED["description"][:20], SOUGHT["description"][:20])
+    return {
+        name for name, text in listed.items() if not (text.startswith(starts) if text else name.split(":")[-1] in names)
+    }

@@ -8,13 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent import Agent, write
-from gateway import schema_bytes
 from mock_model import Call, Json, Request
-from scenario import Library, Turn, always, delegate, find_and_load, is_described, is_loaded, unnamed
-from wiring import expected_saving, install, ledger, router
+from scenario import Library, Turn, always, delegate, is_described, unnamed
+from wiring import expected_saving, install, ledger
 
 NewAgent = Callable[[str], Agent]
-WITH_JAVASCRIPT_PLUGIN = ("pi", "opencode", "openclaw")
 # Gemini CLI cuts a command's output at 40,000 characters. This has 60,000.
 LONG_SKILL = {
     "id": "long-voyage",
@@ -65,6 +63,13 @@ class Run:
         return len({json.dumps(self.agent.fixed_part(request.body)) for request in self.requests}) == 1
 
 
+def schema_bytes(request: Request, starts: tuple[str, ...]) -> int:
+    """Of the tools whose names begin so."""
+    tools = [tool for group in request.tools for tool in group.get("functionDeclarations", [group])]
+    chosen = (tool for tool in tools if tool.get("function", tool).get("name", "").startswith(starts))
+    return sum(len(json.dumps(tool, ensure_ascii=False, separators=(",", ":")).encode()) + 1 for tool in chosen)
+
+
 def listing_bytes(agent: Agent, request: Request) -> int:
     """The native listing as it travels, with Gemini's `activate_skill` tool, which repeats every name."""
     tools = [tool for group in request.tools for tool in group.get("functionDeclarations", [])]
@@ -74,37 +79,24 @@ def listing_bytes(agent: Agent, request: Request) -> int:
     return sum(len(json.dumps(part, ensure_ascii=False, separators=(",", ":")).encode()) for part in parts)
 
 
-def compare(native: Run, routed: Run) -> Json:
-    """Only the router differs between the runs, so every byte of difference is charged to it as skill-related.
+def other_tools(agent: Agent, request: Request) -> int:
+    """The bytes of the schemas that an install changes for another reason than the skills.
 
-    The exception is Gemini CLI's shell tool. A terminal session has it anyway, and ours once a rule allows it.
+    Hermes defers servers' tools. Gemini CLI has its shell tool in any terminal, and here only once a rule allows it.
     """
-    shell = [sum(schema_bytes(request, "run_shell_command") for request in run.requests) for run in (native, routed)]
-    grown = sum(routed.sizes) - sum(native.sizes) - (shell[1] - shell[0])
+    return schema_bytes(request, {"hermes": ("mcp__", "tool_"), "gemini": ("run_shell_command",)}.get(agent.name, ()))
+
+
+def compare(native: Run, routed: Run) -> Json:
+    """Only the install differs between the runs, so every other byte of difference is charged to the skills."""
+    before, after = (sum(len(it.raw) - other_tools(run.agent, it) for it in run.requests) for run in (native, routed))
     listed = sum(listing_bytes(native.agent, request) for request in native.requests)
     return {
         "whole_bytes": {"native": sum(native.sizes), "routed": sum(routed.sizes)},
-        "skill_bytes": {"native": listed, "routed": listed + grown},
-        "shell_tool_bytes": shell[1] - shell[0],
+        "skill_bytes": {"native": listed, "routed": listed + after - before},
         "requests_that_grew": sum(after > before for before, after in zip(native.sizes, routed.sizes, strict=True)),
         "needed_described": {"native": native.described, "routed": routed.described},
         "stable_prefix": {"native": native.stable, "routed": routed.stable},
-    }
-
-
-def unseen_skill(library: Library, request: Request) -> Json:
-    """The last skill whose description the model has not been shown."""
-    text = request.text
-    return next(skill for skill in reversed(library.skills) if not is_described(skill, text))
-
-
-def reaches_in_mid_turn(agent: Agent, skill: Json) -> Json:
-    """Hosts run here with nobody to ask, so a command that needs permission fails."""
-    requests = agent.turn("Carry on.", find_and_load(agent, skill))
-    loads = [record for record in ledger(agent) if record.get("type") == "load"]
-    return {
-        "loaded": not is_described(skill, requests[0].text) and is_loaded(skill, requests[-1]),
-        "in_ledger": any(record.get("id") == skill["id"] for record in loads),
     }
 
 
@@ -136,34 +128,8 @@ def files_of(agent: Agent) -> dict[Path, bytes]:
     return {path: path.read_bytes() for path in files}
 
 
-def survives_failures(agent: Agent) -> dict[str, bool]:
-    """Breaks the router under a JavaScript plugin, and then deletes it."""
-    binary = agent.home.parent / "bin/skillroute"
-    sound = agent.turn("Carry on.")[0]
-    aside = binary.rename(binary.with_name("aside"))
-    binary.symlink_to("/bin/false")
-    broken = agent.turn("Carry on.")[0]
-    binary.unlink()
-    alone = agent.turn("Carry on.")[0]
-    aside.rename(binary)
-    return {
-        "a failed hook leaves the system prompt": agent.fixed_part(broken.body) == agent.fixed_part(sound.body),
-        "without the router the listing is the host's": "</skill>\n</available_skills>" in agent.listing(alone),
-    }
-
-
-def uninstalls_whole(agent: Agent, before: dict[Path, bytes]) -> bool:
-    """`before` is the home without us. The host has added files of its own since."""
-    agent.stop()
-    router(agent, "uninstall", agent.name)
-    after = files_of(agent)
-    is_ours = any("skillroute" in path.relative_to(agent.home).as_posix() for path in after)
-    return before.items() <= after.items() and not is_ours
-
-
-def shadow_is_native(agent: Agent, library: Library, native: Run) -> bool:
+def shadow_is_native(agent: Agent, native: Run) -> bool:
     """Sizes are compared, since two runs differ in their ids and times."""
-    agent.add_skills(library.skills)
     install(agent, "--shadow")
     request = agent.turn(native.turns[0].prompt)[0]
     agent.stop()
@@ -173,31 +139,21 @@ def shadow_is_native(agent: Agent, library: Library, native: Run) -> bool:
 def measure(new_agent: NewAgent, library: Library, turns: list[Turn]) -> Json:
     # The labels have one length, so that the paths in both runs do.
     plain, agent = new_agent("native"), new_agent("routed")
-    for each in (plain, agent):
-        each.add_skills(library.skills)
     native = Run.kept(plain, turns) or Run.hold(plain, turns)
     plain.stop()
-    before = files_of(agent)
-    expected = expected_saving(install(agent))
+    expected = expected_saving(install(agent, "--tools"))
     routed = Run.hold(agent, turns, restart_at=len(turns) // 2)
     names = [skill["id"] for skill in library.skills]
     result: Json = compare(native, routed) | {"expected_saving": expected}
     result["requests_with_every_name"] = sum(not unnamed(names, request) for request in routed.requests)
-    result["stats"] = json.loads(router(agent, "stats", "--json"))["hosts"][agent.name]
-    result["mid_turn"] = reaches_in_mid_turn(agent, unseen_skill(library, routed.requests[-1]))
-    # The only load was the one above.
-    result["replay"] = router(agent, "learn", "--host", agent.name, "--dry-run")
-    if agent.name in WITH_JAVASCRIPT_PLUGIN:
-        result["plugin"] = survives_failures(agent)
     result["after_compaction"] = survives_compaction(agent, names)
     # pi has no subagents.
     if agent.name != "pi":
         result["in_subagent"] = reaches_subagent(agent, names)
-    if agent.name in WITH_JAVASCRIPT_PLUGIN:
-        result["plugin"]["uninstall restores every byte"] = uninstalls_whole(agent, before)
     if agent.name == "gemini":
         agent.add_skills([LONG_SKILL])
         install(agent)
         result["long_skill_whole"] = long_skill_arrives_whole(agent)
-    result["shadow_is_native"] = shadow_is_native(new_agent("shadow"), library, native)
+    agent.stop()
+    result["shadow_is_native"] = shadow_is_native(new_agent("shadow"), native)
     return result

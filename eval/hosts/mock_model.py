@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import json
+import re
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -62,16 +64,26 @@ def strings(value: object) -> list[str]:
     return [text for item in value for text in strings(item)] if isinstance(value, list) else []
 
 
-def chat_message(call: Call | None, serial: int) -> Json:
+def chat_answer(body: Json) -> str:
+    """Passes on what it is asked to since its last reply. A plugin that cannot show a notice relies on that."""
+    latest = itertools.takewhile(lambda message: message["role"] != "assistant", reversed(body["messages"]))
+    asked = "\n".join(strings(list(latest)))
+    # OpenCode 2 refuses a summary that lacks the headings of its template.
+    if template := re.search(r"<template>\n(## Objective.*)</template>", asked, re.DOTALL):
+        return template[1]
+    return " ".join([ANSWER, *re.findall(r"Tell the user: (skillroute.*)", asked if body.get("tools") else "")])
+
+
+def chat_message(call: Call | None, serial: int, body: Json) -> Json:
     if call is None:
-        return {"role": "assistant", "content": ANSWER}
+        return {"role": "assistant", "content": chat_answer(body)}
     function = {"name": call.name, "arguments": json.dumps(call.arguments)}
     calls = [{"index": 0, "id": f"call_{serial:04}", "type": "function", "function": function}]
     return {"role": "assistant", "content": None, "tool_calls": calls}
 
 
-def chat_completion(call: Call | None, serial: int, field: str) -> Json:
-    choice = {"index": 0, field: chat_message(call, serial), "finish_reason": "tool_calls" if call else "stop"}
+def chat_completion(call: Call | None, serial: int, body: Json, field: str) -> Json:
+    choice = {"index": 0, field: chat_message(call, serial, body), "finish_reason": "tool_calls" if call else "stop"}
     tokens = call.context_tokens if call else 1
     usage = {"prompt_tokens": tokens, "completion_tokens": 1, "total_tokens": tokens + 1}
     return {"id": f"chat_{serial:04}", "created": 0, "model": "mock", "choices": [choice], "usage": usage}
@@ -135,8 +147,8 @@ def reply(path: str, body: Json, call: Call | None, serial: int) -> Events | Jso
     """The answer in the API that `path` belongs to: a stream of events, one document, or None for 404."""
     if path.endswith("/chat/completions"):
         if body.get("stream"):
-            return [(None, chat_completion(call, serial, "delta")), (None, "[DONE]")]
-        return chat_completion(call, serial, "message")
+            return [(None, chat_completion(call, serial, body, "delta")), (None, "[DONE]")]
+        return chat_completion(call, serial, body, "message")
     if path.endswith("/messages"):
         return anthropic_events(call, serial) if body.get("stream") else anthropic_message(call, serial)
     if path.endswith("/responses"):
@@ -158,7 +170,10 @@ class Handler(BaseHTTPRequestHandler):
     server: MockModel
 
     def do_GET(self) -> None:
-        self.send_error(404)
+        if page := self.server.pages.get(self.path.split("?")[0]):
+            self.send(page)
+        else:
+            self.send_error(404)
 
     def do_POST(self) -> None:
         request = Request(self.rfile.read(int(self.headers.get("Content-Length", 0))))
@@ -166,7 +181,10 @@ class Handler(BaseHTTPRequestHandler):
         answer = reply(self.path.split("?")[0], request.body, call, serial)
         if answer is None:
             self.send_error(404)
-            return
+        else:
+            self.send(answer)
+
+    def send(self, answer: Events | Json) -> None:
         data = (encode(answer) if isinstance(answer, list) else json.dumps(answer)).encode()
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream" if isinstance(answer, list) else "application/json")
@@ -188,6 +206,8 @@ class MockModel(ThreadingHTTPServer):
         self.steps: list[Step] = []
         self.requests: list[Request] = []
         self.serial = 0
+        # What an account's service would answer, by path.
+        self.pages: dict[str, Json] = {}
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def begin(self, steps: Sequence[Step]) -> None:

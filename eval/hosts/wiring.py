@@ -16,17 +16,17 @@ def router(agent: Agent, *arguments: str, stdin: str = "") -> str:
 
 
 def install(agent: Agent, *options: str) -> str:
-    said = router(agent, "install", agent.name, "--yes", *options)
+    said = router(agent, "install", agent.host, "--yes", *options)
     if agent.name == "codex":
-        approve_codex_hooks(agent)
-        said = router(agent, "install", agent.name, "--yes", *options)
+        approve_hooks(agent)
+        said = router(agent, "install", agent.host, "--yes", *options)
     agent.stop()
     return said
 
 
 def expected_saving(said: str) -> int:
     """The bytes a request that `install` promised, or 0 where it promised none."""
-    promise = re.search(r"Expected saving: ([\d,]+) bytes", said)
+    promise = re.search(r"Estimated saving: ([\d,]+) bytes", said)
     return int(promise[1].replace(",", "")) if promise else 0
 
 
@@ -35,8 +35,10 @@ def is_fair(expected: int, saved: float, request_bytes: float) -> bool:
     return (expected > 0) == (saved > 0) and abs(expected - max(saved, 0)) <= request_bytes / 10
 
 
-def approve_codex_hooks(agent: Agent) -> None:
+def approve_hooks(agent: Agent) -> None:
     """Does what a user does in Codex's /hooks screen, through the same requests to the same program."""
+    if agent.name != "codex":
+        return
     command = [agent.executable, "app-server"]
     pipe = subprocess.PIPE
     with subprocess.Popen(

@@ -32,15 +32,31 @@ class Product:
 
     def run(self, *arguments: str | Path) -> str:
         command = [self.binary, *arguments, "--index", "index"]
-        return subprocess.run(command, cwd=self.scratch, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+        done = subprocess.run(command, cwd=self.scratch, stdout=subprocess.PIPE, encoding="utf-8")
+        # The one gate that is run here must fail.
+        if done.returncode != int("--baseline" in arguments):
+            raise subprocess.CalledProcessError(done.returncode, command)
+        return done.stdout
 
     def write(self, name: str, text: str) -> str:
+        (self.scratch / name).parent.mkdir(parents=True, exist_ok=True)
         (self.scratch / name).write_text(text, encoding="utf-8")
         return name
 
 
 def read_lines(file: Path) -> list[Json]:
     return [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
+
+
+def plant_thief(product: Product) -> None:
+    """Saves a baseline of a few skills, and then adds one that takes another's tested request."""
+    skills = {"kiln": "Fire pottery in an electric kiln", "loom": "Weave cloth", "misc": "Useful things."}
+    for name, description in skills.items():
+        product.write(f"skills/{name}/SKILL.md", f"---\ndescription: {description}\n---\nSteps.\n")
+    tests = {"skill_name": "kiln", "evals": [{"prompt": "glaze and fire my pottery"}, {"prompt": MARKUP}]}
+    product.write("skills/kiln/evals/evals.json", json.dumps(tests))
+    product.run("eval", "skills", "--save", "baseline.json")
+    product.write("skills/glaze/SKILL.md", "---\ndescription: Glaze and fire pottery\n---\nSteps.\n")
 
 
 def prepare(product: Product) -> dict[str, list[str | Path]]:
@@ -59,14 +75,18 @@ def prepare(product: Product) -> dict[str, list[str | Path]]:
     for line in ledger:
         requests += line["type"] == "route"
         line["time_ms"] -= (14 - int(2 * requests**0.5)) * DAY_MS
+    # The ledger keeps no markup of its own accord, but anyone can edit it.
+    ledger[0]["query"] = MARKUP
     product.write("index/ledger.jsonl", "".join(json.dumps(line) + "\n" for line in ledger))
 
+    plant_thief(product)
     labelled = product.write("cases.jsonl", "".join(json.dumps(case) + "\n" for case in cases))
     rules = product.write("AGENTS.md", "Read `docs/plan.md` first.\n" + "배포 전에는 반드시 승인을 받습니다.\n" * 20)
     memory = product.write("MEMORY.md", f"The office is in Seoul.\n§\nTODO: {MARKUP}\n")
     ceiling = ["--context-length", "65536", "--threshold", "0.75"]
     return {
         "eval": ["eval", labelled],
+        "gate": ["eval", "skills", "--baseline", "baseline.json"],
         "stats": ["stats"],
         "audit": ["audit", rules, memory, FIXTURES / "skills", FIXTURES / "tools", *ceiling],
     }
@@ -83,10 +103,18 @@ def check_any(seen: Json, scheme: str) -> Checks:
 
 
 def check_eval(seen: Json, report: Json) -> Checks:
-    recall, load = (f"{report[name]['value']:.1%}" for name in ("recall", "load"))
+    recall, load = (f"{report[name]['value']:.1%}" for name in ("shortlist_recall", "load"))
     yield "one current setting is marked", [f"recall {recall}, load {load}" in tip for tip in seen["current"]] == [True]
     yield "the curve has other settings", seen["points"] > 10
     yield "every failing case is listed", all(case["id"] in seen["text"] for case in report["failures"])
+
+
+def check_gate(seen: Json, report: Json) -> Checks:
+    yield "the verdict leads", seen["text"].lstrip().startswith(report["receipt"]["verdict"])
+    thief = seen["firstRow"]
+    yield "the thief comes first, with its victim", thief.startswith("glaze") and "steals, from kiln" in thief
+    shown = (it["file"] in seen["text"] and it["remedy"] in seen["text"] for it in report["findings"])
+    yield "every finding has its file and remedy", len(report["findings"]) > 1 and all(shown)
 
 
 def check_stats(seen: Json, report: Json) -> Checks:
@@ -107,7 +135,12 @@ def check_audit(seen: Json, report: Json) -> Checks:
     )
 
 
-CHECKS: dict[str, Callable[[Json, Json], Checks]] = {"eval": check_eval, "stats": check_stats, "audit": check_audit}
+CHECKS: dict[str, Callable[[Json, Json], Checks]] = {
+    "eval": check_eval,
+    "gate": check_gate,
+    "stats": check_stats,
+    "audit": check_audit,
+}
 
 
 def main() -> int:

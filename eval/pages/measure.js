@@ -33,6 +33,7 @@ const marks = all(".plot circle, .plot rect, .bars rect");
 return {
   text: document.body.innerText,
   headlines: Object.fromEntries(all("dl div").map((it) => [it.children[0].textContent, it.children[1].textContent])),
+  firstRow: all("tr:has(td)")[0]?.innerText ?? "",
   brightness: luminance(background(document.body)),
   textContrast: Math.min(...all("h1, h2, p, dt, dd, code, th, td, text").map(contrast)),
   markContrast: Math.min(...marks.map(contrast)),

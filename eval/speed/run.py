@@ -47,17 +47,16 @@ def measure_cold(bench: Bench) -> None:
     rounds: list[list[Command]] = []
     for number, (hit, quiet) in enumerate(zip(hits, silent, strict=True)):
         batch = inputs.write_batch([hit], bench.work / f"one-{number}.jsonl")
-        entry = listed[number * len(listed) // count]
         rounds.append(
             [
                 bench.route(size, hit),
                 [bench.peer, "search", bench.work / f"tantivy-{size}", batch],
                 bench.route(size, quiet, "--hint"),
-                bench.ours(size, "load", entry["id"]),
                 [bench.peer, "search", bench.work / f"tantivy-{size}", bench.work / "one-0.jsonl"],
             ]
         )
-    route, peer, hint, load, fixed = (seconds * 1e3 for seconds in bench.times(rounds * 3))
+    route, peer, hint, fixed = (seconds * 1e3 for seconds in bench.times(rounds * 3))
+    load = 1e3 * bench.times([[bench.ours(size, "load", entry["id"])] for entry in listed[:: len(listed) // 3]])[0]
     report(f"Cold route, {size}", f"{route:.2f} ms; tantivy {peer:.2f} ms", route / peer, "<= 1")
     times = f"{route:.2f} ms; tantivy {fixed:.2f} ms"
     report(f"Cold route, {size}, with tantivy always given the first request", times, route / fixed, "<= 1")

@@ -1,6 +1,7 @@
 """Checks every tools array that the command prints against the official SDKs' own types. Nothing is sent anywhere.
 
-Each JSON file under the paths is one registry. It is printed in every format, with and without `search_tools`.
+Each JSON file under the paths is one registry. It is printed in every format, with and without `search_tools`, and
+so are the messages that load its tools.
 Run it with the packages of requirements.txt.
 """
 
@@ -11,18 +12,19 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import botocore.session
 import botocore.validate
-from anthropic.types import ToolUnionParam
+from anthropic.types import MessageParam, ToolUnionParam
 from google.genai.types import Tool as GeminiTool
 from jsonschema import Draft202012Validator
 from mcp.types import Tool as McpTool
 from openai.types.chat import ChatCompletionToolUnionParam
-from openai.types.responses import ToolParam
+from openai.types.responses import ResponseInputItemParam, ToolParam
+from openai.types.responses.response_tool_search_output_item_param_param import ResponseToolSearchOutputItemParamParam
 from pydantic import TypeAdapter
 
 FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
@@ -76,6 +78,25 @@ CHECKS: dict[str, Callable[[Array], None]] = {
 }
 
 
+# Where the API loads tools itself: its messages, and the one that holds a search's result.
+MESSAGES = {"anthropic": typed_as(MessageParam), "responses": typed_as(ResponseInputItemParam)}
+check_search_output = typed_as(ResponseToolSearchOutputItemParamParam)
+
+
+def check_arrivals(api: str, answer: Any, search: Callable[[str], str]) -> None:
+    MESSAGES[api](answer.get("messages", []))
+    result = search(",".join(answer.get("tool_ids", {})))
+    if api == "responses":
+        check_search_output([{"type": "tool_search_output", "execution": "client", "tools": json.loads(result)}])
+    elif result.startswith("["):
+        block = {"type": "tool_result", "tool_use_id": "any", "content": json.loads(result)}
+        MESSAGES[api]([{"role": "user", "content": [block]}])
+
+
+def search_result(run: Callable[..., str], file: Path, api: str, query: str) -> str:
+    return str(json.loads(run(file, "route", query, "--search-call", "--format", api))["text"])
+
+
 def check_rules(array: Array, api: str) -> None:
     """What the APIs enforce, and the types leave open."""
     nested = [it.get("function") or it.get("toolSpec") or it for it in array]
@@ -117,6 +138,8 @@ def main() -> int:
                     try:
                         check(array)
                         check_rules(array, api)
+                        if flags and api in MESSAGES:
+                            check_arrivals(api, answer, partial(search_result, run, file, api))
                         assert all(it in "".join(answer.get("warnings", [])) for it in lacking), f"lost {lacking}"
                     except Exception as error:
                         failures += 1

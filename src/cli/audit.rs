@@ -6,14 +6,20 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 
 use super::common::Global;
+use super::host::{HomeArgs, counted};
 use super::output::{self, grouped};
-use super::site::OneSite;
+use super::plan::describe_levers;
 use crate::context::audit::{self, Amount, Audit, Customs, Inventory, Layer, Tokenizer};
-use crate::host::{self, Host};
+use crate::hosts::{self, Host};
+use crate::measure::eval::finding::some_of;
 use crate::report;
+use crate::text::one_line;
 
-const FINDINGS_SHOWN: usize = 30;
+/// Of those that share a remedy.
+const FINDINGS_SHOWN: usize = 5;
 const SUBJECTS_SHOWN: usize = 6;
+/// Enough to act on a lever without --json.
+const NAMES_SHOWN: usize = 200;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
@@ -28,7 +34,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "HOST")]
     host: Option<Host>,
     #[command(flatten)]
-    site: OneSite,
+    site: HomeArgs,
     /// A captured request to a model; give two for before and after
     #[arg(long, value_name = "FILE", num_args = 1..=2)]
     request: Vec<PathBuf>,
@@ -69,7 +75,11 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     if let Some(path) = &args.html {
         report::write_audit(path, &audit)?;
     }
-    if args.json { output::print_json(&audit) } else { output::print(&(table(&audit) + &findings(&audit))) }
+    if args.json {
+        output::print_json(&audit)
+    } else {
+        output::print(&[table(&audit), comparison(&audit), findings(&audit)].concat())
+    }
 }
 
 fn customs() -> Vec<Customs> {
@@ -79,16 +89,21 @@ fn customs() -> Vec<Customs> {
 fn take_stock(args: &Args, global: &Global) -> Result<Inventory> {
     let (mut inventory, folder, settings) = match args.host {
         Some(host) => {
-            let setup = args.site.setup(host, global)?;
-            (host::audit::inventory(&setup, &std::env::current_dir()?)?, setup.index, setup.settings)
+            let (setup, folder) = (args.site.setup(host, global)?, std::env::current_dir()?);
+            let mut inventory = hosts::audit::inventory(&setup, &folder)?;
+            hosts::audit::add_disabled(&mut inventory, &setup, &folder)?;
+            hosts::audit::add_usage(&mut inventory, &setup, &folder)?;
+            (inventory, setup.index, setup.settings)
         }
         None if args.site.is_given() => bail!("--home and --profile need --host"),
         None if args.paths.is_empty() => return Ok(Inventory::default()),
         None => (Inventory::default(), global.folder()?, global.settings()?),
     };
     inventory.add_paths(&args.paths, &customs(), &settings.exclude, &folder)?;
-    inventory.add_ledger(&folder, args.host.map(|host| host.id))?;
-    inventory.pinned.extend(settings.pin);
+    if args.host.is_none() {
+        inventory.add_ledger(&folder, None)?;
+        (inventory.pinned, inventory.prices) = (settings.pin.into_iter().collect(), settings.price);
+    }
     Ok(inventory)
 }
 
@@ -106,16 +121,17 @@ fn table(audit: &Audit) -> String {
     };
     let columns = format!("{:>10}{:>10}  ", "bytes", audit.tokenizer.name());
     let mut text = match audit.before {
-        Some(_) => format!("{:>20}  {:>20}\n{columns}{columns}{:>10}", "before", "after", "change"),
-        None => columns.trim_end().to_owned(),
+        Some(_) => format!("{:>20}  {:>20}\n{columns}{columns}{:>10}{:>9}", "before", "after", "change", "in bytes"),
+        None => format!("{columns}{:>6}", "share"),
     } + "\n";
     let mut row = |name: &str, layer, size_in: &dyn Fn(&audit::Breakdown) -> Amount| {
         let now = size_in(&audit.now);
         let _ = match audit.before.as_ref().map(size_in) {
-            None => writeln!(text, "{}{name}", cells(now, layer)),
+            None => writeln!(text, "{}{:>6}  {name}", cells(now, layer), audit.share(now)),
             Some(before) => {
                 let change = grouped(now.tokens as i64 - before.tokens as i64);
-                writeln!(text, "{}{}{change:>10}  {name}", cells(before, layer), cells(now, layer))
+                let share = if before.bytes == 0 { "new".to_owned() } else { output::change(before.bytes, now.bytes) };
+                writeln!(text, "{}{}{change:>10}{share:>9}  {name}", cells(before, layer), cells(now, layer))
             }
         };
     };
@@ -132,21 +148,47 @@ fn table(audit: &Audit) -> String {
     text
 }
 
-fn findings(audit: &Audit) -> String {
-    let mut text =
-        if audit.findings.is_empty() { "\nNo findings.\n" } else { "\nFindings, largest first, in tokens:\n" }
-            .to_owned();
-    for finding in audit.findings.iter().take(FINDINGS_SHOWN) {
-        let size = finding.size.shown_tokens();
-        let _ =
-            writeln!(text, "{size:>10}  {}\n{:12}Remedy: {}.", finding.describe(SUBJECTS_SHOWN), "", finding.remedy);
+fn comparison(audit: &Audit) -> String {
+    let Some((before, lacking)) = audit.before.as_ref().zip(audit.lacking.as_ref()) else { return String::new() };
+    let change = output::change(before.total.bytes, audit.now.total.bytes);
+    let mut text = format!("\nThe whole request changed by {change}.\n");
+    for (noun, names) in [("skill", &lacking.skills), ("tool", &lacking.tools)] {
+        let _ = match names.len() {
+            0 => writeln!(text, "The second lacks no {noun} of the first."),
+            count => {
+                writeln!(text, "The second lacks {}: {}.", counted(count, noun), some_of(names, NAMES_SHOWN, one_line))
+            }
+        };
     }
-    if audit.findings.len() > FINDINGS_SHOWN {
-        let _ = writeln!(
-            text,
-            "{} smaller ones are left out; --json and --html have them all.",
-            audit.findings.len() - FINDINGS_SHOWN
+    if lacking.has_tool_search && !lacking.tools.is_empty() {
+        text += "It has a search for tools, and a request does not show which of these that finds.\n";
+    }
+    text
+}
+
+fn findings(audit: &Audit) -> String {
+    let (levers, others) = audit.findings.split_at(audit.findings.partition_point(|it| it.lever.is_some()));
+    let mut text = format!("\n{} to make requests smaller", counted(levers.len(), "way"));
+    let lossless: Amount = levers.iter().filter(|it| it.is_lossless()).map(|it| it.size).sum();
+    text.extend((lossless.bytes > 0).then(|| format!(" ({} with nothing lost)", audit.share(lossless))));
+    let _ = writeln!(text, ", and {}.", counted(others.len(), "other finding"));
+    if !levers.is_empty() {
+        text += "Tokens are those saved in thirty turns with a prompt cache, at the price of fresh ones.\n\n";
+        text += &describe_levers(audit, NAMES_SHOWN);
+    }
+    for same in others.chunk_by(|a, b| a.remedy == b.remedy) {
+        text += "\n";
+        for finding in same.iter().take(FINDINGS_SHOWN) {
+            let _ = writeln!(text, "{:>15} tokens  {}", finding.size.shown_tokens(), finding.describe(SUBJECTS_SHOWN));
+        }
+        text.extend(
+            (same.len() > FINDINGS_SHOWN)
+                .then(|| format!("{:24}--json has {} more.\n", "", same.len() - FINDINGS_SHOWN)),
         );
+        let _ = writeln!(text, "{:24}Remedy: {}.", "", same[0].remedy);
+    }
+    if others.iter().any(|finding| finding.describe(SUBJECTS_SHOWN) != finding.describe(usize::MAX)) {
+        text += "\n--json names all that is left out here.\n";
     }
     for (at, unknown) in audit.unknown.iter().enumerate() {
         let _ = writeln!(text, "{}Not known: {unknown}.", if at == 0 { "\n" } else { "" });

@@ -22,7 +22,7 @@ pub(super) fn run(input: &Path, answer: Answering) -> Result<()> {
     let mut first_problem = None;
     let mut reply_to = |lines: &[(usize, &str)]| {
         let replies: Vec<_> = lines.par_iter().map(|&(number, line)| reply(number, line, answer)).collect();
-        let mut text = String::with_capacity(replies.iter().map(|(json, _)| json.len() + 1).sum());
+        let mut text = String::new();
         for (json, problem) in replies {
             text.extend([json.as_str(), "\n"]);
             first_problem = first_problem.take().or(problem);
@@ -47,8 +47,7 @@ pub(super) fn run(input: &Path, answer: Answering) -> Result<()> {
         }
     } else {
         let text = files::read_text(input, limits::LINES_FILE_BYTES)?;
-        output::warn(text.caveat.map(|caveat| format!("{}: {caveat}", input.display())));
-        let lines: Vec<_> = data::value_lines(&text.content).collect();
+        let lines: Vec<_> = data::value_lines(&text).collect();
         // From inside the pool, handing over a chunk puts no thread to sleep.
         rayon::scope(|_| lines.chunks(LINES_AT_ONCE).try_for_each(&mut reply_to))?;
     }

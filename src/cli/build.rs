@@ -11,12 +11,11 @@ use super::output::{self, ProgressLine, grouped};
 use super::sources::{self, SourceReport};
 use crate::entry::Kind;
 use crate::error::{Action, Note};
-use crate::index::Index;
 use crate::settings::Settings;
 use crate::source::{self, Reading, Source};
 use crate::state::remembered::{self, Recipe};
 use crate::store::{self, Store};
-use crate::{files, host};
+use crate::{files, hosts};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute build ~/.agents/skills tools.json --memory ~/notes")]
@@ -78,8 +77,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         bail!("found nothing to index; pass a folder of SKILL.md files, a registry file or tool JSON");
     }
     for (kind, plan) in plans {
-        let mut store = global.equip(Store::new(&folder, kind, []))?;
-        store.recipe = plan.recipe;
+        let mut store = global.equip(Store::new(&folder, kind, []).with_recipe(plan.recipe))?;
         if let Some(model) = &args.model {
             store = store.with_model(model);
         }
@@ -96,7 +94,7 @@ fn unknown_ids(folder: &Path, settings: &Settings) -> Vec<String> {
     let mut ids: BTreeSet<&String> = lists.flatten().chain(settings.requires.keys()).collect();
     ids.extend(settings.aliases.keys().filter(|id| !id.contains('*')));
     let stores = Kind::ALL.into_iter().filter_map(|kind| Store::remembered(folder, kind).ok());
-    for index in stores.filter_map(|store| Index::open(&store.index_path()).ok()) {
+    for index in stores.filter_map(|store| store.saved()) {
         ids.retain(|id| index.named(id).is_ok_and(|found| found.is_empty()));
     }
     ids.into_iter()
@@ -107,7 +105,7 @@ fn unknown_ids(folder: &Path, settings: &Settings) -> Vec<String> {
 fn remembered_plans(folder: &Path, report: &mut Report) -> Result<BTreeMap<Kind, Plan>> {
     let recipes = remembered::recipes(folder)?;
     if recipes.is_empty() {
-        return Ok(plans_for(host::discover_everything(&std::env::current_dir()?), folder, report));
+        return Ok(plans_for(hosts::discover_everything(&std::env::current_dir()?), folder, report));
     }
     let plan =
         |recipe: Recipe| Plan { readings: recipe.sources.iter().map(|s| source::read(s, folder)).collect(), recipe };
@@ -121,9 +119,9 @@ fn plans_for(sources: Vec<Source>, folder: &Path, report: &mut Report) -> BTreeM
         let mut reading = source::read(&source, folder);
         report.notes.append(&mut reading.notes);
         let mut by_kind: BTreeMap<Kind, Vec<_>> = BTreeMap::new();
-        std::mem::take(&mut reading.entries)
-            .into_iter()
-            .for_each(|entry| by_kind.entry(entry.kind).or_default().push(entry));
+        for entry in reading.entries.drain(..) {
+            by_kind.entry(entry.kind).or_default().push(entry);
+        }
         let is_refused = reading.vanished.is_some() && !source.optional;
         if by_kind.is_empty() && !is_refused && (source.memory || source.path.is_dir()) {
             // An empty folder is remembered, since entries may be added to it.

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use super::common::Refusal;
 use super::output;
 use crate::measure::eval::calibrate::{Calibration, calibrate};
-use crate::score::case::Case;
-use crate::score::registries::Registries;
+use crate::metrics::case::Case;
+use crate::metrics::registries::Registries;
 
 pub(super) fn run(registries: &Registries, cases: &[Case], min_recall: f64, json: bool) -> Result<()> {
     let found = calibrate(registries, cases, min_recall)?

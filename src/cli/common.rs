@@ -10,8 +10,7 @@ use crate::entry::Kind;
 use crate::settings::Settings;
 use crate::source::Source;
 use crate::store::Store;
-use crate::text::shell_word;
-use crate::{files, limits, state};
+use crate::{Router, files, limits, state};
 
 /// The command worked and its answer is no, which exits with 1.
 #[derive(Debug, thiserror::Error)]
@@ -46,14 +45,9 @@ impl Global {
         })
     }
 
-    /// Gives a router the settings, and this executable for rebuilding in the background.
+    /// Gives a store the settings, and this executable for rebuilding in the background.
     pub fn equip(&self, store: Store) -> Result<Store> {
-        let mut store = store.with_settings(self.settings()?);
-        store.program = std::env::current_exe().ok();
-        if let Some(file) = &self.config {
-            store.extra_flags += &format!(" --config {}", shell_word(&Source::new(file).path.to_string_lossy()));
-        }
-        Ok(store)
+        Ok(store.with_settings(self.settings()?).in_command(self.config.as_deref()))
     }
 }
 
@@ -69,19 +63,16 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub fn store(&self, global: &Global) -> Result<Store> {
-        let folder = global.folder()?;
-        if self.from.is_empty() {
-            return global.equip(Store::remembered(&folder, self.kind)?);
-        }
-        let source = |path: &PathBuf| if self.kind == Kind::Memory { Source::memory(path) } else { Source::new(path) };
-        let sources: Vec<Source> = self.from.iter().map(source).collect();
-        sources.iter().try_for_each(Source::require)?;
-        let flags =
-            sources.iter().map(|source| format!(" --from {}", shell_word(&source.path.to_string_lossy()))).collect();
-        let mut store = Store::new(folder, self.kind, sources).with_ledger(global.index.is_some());
-        (store.transient, store.extra_flags) = (true, flags);
-        global.equip(store)
+    pub fn router(&self, global: &Global) -> Result<Router> {
+        let (folder, kind) = (global.folder()?, self.kind);
+        let source = |path| if kind == Kind::Memory { Source::memory(path) } else { Source::new(path) };
+        let store = if self.from.is_empty() {
+            Store::remembered(&folder, kind)?
+        } else {
+            let sources = self.from.iter().map(source).collect();
+            Store::for_one_command(&folder, kind, sources)?.with_ledger(global.index.is_some())
+        };
+        Ok(Router::over(global.equip(store)?))
     }
 }
 
@@ -103,5 +94,5 @@ pub(super) fn read_stdin(limit: u64) -> Result<String> {
     if bytes.len() as u64 > limit {
         bail!("standard input is over the limit of {} MiB; split it", limit >> 20);
     }
-    files::decode(bytes).map(|text| text.content).map_err(|problem| anyhow::anyhow!("standard input {problem}"))
+    files::decode(&bytes).map_err(|problem| anyhow::anyhow!("standard input {problem}"))
 }

@@ -7,37 +7,41 @@ use anyhow::Result;
 
 use super::common::{Global, Refusal, Target};
 use super::history::{self, SummarizerArgs};
-use super::site::{OneSite, counted};
+use super::host::{HomeArgs, counted};
 use super::tool_format::Format;
-use super::{calibrate, output};
+use super::{calibrate, output, review};
 use crate::context::history::{Budget, compare};
 use crate::entry::Kind;
-use crate::host::{Host, Place, replay};
+use crate::hook::replay;
+use crate::hosts::{Host, HostRegistry, Place};
 use crate::index::Record;
 use crate::measure::eval::cases::CaseFile;
 use crate::measure::eval::curve::{self, Point};
+use crate::measure::eval::finding::Finding;
 use crate::measure::eval::gate::{Baseline, Change, Receipt, Verdict};
-use crate::measure::eval::triggers::report::{SkillReport, by_skill};
+use crate::measure::eval::review::Review;
+use crate::measure::eval::triggers::report::SkillReport;
 use crate::measure::eval::triggers::{self, TriggerFile};
-use crate::score::interval::Estimate;
-use crate::score::report::EvalReport;
-use crate::score::run::{self, Caller};
+use crate::metrics::interval::Estimate;
+use crate::metrics::report::EvalReport;
+use crate::metrics::run::{self, Caller};
 use crate::store::Store;
 use crate::{files, limits, report, text};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   skillroute eval skills
+  skillroute eval skills --baseline baseline.json --markdown comment.md
   skillroute eval cases.jsonl --from skills --min-recall 95 --max-load 40
   skillroute eval cases.jsonl --baseline baseline.json --change change.yaml
   skillroute eval questions.jsonl --history conversations.jsonl --budget 24%")]
 pub(super) struct Args {
-    /// JSON Lines, JSON, YAML or CSV, with `query` and `required` or `should_trigger`; or a folder of skills that have
-    /// such files [default: those of the indexed skills]
+    /// JSON Lines, JSON, YAML or CSV, with `query` and `required` or `should_trigger`; or a folder of skills, with or
+    /// without tests [default: the indexed skills]
     cases: Option<PathBuf>,
     #[command(flatten)]
     target: Target,
-    /// Exit with 1 if recall is lower; 95, 95% and 0.95 are the same, and 1 is 100%
+    /// Exit with 1 if less of what is required is pointed out; 95, 95% and 0.95 are the same, and 1 is 100%
     #[arg(long, value_name = "R", value_parser = parse_share)]
     min_recall: Option<f64>,
     /// Exit with 1 if the mean load, as a share of the full listing, is higher
@@ -59,9 +63,9 @@ pub(super) struct Args {
     #[arg(long, value_name = "HOST", conflicts_with_all = ["in_prompt", "calibrate", "history"])]
     host: Option<Host>,
     #[command(flatten)]
-    site: OneSite,
+    site: HomeArgs,
     /// Find the cheapest settings that keep --min-recall on these cases
-    #[arg(long, requires = "min_recall", conflicts_with_all = ["in_prompt", "max_load", "save", "baseline", "html"])]
+    #[arg(long, requires = "min_recall", conflicts_with_all = ["in_prompt", "max_load", "save", "baseline", "html", "markdown"])]
     calibrate: bool,
     /// Write this run to FILE as a baseline
     #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
@@ -69,17 +73,20 @@ pub(super) struct Args {
     /// Compare with this baseline; exit with 1 unless every line of the change record passes
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// The change record, in YAML [default: recall, from shortlists too, not below the baseline; no entry lost]
+    /// The change record, in YAML [default: no new steal, miss or unfindable skill, and no entry lost]
     #[arg(long, value_name = "FILE", requires = "baseline")]
     change: Option<PathBuf>,
     /// Where the receipt goes [default: beside the change record, as NAME.receipt.json]
     #[arg(long, value_name = "FILE", requires = "baseline")]
     receipt: Option<PathBuf>,
-    /// Also write a page, with recall against load
+    /// Also write a page, with the verdict, each skill, and recall against load
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Also write the result as a comment for a pull request
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
     /// Compare the history strategies on these conversations; the limits then apply to `routed`
-    #[arg(long, value_name = "CONVERSATIONS", conflicts_with_all = ["from", "in_prompt", "calibrate", "save", "baseline", "html"])]
+    #[arg(long, value_name = "CONVERSATIONS", conflicts_with_all = ["from", "in_prompt", "calibrate", "save", "baseline", "html", "markdown"])]
     history: Option<PathBuf>,
     /// For --history: tokens, or a share of each conversation
     #[arg(long, value_name = "TOKENS", default_value = "24%", requires = "history")]
@@ -106,6 +113,10 @@ struct Printed<'a> {
     receipt: Option<&'a Receipt>,
     #[serde(skip_serializing_if = "Option::is_none")]
     skills: Option<&'a [SkillReport]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    findings: Option<&'a [Finding]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    untested: Option<&'a [String]>,
 }
 
 /// Skill authors' tests become cases only once the skills are known.
@@ -163,19 +174,19 @@ pub(super) fn run(mut args: Args, global: &Global) -> Result<()> {
     anyhow::ensure!(!args.with_search || args.target.kind == Kind::Tool, "--with-search is for tools; add --kind tool");
     let setup = args.host.map(|host| args.site.setup(host, global)).transpose()?;
     let here = std::env::current_dir()?;
-    let library = setup.as_ref().map(|setup| setup.served_library(Place::at(&here)));
-    let store = match &library {
-        Some(library) if args.target.from.is_empty() => library.store.clone(),
-        _ => args.target.store(global)?,
+    let registry = setup.as_ref().map(|setup| HostRegistry::served(setup, Place::at(&here)));
+    let store = match &registry {
+        Some(registry) if args.target.from.is_empty() => registry.store.clone(),
+        _ => args.target.router(global)?.store().clone(),
     };
     let file = match given {
         Given::Cases(file) => file,
         Given::Triggers(file) => file.into_cases(&store)?,
         Given::Skills => triggers::discover(&store)?,
     };
-    let first_prompt = library.map(|library| {
+    let first_prompt = registry.map(|registry| {
         move |store: &Store, query: &str, needed: &[Record]| {
-            replay::first_prompt(&library.live_over(store), query, needed)
+            replay::first_prompt(&registry.live_over(store), query, needed)
         }
     });
     let caller = match args.host.zip(first_prompt.as_ref()) {
@@ -194,26 +205,51 @@ pub(super) fn run(mut args: Args, global: &Global) -> Result<()> {
     }
     let results = run::run(&registries, &file.cases, caller)?;
     let report = EvalReport::of(&results);
-    let this_run = || Baseline::of(&store, &file, &results, caller);
-    if let Some(path) = &args.save {
-        this_run()?.save(path)?;
+    let missed = missed_limits(report.shortlist_recall, report.load, &args);
+    let wants_files = [&args.save, &args.baseline, &args.html, &args.markdown].iter().any(|path| path.is_some());
+    if !is_by_skill && !wants_files {
+        let text = || describe_failures(&report) + &describe_figures(&report);
+        let printed = if args.json { output::print_json(&report) } else { output::print(&text()) };
+        return refuse(&missed).and(printed);
     }
-    let receipt = baseline.map(|baseline| issue(Receipt::of(change, &baseline, &this_run()?), &args)).transpose()?;
+
+    let mut review = Review::of(&registries.whole, &file, &results)?;
+    let is_empty = review.entries.is_empty() && review.findings.is_empty() && baseline.is_none();
+    anyhow::ensure!(!is_empty, "{} holds no skills; name a folder with SKILL.md files under it", file.path.display());
+    let mut receipt = None;
+    if args.save.is_some() || baseline.is_some() {
+        let this_run = Baseline::of(&store, &file.cases, &results, &review, caller);
+        args.save.as_deref().map(|path| this_run.save(path)).transpose()?;
+        let compare =
+            |baseline| Receipt::of(change, (&baseline, &this_run), &file.cases, &results, &mut review.findings);
+        receipt = baseline.map(compare).map(|receipt| issue(receipt, &args)).transpose()?;
+    }
     let receipt = receipt.as_ref();
+    let limits = args.min_recall.or(args.max_load).map(|_| &missed[..]);
+    let evaluation = report::Evaluation { report: &report, review: &review, receipt, missed: limits };
     if let Some(path) = &args.html {
-        let current = Point::of(&store.settings, &report);
         let sweep = curve::sweep(&registries, &file.cases, caller, &report)?;
-        report::write_eval(path, &report::Evaluation { cases: &file.path, report: &report, current, sweep, receipt })?;
+        report::write_eval(path, &evaluation, Point::of(&store.settings, &report), &sweep)?;
     }
-    let skills = is_by_skill.then(|| by_skill(&file.cases, &results));
-    let skills = skills.as_deref();
-    let printed = match receipt {
-        _ if args.json => output::print_json(&Printed { report: &report, receipt, skills }),
-        Some(receipt) => output::print(&describe_receipt(receipt)),
-        None => output::print(&describe(&report, skills)),
+    args.markdown.as_deref().map(|path| report::write_comment(path, &evaluation)).transpose()?;
+    let printed = if args.json {
+        let (skills, untested) = is_by_skill.then_some((&review.tests[..], &review.untested[..])).unzip();
+        let findings = (is_by_skill || receipt.is_some()).then_some(&review.findings[..]);
+        output::print_json(&Printed { report: &report, receipt, skills, findings, untested })
+    } else {
+        let summary = evaluation.summary() + "\n";
+        output::print(&match receipt {
+            Some(receipt) => {
+                review::describe(&review, true) + &summary + &describe_receipt(receipt, args.change.is_some())
+            }
+            None if is_by_skill => review::describe(&review, false) + &summary + &describe_figures(&report),
+            None => describe_failures(&report) + &describe_figures(&report),
+        })
     };
+    let verdict = receipt.map(|receipt| receipt.verdict).filter(|verdict| *verdict != Verdict::Pass);
+    let verdict = Vec::from_iter(verdict.map(|verdict| format!("the verdict on the change is {verdict}")));
     // The gate comes first: a closed pipe must not turn a failure into success.
-    check_gate(report.recall, report.load, receipt, &args).and(printed)
+    refuse(&[missed, verdict].concat()).and(printed)
 }
 
 fn compare_histories(conversations: &Path, file: &CaseFile, args: &Args, global: &Global) -> Result<()> {
@@ -225,7 +261,7 @@ fn compare_histories(conversations: &Path, file: &CaseFile, args: &Args, global:
     let printed =
         if args.json { output::print_json(&comparison) } else { output::print(&history::describe(&comparison)) };
     let routed = comparison.strategies.last();
-    check_gate(routed.and_then(|it| it.evidence_recall), routed.and_then(|it| it.load), None, args).and(printed)
+    refuse(&missed_limits(routed.and_then(|it| it.evidence_recall), routed.and_then(|it| it.load), args)).and(printed)
 }
 
 /// Adds the hashes of the files, and writes the receipt.
@@ -241,7 +277,7 @@ fn issue(mut receipt: Receipt, args: &Args) -> Result<Receipt> {
     Ok(receipt)
 }
 
-fn check_gate(recall: Option<Estimate>, load: Option<Estimate>, receipt: Option<&Receipt>, args: &Args) -> Result<()> {
+fn missed_limits(recall: Option<Estimate>, load: Option<Estimate>, args: &Args) -> Vec<String> {
     const ROUNDING: f64 = 1e-9;
     let mut failed = Vec::new();
     match (args.min_recall, recall) {
@@ -251,21 +287,26 @@ fn check_gate(recall: Option<Estimate>, load: Option<Estimate>, receipt: Option<
         }
         _ => {}
     }
-    if let Some((ceiling, load)) = args.max_load.zip(load).filter(|(ceiling, load)| load.value > ceiling + ROUNDING) {
-        failed.push(format!("the mean load is {:.1}%, over {:.1}%", 100.0 * load.value, 100.0 * ceiling));
+    match (args.max_load, load) {
+        (Some(_), None) => failed.push("the load was not measured, since there is no case".to_owned()),
+        (Some(ceiling), Some(load)) if load.value > ceiling + ROUNDING => {
+            failed.push(format!("the mean load is {:.1}%, over {:.1}%", 100.0 * load.value, 100.0 * ceiling));
+        }
+        _ => {}
     }
-    let verdict = receipt.map(|receipt| receipt.verdict).filter(|verdict| *verdict != Verdict::Pass);
-    failed.extend(verdict.map(|verdict| format!("the verdict on the change is {verdict}")));
+    failed
+}
+
+fn refuse(failed: &[String]) -> Result<()> {
     if failed.is_empty() { Ok(()) } else { Err(Refusal(format!("the gate failed: {}", failed.join("; "))).into()) }
 }
 
-fn describe_receipt(receipt: &Receipt) -> String {
-    let mut text = String::new();
-    for case in &receipt.changed_cases {
-        let query = text::one_line(text::start_of(&case.after.query, 100));
-        let _ = writeln!(text, "case {}: {}\n    {query}", text::one_line(&case.after.id), case.describe());
+fn describe_receipt(receipt: &Receipt, with_cases: bool) -> String {
+    let mut text = "\n".to_owned();
+    for case in receipt.changed_cases.iter().filter(|_| with_cases) {
+        let [id, change, query] = [&case.after.id, &case.describe(), &case.after.query].map(|it| report::plain(it));
+        let _ = writeln!(text, "case {id}: {change}\n    {query}");
     }
-    let _ = writeln!(text, "cases changed: {}\n", receipt.changed_cases.len());
     for line in &receipt.lines {
         let _ = writeln!(
             text,
@@ -279,19 +320,20 @@ fn describe_receipt(receipt: &Receipt) -> String {
     text + &format!("\n{}: {}\n", receipt.verdict, receipt.change.as_deref().unwrap_or("this run against the baseline"))
 }
 
-fn describe(report: &EvalReport, skills: Option<&[SkillReport]>) -> String {
-    let mut text = skills.map(super::triggers::describe).unwrap_or_default();
-    for failure in report.failures.iter().filter(|_| skills.is_none()) {
-        let query = text::one_line(text::start_of(&failure.query, 100));
-        let _ = writeln!(text, "case {}: {}\n    {query}", text::one_line(&failure.id), failure.faults().join("; "));
+fn describe_failures(report: &EvalReport) -> String {
+    let describe = |failure: &run::CaseResult| {
+        let [id, faults, query] =
+            [&failure.id, &failure.faults().join("; "), &failure.query].map(|it| report::plain(it));
+        format!("case {id}: {faults}\n    {query}\n")
+    };
+    report.failures.iter().map(describe).collect()
+}
+
+fn describe_figures(report: &EvalReport) -> String {
+    if report.cases == 0 {
+        return format!("To give a skill tests, save {} as evals/trigger-eval.json in its folder.\n", triggers::SHAPE);
     }
-    let _ = writeln!(
-        text,
-        "{}{}, {} failing; 95% intervals",
-        if text.is_empty() { "" } else { "\n" },
-        counted(report.cases, "case"),
-        report.failures.len()
-    );
+    let mut text = format!("\n{}, {} failing; 95% intervals\n", counted(report.cases, "case"), report.failures.len());
     for (name, figure) in report.figures() {
         let _ = writeln!(
             text,
@@ -299,5 +341,7 @@ fn describe(report: &EvalReport, skills: Option<&[SkillReport]>) -> String {
             figure.map_or_else(|| "not measured".to_owned(), |figure| figure.to_string())
         );
     }
-    text + &report.hints.describe().map(|hints| format!("{:<25} {hints}\n", "hints")).unwrap_or_default()
+    let _ = writeln!(text, "{:<25} {}", "with a warm prompt cache", report.priced.describe());
+    text.extend(report::hint_counts(report.hints).iter().map(|(count, name)| format!("{name:<25} {count}\n")));
+    text
 }

@@ -9,8 +9,8 @@ use clap::ValueEnum;
 use super::common::{self, Global};
 use super::output::{self, grouped};
 use crate::context::history::compare::Comparison;
-use crate::context::history::{Budget, Conversation, RECENT_TURNS, Selector, Shape, Strategy, Summarizer};
-use crate::score::interval::Estimate;
+use crate::context::history::{Api, Budget, Conversation, RECENT_TURNS, Selector, Strategy, Summarizer};
+use crate::metrics::interval::Estimate;
 use crate::{files, limits};
 
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ pub(super) struct Args {
     summarizer: SummarizerArgs,
     /// The API that the messages are for [default: guessed from them]
     #[arg(long, value_enum)]
-    shape: Option<Shape>,
+    shape: Option<Api>,
     /// Print the figures too, with the messages under `send`
     #[arg(long)]
     json: bool,
@@ -71,7 +71,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         bail!("--summarizer needs --strategy summary");
     }
     let mut conversation = read(&args.messages)?;
-    conversation.shape = args.shape.unwrap_or(conversation.shape);
+    conversation.api = args.shape.unwrap_or(conversation.api);
     let mut selector = Selector::new(&conversation, args.recent, args.summarizer.resolve(global)?);
     let selection = selector.select(args.strategy, args.question.as_deref(), budget);
     output::warn(selector.warnings());
@@ -92,9 +92,7 @@ fn read(path: &Path) -> Result<Conversation> {
     let (text, name) = if path == Path::new("-") {
         (common::read_stdin(limits::DATA_FILE_BYTES)?, Path::new("standard input"))
     } else {
-        let text = files::read_text(path, limits::DATA_FILE_BYTES)?;
-        output::warn(text.caveat.map(|caveat| format!("{}: {caveat}", path.display())));
-        (text.content, path)
+        (files::read_text(path, limits::DATA_FILE_BYTES)?, path)
     };
     match <[Conversation; 1]>::try_from(Conversation::parse_all(&text, name)?) {
         Ok([only]) => Ok(only),

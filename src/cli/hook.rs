@@ -8,10 +8,10 @@ use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
 use super::common::Global;
+use super::host::HomeArgs;
 use super::output;
-use super::site::OneSite;
-use crate::host::Host;
-use crate::host::hook::{self, Event};
+use crate::hook::{self, Event};
+use crate::hosts::Host;
 
 /// Shorter than the time that `install` asks hosts to allow.
 const PATIENCE: Duration = Duration::from_secs(8);
@@ -21,11 +21,13 @@ const INPUT_PATIENCE: Duration = Duration::from_secs(2);
 const INPUT_BYTES: u64 = 64 << 20;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  echo '{\"prompt\": \"resize these photos\"}' | skillroute hook claude-code")]
+#[command(
+    after_help = "Example:\n  echo '{\"session_id\": \"1\", \"prompt\": \"resize these photos\"}' | skillroute hook claude-code"
+)]
 pub(super) struct Args {
     host: Host,
     #[command(flatten)]
-    site: OneSite,
+    home: HomeArgs,
 }
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
@@ -84,9 +86,9 @@ fn respond(args: &Args, global: &Global, input: &[u8]) -> Result<Value> {
     if !event.is_of_interest() {
         return Ok(json!({}));
     }
-    args.site.site(args.host)?;
+    args.home.home(args.host)?;
     let answer = || -> Result<_> {
-        let setup = args.site.setup(args.host, global)?;
+        let setup = args.home.setup(args.host, global)?;
         let folder = event.working_folder().map_or_else(std::env::current_dir, std::path::absolute)?;
         Ok(hook::answer(&setup, &event, &folder)?)
     };

@@ -1,25 +1,27 @@
 //! `skillroute install` and `skillroute uninstall`.
 
 use std::fmt::Write;
-use std::path::Path;
 
 use anyhow::Result;
 
 use super::common::{Global, Refusal};
+use super::host::{ProfilesArgs, counted, describe_replay, title};
 use super::output::{self, ProgressLine, grouped};
-use super::site::{OneSite, SiteArgs, counted, describe_replay};
-use crate::host::install::language::MULTILINGUAL_MODEL;
-use crate::host::install::{self, Changes, Mode, Options, Plan};
-use crate::host::servers::Servers;
-use crate::host::{Host, Setup, Site};
-use crate::text::shell_word;
+use crate::context::audit::{Inventory, Layer};
+use crate::hosts::spec::Shrink;
+use crate::hosts::{self, Deferral, Host, HostHome, HostRegistry, Mode};
+use crate::install::language::MULTILINGUAL_MODEL;
+use crate::install::proof::Snapshot;
+use crate::install::{self, Changes, Options, Plan};
+use crate::text::{one_line, shell_word};
 
 const NOTES_SHOWN: usize = 10;
+const FILES_SHOWN: usize = 6;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  skillroute install\n  skillroute install claude-code --dry-run")]
 pub(super) struct Args {
-    /// Without one, this finds the hosts on this machine and shows what each would save
+    /// Without one, this finds the hosts on this machine and shows what fills their requests, and what would shrink them
     #[arg(required_if_eq_any = [("shadow", "true"), ("live", "true"), ("tools", "true"), ("yes", "true")])]
     host: Option<Host>,
     #[command(flatten)]
@@ -30,8 +32,8 @@ pub(super) struct Args {
     /// Go live even if the names do not fit the catalogue, and a replay shows recall under 95%
     #[arg(long, conflicts_with = "shadow")]
     live: bool,
-    /// Also move the host's MCP servers behind the gateway
-    #[arg(long, conflicts_with = "shadow", hide = !cfg!(feature = "mcp"))]
+    /// Also have the host hold back MCP tools' schemas until one is needed, where it can
+    #[arg(long, conflicts_with = "shadow")]
     tools: bool,
     /// Add each skill's nearest words, by a sentence encoder from Hugging Face or a folder
     #[arg(long, value_name = "NAME|DIR")]
@@ -49,7 +51,7 @@ pub(super) struct UninstallArgs {
 #[derive(clap::Args)]
 struct Common {
     #[command(flatten)]
-    site: SiteArgs,
+    home: ProfilesArgs,
     /// Show the changes as a diff, and make none
     #[arg(long)]
     dry_run: bool,
@@ -59,18 +61,15 @@ struct Common {
 }
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
-    if args.tools && !cfg!(feature = "mcp") {
-        anyhow::bail!("--tools needs the gateway, and this skillroute was built without its `mcp` feature");
-    }
     let options = Options { shadow: args.shadow, live: args.live, tools: args.tools, model: args.model };
     let folder = std::env::current_dir()?;
     let Some(host) = args.host else {
-        anyhow::ensure!(!args.common.site.is_given(), "--home and --profile need a host; name it after `install`");
-        return survey(&options, &folder, global);
+        anyhow::ensure!(!args.common.home.is_given(), "--home and --profile need a host; name it after `install`");
+        return super::plan::run(&folder, global);
     };
-    for setup in args.common.site.setups(host, global)? {
+    for setup in args.common.home.setups(host, global)? {
         if !args.common.dry_run {
-            install::mend(&setup.site)?;
+            install::mend(&setup.home)?;
             let progress = ProgressLine::new();
             let notes = install::build(&setup, &options, &folder, &|step| progress.show(step))?;
             output::warn(notes.iter().take(NOTES_SHOWN));
@@ -78,8 +77,10 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
                 (notes.len() > NOTES_SHOWN).then(|| format!("{} more files were skipped", notes.len() - NOTES_SHOWN)),
             );
         }
+        output::print(&describe_leftovers(&setup.home))?;
         let plan = Plan::new(&setup, &options, &folder)?;
-        output::print(&describe(&plan))?;
+        let before = hosts::audit::inventory(&setup, &folder)?;
+        output::print(&describe(&plan, &before))?;
         if args.common.dry_run {
             output::print(&format!("\n{}\n{}Nothing was changed.\n", plan.changes.diff(), step_left(&plan)))?;
             continue;
@@ -87,65 +88,30 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         if !args.common.yes && !plan.changes.summary().is_empty() {
             confirm()?;
         }
-        let trial = plan.carry_out()?;
-        let offered = trial.skill.map(|id| format!(" and offered {id}")).unwrap_or_default();
-        output::print(&format!(
-            "\nIn a fresh process, the hook answered in {} ms{offered}.\n{}",
-            trial.took.as_millis(),
-            closing(&plan)
-        ))?;
+        let took = plan.carry_out()?.as_millis();
+        output::warn(Snapshot::of(&before).keep(&setup.home).err());
+        output::print(&format!("\nThe hook passed a trial run, in {took} ms.\n{}", closing(&plan)))?;
     }
     Ok(())
 }
 
-/// Changes nothing. One host's broken settings do not hide the others.
-fn survey(options: &Options, folder: &Path, global: &Global) -> Result<()> {
-    let sites: Vec<Site> = Host::all().map(|host| OneSite::default().site(host)).collect::<Result<_>>()?;
-    let (found, absent): (Vec<&Site>, Vec<&Site>) = sites.iter().partition(|site| site.require().is_ok());
-    for site in &found {
-        let outlook = || -> Result<String> {
-            let setup = Setup::open((*site).clone(), site.wiring(), global.index.as_deref(), global.config.as_deref())?;
-            let next = match setup.wiring.as_ref().map(|wiring| wiring.mode) {
-                None => format!("`skillroute install {}` wires it", site.host.id),
-                Some(Mode::Live) => "It is installed, and `skillroute stats` shows what it saves".to_owned(),
-                Some(_) => format!("Its hook is installed, and `skillroute install {}` goes live", site.host.id),
-            };
-            Ok(format!("{}{next}.\n\n", describe_saving(&Plan::new(&setup, options, folder)?, "\n")))
-        };
-        output::print(&outlook().unwrap_or_else(|error| format!("{}: {error:#}\n\n", title(site))))?;
-    }
-    let absent: Vec<&str> = absent.iter().map(|site| site.host.id).collect();
-    let absent = (!absent.is_empty())
-        .then(|| format!("Not found: {}. For one in another folder, name it and pass --home.\n", absent.join(", ")));
-    output::print(&format!("{}Nothing was changed.\n", absent.unwrap_or_default()))
-}
-
 /// Asks nothing: it only gives back what was there.
 pub(super) fn uninstall(UninstallArgs { host, common }: UninstallArgs, _global: &Global) -> Result<()> {
-    for site in common.site.sites(host)? {
-        (!common.dry_run).then(|| install::mend(&site)).transpose()?;
-        let changes = Changes::uninstall(&site)?;
-        let mut text = format!("{}\n", title(&site));
+    for home in common.home.homes(host)? {
+        (!common.dry_run).then(|| install::mend(&home)).transpose()?;
+        let (changes, by_hand) = (Changes::uninstall(&home)?, describe_leftovers(&home));
+        let mut text = format!("{}\n{}", title(&home), list_changes(&changes));
         if common.dry_run {
-            let _ = writeln!(text, "{}\n{}Nothing was changed.", list_files(&changes), changes.diff());
+            let _ = writeln!(text, "\n{}Nothing was changed.", changes.diff());
         } else {
-            changes.apply(&site)?;
-            output::warn(Some(site.servers_file()).filter(|file| file.exists()).map(|file| {
-                format!(
-                    "the servers that you added or edited in {} stay there, and the host has its earlier ones back; \
-                     copy over what you need, then delete that file",
-                    file.display()
-                )
-            }));
-            text += &match changes.summary().is_empty() {
-                true => "skillroute is not installed there.\n".to_owned(),
-                false => format!(
-                    "{}Restart {}. The index folder and its ledger are kept.\n",
-                    list_files(&changes),
-                    site.host
-                ),
-            };
+            changes.apply(&home)?;
+            if !changes.summary().is_empty() {
+                let _ = writeln!(text, "Restart {}. The index folder and its ledger are kept.", home.host);
+            } else if by_hand.is_empty() {
+                text += "skillroute is not installed there.\n";
+            }
         }
+        text += &by_hand;
         output::print(&text)?;
     }
     Ok(())
@@ -161,41 +127,65 @@ fn confirm() -> Result<()> {
     }
 }
 
-fn title(site: &Site) -> String {
-    let profile = site.profile().map(|name| format!(", profile {name}")).unwrap_or_default();
-    format!("{}{profile}, in {}", site.host, site.folder.display())
+/// A folder in which many files change takes one line.
+fn list_changes(changes: &Changes) -> String {
+    let mut text = String::new();
+    for run in changes.summary().chunk_by(|one, next| one.0 == next.0 && one.1.parent() == next.1.parent()) {
+        match run {
+            [(verb, path), ..] if run.len() > FILES_SHOWN => {
+                let _ = writeln!(text, "  {verb:<7}{} files in {}", run.len(), path.parent().unwrap_or(path).display());
+            }
+            _ => text.extend(run.iter().map(|(verb, path)| format!("  {verb:<7}{}\n", path.display()))),
+        }
+    }
+    changes.notes.iter().fold(text, |text, note| text + &one_line(note) + "\n")
 }
 
-fn list_files(changes: &Changes) -> String {
-    changes.summary().iter().map(|(verb, path)| format!("  {verb:<7}{}\n", path.display())).collect()
+fn describe_leftovers(home: &HostHome) -> String {
+    let steps: String = install::leftovers(home).iter().map(|step| format!("  {step}\n")).collect();
+    if steps.is_empty() {
+        steps
+    } else {
+        format!("No record of an install covers these. To remove them by hand:\n{steps}")
+    }
 }
 
-/// `gap` follows the title.
-fn describe_saving(plan: &Plan, gap: &str) -> String {
-    let (site, native, shrunk) = (&plan.setup.site, plan.sizes.native, plan.sizes.shrunk);
-    let mut text = format!("{}: {}{gap}", title(site), counted(plan.skills, "skill"));
-    let _ = writeln!(
+fn describe_saving(plan: &Plan, before: &Inventory) -> String {
+    let (home, native, shrunk) = (&plan.setup.home, plan.sizes.native, plan.sizes.shrunk);
+    let mut text = format!("{}: {}\n\n", title(home), counted(plan.skills, "skill"));
+    let (hints, listing) = (HostRegistry::HINT_BYTES, grouped(native.bytes));
+    let _ = write!(
         text,
-        "Its skill listing takes about {} bytes ({} tokens) of every request, and {} with the catalogue.\nHints add about {} to the average request of a thirty-turn conversation.",
-        grouped(native.bytes),
-        grouped(native.tokens),
-        grouped(shrunk.bytes),
-        grouped(plan.overhead),
+        "Its skill listing takes about {listing} bytes ({} tokens) of every request",
+        grouped(native.tokens)
     );
-    let _ = match native.bytes.checked_sub(shrunk.bytes + plan.overhead).filter(|saved| *saved > 0) {
-        Some(saved) => writeln!(
+    let _ = match &plan.kept_whole {
+        Some(_) if plan.skills == 0 => writeln!(
             text,
-            "Expected saving: {} bytes a request, {}% of the listing.",
-            grouped(saved),
-            100 * saved / native.bytes
+            ".\nNo skill was found where this host looks. Some hosts read only skills/NAME/SKILL.md, and no deeper."
         ),
-        None if plan.skills == 0 => writeln!(
+        Some(reason) => writeln!(
             text,
-            "No skill was found where this host looks, so its listing cannot shrink. Some hosts read only \
-             skills/NAME/SKILL.md, and no deeper."
+            ".\nThe listing is left whole, because {reason}.\nYou get hints and no saving. They add about {hints} bytes to the average request."
         ),
-        None => writeln!(text, "This registry is too small to gain: expect no saving, and requests may grow."),
+        None => {
+            let rest: u64 = before.pieces.iter().filter(|it| it.layer != Layer::Skills).map(|it| it.size.bytes).sum();
+            let saved = native.bytes.saturating_sub(shrunk.bytes + hints);
+            writeln!(
+                text,
+                ", and {} with the catalogue.\nHints add about {hints} bytes to the average request of a thirty-turn conversation.\nEstimated saving: {} bytes a request, {} {:.1}% of the whole request.",
+                grouped(shrunk.bytes),
+                grouped(saved),
+                if before.is_whole() { "about" } else { "under" },
+                100.0 * saved as f64 / (rest + native.bytes) as f64
+            )
+        }
     };
+    if plan.skills > 0 {
+        let sent = if plan.kept_whole.is_some() { native } else { shrunk };
+        let priced = HostRegistry::price_of_thirty_turns(plan.setup.settings.price, native, sent).describe();
+        let _ = writeln!(text, "With a prompt cache, thirty turns would cost about {priced}.");
+    }
     if plan.is_grouped {
         text +=
             "The names are over `catalogue.budget_bytes`, so the catalogue has groups, and the agent must search.\n";
@@ -203,8 +193,13 @@ fn describe_saving(plan: &Plan, gap: &str) -> String {
     text
 }
 
-fn describe(plan: &Plan) -> String {
-    let mut text = describe_saving(plan, "\n\n");
+fn describe(plan: &Plan, before: &Inventory) -> String {
+    let mut text = describe_saving(plan, before);
+    if plan.deferral.is_none() && before.can_defer && before.sends_servers() {
+        text += "Every request also carries your MCP tools' schemas. Add --tools to hold those back, which loses nothing.\n";
+    }
+    let _ =
+        writeln!(text, "`skillroute audit --host {}` shows the rest of the request.", plan.setup.home.as_arguments());
     let _ = match &plan.replay {
         Ok(replay) => write!(text, "\n{}", describe_replay(replay)),
         Err(error) => writeln!(text, "\nNo replay was made: {error}."),
@@ -215,41 +210,40 @@ fn describe(plan: &Plan) -> String {
             "\nYou often write in {language}, and most skills are described in another language. To match across them, add\n  --model {MULTILINGUAL_MODEL}"
         );
     }
-    text.extend(plan.servers.as_ref().map(describe_servers));
+    text.extend(plan.deferral.as_ref().map(|deferral| describe_deferral(plan.setup.home.host, deferral)));
     let what = match plan.setup.mode() {
         Mode::Shadow if plan.held_back => {
             "The replay's recall is under 95%, so this starts in shadow: the model sees no change. --live overrides that."
         }
         Mode::Shadow => "In shadow the model sees no change. The hook only records what it would have offered.",
+        _ if plan.kept_whole.is_some() && plan.setup.home.host.shrink == Shrink::Plugin => {
+            "This adds a plugin that passes on hints. It shortens the listing once that saves something."
+        }
+        _ if plan.kept_whole.is_some() => "This adds the hook, which gives hints.",
         Mode::Waiting => "This adds the hook. The listing stays whole until the host is sure to run it.",
-        Mode::Live => plan.setup.site.host.when_live,
+        Mode::Live => plan.setup.home.host.when_shortened,
     };
-    let files = list_files(&plan.changes);
+    let files = list_changes(&plan.changes);
     text + &format!(
         "\n{what}\n{}",
         if files.is_empty() { "  It is installed already, and no file needs a change.\n" } else { &files }
     )
 }
 
-fn describe_servers(servers: &Servers) -> String {
-    let moving = servers.moving();
-    let mut text = match moving.is_empty() {
-        true => "\nNo MCP server can move behind the gateway.\n".to_owned(),
-        false => format!(
-            "\nBehind the gateway: {}. Its one `call` tool replaces the host's permission prompts for their tools.\n",
-            moving.join(", ")
+fn describe_deferral(host: Host, deferral: &Deferral) -> String {
+    match deferral {
+        Deferral::None => format!("\n{host} has no way to hold back MCP tools' schemas, so --tools changes nothing.\n"),
+        Deferral::On(how) => format!("\n{host} already holds back MCP tools' schemas: {how}.\n"),
+        Deferral::Off(setting, _) => format!(
+            "\nThis switches on `{setting}`, so that {host} holds back MCP tools' schemas until the agent searches for one.\n\
+             Its own rules for those tools go on holding.\n"
         ),
-    };
-    text.extend(servers.staying().iter().map(|(name, reason)| format!("{name} stays direct: {reason}.\n")));
-    text.extend(servers.deferral.filter(|_| !moving.is_empty()).map(|how| {
-        format!("{how}. Against that, the gateway, whose own tools take 1 to 3 kB, may save little or nothing.\n")
-    }));
-    text
+    }
 }
 
 fn step_left(plan: &Plan) -> String {
-    let then = if plan.setup.mode() == Mode::Waiting {
-        format!(",\nthen run `skillroute install {}` again to shrink the listing", plan.setup.site.as_arguments())
+    let then = if plan.setup.mode() == Mode::Waiting && plan.kept_whole.is_none() {
+        format!(",\nthen run `skillroute install {}` again to shorten the listing", plan.setup.home.as_arguments())
     } else {
         String::new()
     };
@@ -261,13 +255,16 @@ fn closing(plan: &Plan) -> String {
     let is_usual = crate::state::default_index_folder().as_ref() == Some(&setup.index);
     let index =
         if is_usual { String::new() } else { format!(" --index {}", shell_word(&setup.index.to_string_lossy())) };
-    let tells =
-        if setup.mode() == Mode::Shadow { "says when the evidence supports going live" } else { "shows what it saves" };
+    let tells = match setup.mode() {
+        Mode::Shadow => "says when the evidence supports going live",
+        _ if plan.kept_whole.is_some() => "shows which hints were followed",
+        _ => "shows what it saves",
+    };
     format!(
-        "{}Restart {}. `skillroute stats{index}` {tells}.\nKeep {}: it holds the record of this install, and any moved servers.\n`skillroute uninstall {}` undoes this.\n",
+        "{}Restart {}. `skillroute stats{index}` {tells}.\nKeep {}: it holds the record of this install.\n`skillroute uninstall {}` undoes this.\n",
         step_left(plan),
-        setup.site.host,
-        setup.site.record_folder().display(),
-        setup.site.as_arguments(),
+        setup.home.host,
+        setup.home.record_folder().display(),
+        setup.home.as_arguments(),
     )
 }

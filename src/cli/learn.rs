@@ -9,11 +9,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::common::Global;
+use super::host::{ProfilesArgs, counted, describe_replay};
 use super::output;
-use super::site::{SiteArgs, counted, describe_replay};
 use crate::entry::Kind;
-use crate::host::replay::{self, Replay};
-use crate::host::{Host, Place, Setup};
+use crate::hook::replay::{self, Replay};
+use crate::hosts::{Host, HostRegistry, Place, Setup};
 use crate::measure::eval::cases::CaseFile;
 use crate::measure::learn::{self, Change, HintTrial, Pair, Past, Report, Verdict, history, pairs};
 use crate::state::requests::{self, Log};
@@ -35,7 +35,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "HOST", conflicts_with_all = ["cases", "kind"])]
     host: Option<Host>,
     #[command(flatten)]
-    site: SiteArgs,
+    home: ProfilesArgs,
     /// Measure, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -77,15 +77,18 @@ impl Lesson {
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let lessons = match args.host {
-        None if args.site.is_given() => {
+        None if args.home.is_given() => {
             bail!("--profile, --all-profiles and --home choose a host's folder; add --host")
         }
         None if args.reset => return reset(built_stores(&args, global)?, &args),
         None => from_built(&args, global)?,
         Some(host) => {
-            let (setups, here) = (args.site.setups(host, global)?, std::env::current_dir()?);
+            let (setups, here) = (args.home.setups(host, global)?, std::env::current_dir()?);
             if args.reset {
-                return reset(setups.iter().map(|setup| setup.served_library(Place::at(&here)).store).collect(), &args);
+                return reset(
+                    setups.iter().map(|setup| HostRegistry::served(setup, Place::at(&here)).store).collect(),
+                    &args,
+                );
             }
             setups.iter().map(|setup| from_host(setup, &here)).collect::<Result<_>>()?
         }
@@ -94,8 +97,8 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
 }
 
 fn from_host(setup: &Setup, here: &Path) -> Result<Lesson> {
-    setup.site.require()?;
-    let (store, replay) = (setup.library(Place::at(here)).store, replay::replay(setup, here)?);
+    setup.home.require()?;
+    let (store, replay) = (HostRegistry::new(setup, Place::at(here)).store, replay::replay(setup, here)?);
     // What is learned is stored, so it holds no more of a prompt than the ledger may.
     let allowed = store.settings.ledger.query_chars;
     output::warn((allowed == 0).then_some("`ledger.query_chars` is 0, so no prompt is kept and nothing is learned"));
@@ -109,7 +112,7 @@ fn from_host(setup: &Setup, here: &Path) -> Result<Lesson> {
     }
     let has_learned = learned::path(&lesson.store.folder, lesson.store.kind).exists() && replay.conversations > 0;
     output::warn(has_learned.then_some("the replay flatters any of these requests that were learned before"));
-    let profile = setup.site.profile().map(str::to_owned);
+    let profile = setup.home.profile().map(str::to_owned);
     let label = profile.as_ref().map_or("skills".to_owned(), |name| format!("skills of profile {name}"));
     Ok(Lesson { label, profile, replay: Some(replay), ..lesson })
 }
@@ -180,8 +183,7 @@ struct Printed {
 
 fn teach(lessons: Vec<Lesson>, args: &Args) -> Result<()> {
     for Lesson { label, store, pairs, history, profile, replay } in lessons {
-        let teach = if args.dry_run { learn::preview } else { learn::learn };
-        let report = teach(&store, pairs, history)?;
+        let report = learn::learn(&store, pairs, history, args.dry_run)?;
         output::warn(&report.warnings);
         output::warn(unknown_ids(&report.unknown_ids));
         if args.json {
@@ -239,7 +241,7 @@ fn export(lessons: Vec<Lesson>) -> Result<()> {
     let Some(Lesson { label, store, pairs, .. }) = lessons.next() else { return Ok(()) };
     let others = lessons.filter(|other| !other.pairs.is_empty());
     output::warn(others.map(|other| format!("a case file is for one index, so this has {label}, not {}", other.label)));
-    let (uses, unknown) = pairs::uses(&*store.freeze(Need::Unsaved)?.0.index()?, pairs)?;
+    let (uses, unknown) = pairs::uses(&*store.freeze(Need::Unsaved)?.0.index()?, &store.redactor(), pairs)?;
     output::warn(unknown_ids(&unknown));
     output::warn(uses.is_empty().then_some("no logged request has both its query and a load yet"));
     uses.iter().try_for_each(output::print_json)

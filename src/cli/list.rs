@@ -1,11 +1,12 @@
 //! `skillroute list`.
 
 use anyhow::Result;
+use serde_json::json;
 
 use super::common::{Global, Target};
 use super::output;
-use crate::present::compact;
-use crate::store::{Listed, Need};
+use crate::store::Listed;
+use crate::text::inert_id;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute list --compact > SKILLS.txt")]
@@ -21,30 +22,25 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
-    let store = args.target.store(global)?;
-    let compact = || store.ask(Need::Index, |snapshot| Ok(compact::listing(snapshot.index()?)?));
+    let router = args.target.router(global)?;
     if args.compact && !args.json {
-        let (text, health) = compact()?;
+        let (text, health) = router.compact_listing()?;
         output::warn(health.warnings);
         return output::print(&text);
     }
-    let (records, health) = store.records()?;
+    let (records, health) = router.store().listing()?;
     output::warn(health.warnings);
-    let listed = records.iter().filter(|record| !record.manual);
-    if !args.json {
-        return output::print(&listed.map(|record| record.line()).collect::<String>());
-    }
-    let keywords = if args.compact { compact()?.0 } else { String::new() };
+    let keywords = if args.compact { router.compact_listing()?.0 } else { String::new() };
     let mut keywords = keywords.lines();
     let mut text = String::new();
-    for record in listed {
-        let row = match keywords.next().and_then(|line| line.get(crate::text::inert_id(&record.id).len() + 1..)) {
+    for record in &records {
+        text += &match keywords.next().and_then(|line| line.get(inert_id(&record.id).len() + 1..)) {
             Some(words) => {
-                serde_json::json!({"id": record.id, "keywords": words.split_whitespace().collect::<Vec<_>>()})
+                format!("{}\n", json!({"id": record.id, "keywords": Vec::from_iter(words.split_whitespace())}))
             }
-            None => serde_json::to_value(Listed::new(store.kind, record))?,
+            None if args.json => serde_json::to_string(&Listed::new(args.target.kind, record))? + "\n",
+            None => record.line(),
         };
-        text.extend([row.to_string().as_str(), "\n"]);
     }
     output::print(&text)
 }

@@ -9,21 +9,22 @@ mod common;
 mod eval;
 mod history;
 mod hook;
+mod host;
 mod install;
 mod learn;
 mod list;
 mod load;
 mod memory;
 mod output;
+mod plan;
+mod review;
 mod route;
 mod search;
 mod serve;
-mod site;
 mod skills;
 mod sources;
 mod stats;
 mod tool_format;
-mod triggers;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -43,7 +44,7 @@ Exit codes:
   1  the answer is no: an unknown id, a failed gate or check, a refused promotion
   2  wrong usage, or a file that cannot be used";
 
-/// Offers an AI agent only the skills, tools and memories that a request needs
+/// Helps an AI agent pick the skills, tools and memories that a request needs, and gives it less to read
 #[derive(Parser)]
 #[command(name = "skillroute", version, after_help = EXIT_CODES)]
 struct Cli {
@@ -71,7 +72,7 @@ enum Command {
     Eval(eval::Args),
     /// Show what real requests cost and saved, from the ledger
     Stats(stats::Args),
-    /// Wire the router into a host: build the index, add the hook and shrink the host's own listing
+    /// Give a host hints, and shorten its skill listing where that is safe; with no host, show what would gain
     Install(install::Args),
     /// Take out what `install` put into a host, and nothing else
     Uninstall(install::UninstallArgs),

@@ -76,3 +76,8 @@ impl Drop for ProgressLine {
         }
     }
 }
+
+/// "-24.2%".
+pub(super) fn change(before: u64, after: u64) -> String {
+    format!("{:+.1}%", 100.0 * (after as f64 / before.max(1) as f64 - 1.0))
+}

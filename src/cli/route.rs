@@ -9,9 +9,8 @@ use super::common::{Global, Target, query_from};
 use super::tool_format::Format;
 use super::{batch, output};
 use crate::entry::Kind;
-use crate::present::{Conversation, Shape, Surface};
-use crate::store::{Need, Repair};
-use crate::turn::{self, Request};
+use crate::store::Repair;
+use crate::turn::{Ask, Call, Request};
 
 #[derive(clap::Args)]
 #[command(
@@ -19,7 +18,7 @@ use crate::turn::{self, Request};
 )]
 pub(super) struct Args {
     /// The request; `-` reads it from standard input
-    #[arg(required_unless_present_any = ["batch", "startup", "phase", "all"])]
+    #[arg(required_unless_present_any = ["batch", "startup", "phase", "all", "call"])]
     query: Vec<OsString>,
     #[command(flatten)]
     target: Target,
@@ -29,8 +28,8 @@ pub(super) struct Args {
     /// Add the entries of a phase from the settings
     #[arg(long, value_name = "NAME")]
     phase: Option<String>,
-    /// The project that the request is made in; other projects' memories are left out
-    #[arg(long, value_name = "PROJECT")]
+    /// The project or user that the request is from; the memories of others are left out
+    #[arg(long, value_name = "PROJECT|USER")]
     scope: Option<String>,
     /// The agent has the catalogue: point out a few entries when sure, and else print nothing
     #[arg(long, conflicts_with_all = ["startup", "all", "format"])]
@@ -44,12 +43,15 @@ pub(super) struct Args {
     /// With --kind tool: print a tools array ready to send
     #[arg(long, value_name = "API")]
     format: Option<Format>,
-    /// Start the array with `search_tools`, which names every tool; in a conversation it then only grows
+    /// Print an array that never changes, with `search_tools`; hinted tools are in the `hint` or `messages` of --json
     #[arg(long, requires = "format")]
     with_search: bool,
-    /// The query is a model's call of `search_tools`: print its result, and with --json the grown array too
+    /// The query is a model's call of `search_tools`: print its result
     #[arg(long, requires = "format", conflicts_with_all = ["all", "phase"])]
     search_call: bool,
+    /// The model called NAME, with the query as its arguments: print, as JSON, the tool to run or the reply to give
+    #[arg(long, value_name = "NAME", requires = "format", conflicts_with_all = ["all", "phase", "search_call", "batch"])]
+    call: Option<String>,
     /// Fall back rather than patch or rebuild a missing, damaged or stale index
     #[arg(long)]
     no_repair: bool,
@@ -61,40 +63,45 @@ pub(super) struct Args {
     json: bool,
 }
 
+impl Args {
+    fn request<'a>(&'a self, query: &'a str) -> Request<'a> {
+        let all = self.all;
+        let ask = match self.format.map(Into::into) {
+            Some(format) if self.search_call => Ask::SearchCall(format),
+            Some(format) if self.with_search => Ask::ConstantTools { format, all },
+            Some(format) => Ask::Tools { format, all },
+            None if self.startup => Ask::Catalogue,
+            None if self.hint => Ask::Hint,
+            None if all => Ask::All,
+            None => Ask::Shortlist,
+        };
+        let conversation = self.conversation.as_deref().filter(|id| !id.is_empty());
+        Request { conversation, phase: self.phase.as_deref(), scope: self.scope.as_deref(), ask, ..Request::new(query) }
+    }
+}
+
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
-    let mut store = args.target.store(global)?;
-    store.repair = if args.no_repair { Repair::Never } else { Repair::Quick };
-    if args.scope.is_some() && store.kind != Kind::Memory {
+    let router = args.target.router(global)?.with_repair(if args.no_repair { Repair::Never } else { Repair::Quick });
+    if args.scope.is_some() && args.target.kind != Kind::Memory {
         bail!("--scope chooses among memories; add --kind memory");
     }
-    if args.hint && store.kind == Kind::Memory {
-        bail!("--hint is for skills and tools, which have a catalogue; leave it out for memories");
-    }
     let query = query_from(&args.query)?;
-    let request = Request {
-        query: &query,
-        conversation: args.conversation.as_deref().filter(|id| !id.is_empty()),
-        phase: args.phase.as_deref(),
-        scope: args.scope.as_deref(),
-        everything: args.all,
-        startup: args.startup,
-        as_hint: args.hint,
-        with_search: args.with_search || args.search_call,
-        is_search_call: args.search_call,
-        ..Request::default()
-    };
-    let surface = match args.format {
-        Some(_) if store.kind != Kind::Tool => bail!("--format prints tool definitions; add --kind tool"),
-        Some(format) => Surface { shape: Shape::Schemas(format.into()), ..Surface::default() },
-        None => Surface::default(),
-    };
-    if let Some(input) = &args.batch {
-        let (store, health) = store.freeze(Need::Verified)?;
-        output::warn(health.warnings);
-        let take = |query: &str| turn::take(&store, Request { query, ..request }, &surface, &Conversation::default());
-        return batch::run(input, &|query| Ok(serde_json::to_string(&take(query)?.answer)?));
+    if args.format.is_some() && args.target.kind != Kind::Tool {
+        bail!("--format prints tool definitions; add --kind tool");
     }
-    let answer = turn::serve(&store, request, &surface)?;
+    let request = args.request(&query);
+    if let Some(input) = &args.batch {
+        let (router, health) = router.freeze()?;
+        output::warn(health.warnings);
+        return batch::run(input, &|query| Ok(serde_json::to_string(&router.route(Request { query, ..request })?)?));
+    }
+    if let Some((name, format)) = args.call.as_ref().zip(args.format) {
+        let call = router.resolve(name, request, format.into())?;
+        let (Call::Run { warnings, .. } | Call::Reply { warnings, .. }) = &call;
+        output::warn(warnings);
+        return output::print_json(&call);
+    }
+    let answer = router.route(request)?;
     output::warn(&answer.warnings);
     let line_end = if answer.text.is_empty() || answer.text.ends_with('\n') { "" } else { "\n" };
     if args.json { output::print_json(&answer) } else { output::print(&(answer.text + line_end)) }

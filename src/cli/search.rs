@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use serde::Serialize;
 
 use super::common::{Global, Target, query_from};
 use super::{batch, output};
-use crate::route::Offer;
-use crate::store::Need;
+use crate::route::{Candidate, Offer, Reading};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute search \"tide report\" --top 5")]
@@ -29,23 +29,34 @@ pub(super) struct Args {
     json: bool,
 }
 
+#[derive(Serialize)]
+struct Found<'a> {
+    candidates: Vec<&'a Candidate>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    readings: &'a [Reading],
+}
+
+fn as_json(offers: &[Offer], readings: &[Reading]) -> Result<String> {
+    Ok(serde_json::to_string(&Found { candidates: offers.iter().map(|offer| &offer.candidate).collect(), readings })?)
+}
+
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
-    let store = args.target.store(global)?;
+    let router = args.target.router(global)?;
     if let Some(input) = &args.batch {
-        let (store, health) = store.freeze(Need::Verified)?;
+        let (router, health) = router.freeze()?;
         output::warn(health.warnings);
-        return batch::run(input, &|query| Ok(store.explain_as_json(query, args.top)?.0));
+        return batch::run(input, &|query| {
+            let (offers, readings, _) = router.explain(query, args.top)?;
+            as_json(&offers, &readings)
+        });
     }
-    let query = query_from(&args.query)?;
-    if args.json {
-        let (json, health) = store.explain_as_json(&query, args.top)?;
-        output::warn(health.warnings);
-        return output::print(&(json + "\n"));
-    }
-    let (offers, readings, health) = store.explain(&query, args.top)?;
+    let (offers, readings, health) = router.explain(&query_from(&args.query)?, args.top)?;
     output::warn(health.warnings);
+    if args.json {
+        return output::print(&(as_json(&offers, &readings)? + "\n"));
+    }
     if offers.is_empty() && args.top > 0 {
-        output::tell(format_args!("no {} shares a word with the query", store.kind));
+        output::tell(format_args!("no {} shares a word with the query", args.target.kind));
     }
     let row = |Offer { candidate, record }: &Offer| {
         let start = crate::text::start_of(&record.description, 70);

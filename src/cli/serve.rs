@@ -35,12 +35,10 @@ pub(super) fn run(args: Args, global: &Global) -> anyhow::Result<()> {
     if args.index_tools {
         return Ok(mcp::index_tools()?);
     }
-    let Args { servers, pin, mut deny, read_only, refresh, .. } = args;
-    if let Some((file, project)) = servers.as_deref().zip(std::env::current_dir().ok()) {
-        deny.extend(crate::host::forbidden_tools(file, &project));
-    }
+    let Args { servers, pin, deny, read_only, refresh, .. } = args;
+    let refusal = servers.as_deref().and_then(crate::install::moved_servers::refusal);
     let (folder, settings) = (global.folder()?, global.settings()?);
-    Ok(mcp::serve(&mcp::Options { folder, settings, servers, pin, deny, read_only, refresh })?)
+    Ok(mcp::serve(&mcp::Options { folder, settings, servers, pin, deny, read_only, refresh, refusal })?)
 }
 
 #[cfg(not(feature = "mcp"))]

@@ -5,16 +5,17 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::common::Global;
+use super::host::HomeArgs;
 use super::output;
-use super::site::OneSite;
-use crate::host::{Host, Place, skills};
+use crate::hook::commands;
+use crate::hosts::{Host, HostRegistry, Place};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillroute skills codex find \"resize photos\"")]
 pub(super) struct Args {
     host: Host,
     #[command(flatten)]
-    site: OneSite,
+    home: HomeArgs,
     /// Which part to print, of a text that the host would cut
     #[arg(long, global = true, default_value_t = 1, value_name = "N")]
     part: usize,
@@ -52,16 +53,16 @@ enum Action {
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let folder = std::env::current_dir()?;
-    skills::check_site(&args.site.site(args.host)?, &folder)?;
-    let setup = args.site.setup(args.host, global)?;
-    skills::check_flags(&setup)?;
-    let platform = args.host.skills.platform_variable.and_then(|name| setup.site.environment.variable(name));
-    let library = setup.served_library(Place { folder: &folder, platform });
+    commands::check_home(&args.home.home(args.host)?, &folder)?;
+    let setup = args.home.setup(args.host, global)?;
+    commands::check_flags(&setup)?;
+    let platform = args.host.skills.platform_variable.and_then(|name| setup.home.environment.variable(name));
+    let registry = HostRegistry::served(&setup, Place { folder: &folder, platform });
     let text = match args.action {
-        Action::Find { words } => skills::find(&library, Some(&words.join(" ")))?,
-        Action::List => skills::find(&library, None)?,
-        Action::Load { name, file } => skills::load(&library, &name, file.as_deref())?,
-        Action::Memory { id } => skills::memory(&library, id.as_deref(), &folder)?,
+        Action::Find { words } => commands::find(&registry, Some(&words.join(" ")))?,
+        Action::List => commands::find(&registry, None)?,
+        Action::Load { name, file } => commands::load(&registry, &name, file.as_deref())?,
+        Action::Memory { id } => commands::memory(&registry, id.as_deref(), &folder)?,
     };
-    output::print(&skills::part_of(&text, args.part, args.host.skills.shell_bytes))
+    output::print(&commands::part_of(&text, args.part, args.host.skills.shell_bytes))
 }

@@ -33,16 +33,11 @@ struct Sample {
 
 /// `formats` has those of each source. One that gave nothing has no report.
 pub(super) fn reports(kind: Kind, sources: &[Source], formats: &[Formats], entries: &[Entry]) -> Vec<SourceReport> {
-    let mut given: Vec<(usize, Option<&Entry>)> = vec![(0, None); sources.len()];
-    for entry in entries {
-        if let Some((count, first)) = given.get_mut(entry.origin.source) {
-            *count += 1;
-            first.get_or_insert(entry);
-        }
-    }
     let mut reports = Vec::new();
-    for ((source, formats), (entries, first)) in sources.iter().zip(formats).zip(given) {
-        let Some(entry) = first else { continue };
+    for (at, (source, formats)) in sources.iter().zip(formats).enumerate() {
+        let mut own = entries.iter().filter(|entry| entry.origin.source == at);
+        let Some(entry) = own.next() else { continue };
+        let entries = 1 + own.count();
         let sample = Sample { id: shortened(&entry.id), description: shortened(entry.summary()) };
         let formats: Vec<&str> = formats.iter().filter(|(of, _)| *of == kind).map(|(_, format)| *format).collect();
         reports.push(SourceReport { path: source.path.clone(), kind, read_as: formats.join(" and "), entries, sample });

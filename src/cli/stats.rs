@@ -8,13 +8,17 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::common::Global;
+use super::host::{HomeArgs, ProfilesArgs, counted, describe_balance};
 use super::output::{self, grouped};
-use super::site::{SiteArgs, counted, describe_balance};
 use crate::entry::Kind;
-use crate::host::Host;
-use crate::host::stats::{HostStats, add_by_host};
-use crate::report::Timeline;
-use crate::score::stats::{Counter, Stats, Tally};
+use crate::hook::balance::{Balance, HostStats, by_host};
+use crate::hosts::folders::is_same;
+use crate::hosts::{Host, Setup};
+use crate::install::proof::{Proof, proof};
+use crate::measure::eval::finding::some_of;
+use crate::metrics::stats::{Stats, Tally};
+use crate::report::{price_note, write_stats};
+use crate::settings::price::Prices;
 use crate::state::requests;
 use crate::text;
 
@@ -33,7 +37,7 @@ pub(super) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    profiles: SiteArgs,
+    profiles: ProfilesArgs,
 }
 
 #[derive(Serialize)]
@@ -43,42 +47,70 @@ struct Report<'a> {
     #[serde(flatten)]
     stats: &'a Stats,
     hosts: &'a BTreeMap<String, HostStats>,
+    /// By host.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    since_install: BTreeMap<&'a str, &'a Proof>,
 }
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     if !args.profiles.is_given() {
-        return report(&args, &global.folder()?, None);
+        let folder = global.folder()?;
+        let setup = |host| Setup::open(HomeArgs::default().home(host).ok()?, None, None).ok();
+        let setups: Vec<Setup> = Host::all().filter_map(setup).filter(|it| is_same(&it.index, &folder)).collect();
+        return report(&args, &folder, global.settings()?.price, &setups, None);
     }
     for setup in args.profiles.setups(Host::with_profiles(), global)? {
-        report(&args, &setup.index, Some(setup.site.profile().unwrap_or("default")))?;
+        let profile = setup.home.profile().unwrap_or("default");
+        report(&args, &setup.index, setup.settings.price, std::slice::from_ref(&setup), Some(profile))?;
     }
     Ok(())
 }
 
-fn report(args: &Args, folder: &Path, profile: Option<&str>) -> Result<()> {
-    let (mut counter, mut hosts, mut is_empty) = (Counter::default(), BTreeMap::new(), true);
-    let mut page = args.html.as_ref().map(|path| (path, Timeline::default()));
-    requests::read_in_parts(folder, &mut |mut part| {
-        args.kind.inspect(|&kind| part.keep_only(kind));
-        is_empty &= part.requests.is_empty();
-        counter.add(&part);
-        add_by_host(&part, &mut hosts);
-        page.iter_mut().for_each(|(_, timeline)| timeline.add(&part));
-    })?;
-    let (has_skills, stats) = (counter.has_skills, counter.finish());
+fn report(args: &Args, folder: &Path, prices: Prices, setups: &[Setup], profile: Option<&str>) -> Result<()> {
+    let mut log = requests::read(folder)?;
+    args.kind.inspect(|&kind| log.keep_only(kind));
+    let (stats, hosts) = (Stats::of(&log, prices), by_host(&log, prices));
     output::warn(
         (stats.skipped_lines > 0).then(|| format!("skipped {} torn or unknown ledger lines", stats.skipped_lines)),
     );
-    page.map(|(path, timeline)| timeline.write(path, &stats, has_skills)).transpose()?;
+    args.html.as_ref().map(|path| write_stats(path, &log, &stats, prices)).transpose()?;
+    let live = |host: Host| hosts.get(host.id).and_then(|stats| stats.live.as_ref());
+    let proof_of = |setup: &Setup| {
+        let found = proof(setup, live(setup.home.host)).inspect_err(|error| output::warn([error]));
+        Some((setup.home.host, found.ok()??))
+    };
+    let proofs: Vec<(Host, Proof)> = setups.iter().filter(|_| args.kind.is_none()).filter_map(proof_of).collect();
     if args.json {
-        return output::print_json(&Report { profile, stats: &stats, hosts: &hosts });
+        let since_install = proofs.iter().map(|(host, proof)| (host.id, proof)).collect();
+        return output::print_json(&Report { profile, stats: &stats, hosts: &hosts, since_install });
     }
     output::print(&profile.map(|name| format!("Profile {name}\n")).unwrap_or_default())?;
-    if is_empty && stats.loads == 0 {
+    proofs.iter().try_for_each(|(host, proof)| output::print(&describe_proof(*host, proof, live(*host))))?;
+    if log.requests.is_empty() && stats.loads == 0 {
         output::print(&format!("No requests are logged in {} yet.\n", folder.display()))
     } else {
-        output::print(&(describe(&stats) + &hosts.iter().map(describe_host).collect::<String>()))
+        output::print(&(describe(&stats, prices) + &hosts.iter().map(describe_host).collect::<String>()))
     }
+}
+
+fn describe_proof(host: Host, proof: &Proof, live: Option<&Balance>) -> String {
+    let kinds = [("skill", &proof.skills), ("tool", &proof.tools), ("MCP server", &proof.servers)];
+    let known = kinds.iter().filter(|(noun, reachable)| reachable.before > 0 || *noun == "skill");
+    let counts: Vec<String> =
+        known.map(|(noun, it)| format!("{} of {}", grouped(it.now), counted(it.before, noun))).collect();
+    let gone: Vec<String> = kinds.iter().flat_map(|(_, reachable)| reachable.gone.clone()).collect();
+    let gone =
+        if gone.is_empty() { String::new() } else { format!(" Gone: {}.", some_of(&gone, IDS_SHOWN, text::one_line)) };
+    let hints = live.and_then(|live| live.hints.describe()).unwrap_or_else(|| "none so far".to_owned());
+    format!(
+        "{host}: a request had about {} bytes before the install, and has {} now ({}){}.\n\
+         Reachable then and still: {}.{gone}\nHints: {hints}.\n\n",
+        grouped(proof.bytes_before),
+        grouped(proof.bytes_now),
+        output::change(proof.bytes_before, proof.bytes_now),
+        if proof.is_whole { "" } else { ", beside MCP schemas of unknown size" },
+        counts.join(", ")
+    )
 }
 
 fn describe_host((host, stats): (&String, &HostStats)) -> String {
@@ -111,7 +143,7 @@ fn percent(share: Option<f64>) -> String {
     share.map_or_else(|| "-".to_owned(), |share| format!("{:.1}%", 100.0 * share))
 }
 
-fn describe(stats: &Stats) -> String {
+fn describe(stats: &Stats, prices: Prices) -> String {
     let mut text = format!("{:<12}{:>9}{:>8}{:>16}{:>16}\n", "", "requests", "rate", "tokens charged", "without us");
     let mut row = |name: &str, tally: Tally, rate: Option<f64>| {
         let (charged, full) = (grouped(tally.charged.tokens), grouped(tally.full.tokens));
@@ -137,6 +169,7 @@ fn describe(stats: &Stats) -> String {
             grouped(saving.bytes)
         ),
     );
+    line("with a prompt cache", stats.priced.describe());
     match stats.hints.describe() {
         // With a catalogue a miss is the cheapest outcome, so there is no rate to reach.
         Some(hints) => {
@@ -161,9 +194,7 @@ fn describe(stats: &Stats) -> String {
         line("median time", format!("{:.1} ms", micros as f64 / 1e3));
     }
     let estimates = if stats.estimated { ", some of them estimates" } else { "" };
-    text + &format!(
-        "\nTokens are o200k{estimates}. With prompt caching, the money saved is smaller than the tokens saved.\n"
-    )
+    text + &format!("\nTokens are o200k{estimates}. {}\n", price_note(prices).replace(". ", ".\n"))
 }
 
 /// " (a ×3, b ×1, …)", or nothing.

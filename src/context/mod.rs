@@ -2,5 +2,5 @@
 
 pub(crate) mod audit;
 pub(crate) mod capsule;
-mod cues;
 pub(crate) mod history;
+mod prose;

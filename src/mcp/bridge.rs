@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use serde_json::value::RawValue;
 use tokio::sync::OnceCell;
 
 use super::gateway::{Found, Gateway};
 use super::menu::{Group, Menu};
 use super::registries::{self, Registries};
 use super::tool_index::ToolIndex;
-use super::upstream::Caller;
+use super::upstream::CallContext;
 use super::wire::{self, Object, RpcError};
 use super::{relay, shorten, warn};
 use crate::store::Store;
@@ -26,15 +27,24 @@ pub(super) struct Bridge {
     /// `None` without a servers file.
     tool_index: Option<ToolIndex>,
     menu: OnceCell<Menu>,
+    refusal: Option<String>,
 }
 
 impl Bridge {
-    pub fn new(gateway: Arc<Gateway>, registries: Registries, tool_index: Option<ToolIndex>) -> Self {
-        Self { gateway, registries: Arc::new(registries), tool_index, menu: OnceCell::new() }
+    pub fn new(
+        gateway: Arc<Gateway>,
+        registries: Registries,
+        tool_index: Option<ToolIndex>,
+        refusal: Option<String>,
+    ) -> Self {
+        Self { gateway, registries: Arc::new(registries), tool_index, menu: OnceCell::new(), refusal }
     }
 
     /// The arguments, an object, and the result are JSON text.
-    pub async fn use_tool(&self, name: &str, arguments: &str, caller: &Caller<'_>) -> Result<String, RpcError> {
+    pub async fn use_tool(&self, name: &str, arguments: &str, caller: &CallContext<'_>) -> Result<String, RpcError> {
+        if let Some(refusal) = &self.refusal {
+            return Ok(relay::failure(refusal));
+        }
         let given = Object::parse(arguments).unwrap_or_default();
         let reply = match name {
             "search" => self.search(&given).await,
@@ -186,7 +196,8 @@ impl Bridge {
         // Models whose API wants every property declared often send a free-form object as a string.
         let quoted = given.text("arguments").map(|text| wire::mend(text.as_bytes()));
         let arguments = quoted.unwrap_or_else(|| given.get("arguments").unwrap_or("{}").to_owned());
-        let is_empty = Object::parse(&arguments).ok_or("`arguments` must be a JSON object.")?.keys().next().is_none();
+        let fields = serde_json::from_str::<&RawValue>(&arguments).ok().and_then(|json| json.get().strip_prefix('{'));
+        let is_empty = fields.ok_or("`arguments` must be a JSON object.")?.trim_start() == "}";
         // Dropping one of these in silence could run the tool without, say, its `dry_run`.
         if let Some(stray) = given.keys().find(|key| !matches!(*key, "id" | "arguments")).filter(|_| is_empty) {
             return Err(format!("Put `{}` and the tool's other arguments inside `arguments`.", shorten(stray, 200)));

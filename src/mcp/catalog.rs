@@ -65,9 +65,7 @@ impl<'a> CatalogBuilder<'a> {
     }
 
     pub fn add(&mut self, definition: &str) {
-        if self.try_add(definition).is_none() {
-            self.catalog.unusable += 1;
-        }
+        self.catalog.unusable += usize::from(self.try_add(definition).is_none());
     }
 
     fn try_add(&mut self, definition: &str) -> Option<()> {

@@ -2,18 +2,19 @@
 //! the client cancels it.
 
 use std::collections::HashMap;
+use std::future::ready;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use futures::future::join_all;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufRead, BufReader};
-use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::sync::mpsc::{Sender, channel};
+use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use super::bridge::Bridge;
-use super::upstream::Caller;
-use super::wire::{self, HANDSHAKE_REVISIONS, Line, MAX_MESSAGE_BYTES, Object, RpcError, STATELESS_REVISION};
+use super::upstream::CallContext;
+use super::wire::{self, Frame, HANDSHAKE_REVISIONS, MAX_MESSAGE_BYTES, Object, RpcError, STATELESS_REVISION};
 use super::{lock, relay, shorten};
 
 /// How long the requests under way get to finish once the input has ended.
@@ -24,27 +25,24 @@ const KEPT_TAIL_BYTES: usize = 256;
 
 struct Client {
     bridge: Bridge,
-    output: UnboundedSender<String>,
+    output: Sender<String>,
     /// The requests under way, by their ids as JSON text.
     running: Mutex<HashMap<String, CancellationToken>>,
 }
 
-/// What a message from the client needs.
-enum Task {
-    Refusal(String),
-    Request { id: String, method: String, params: String, cancelled: CancellationToken },
-}
+/// The answer to one message, unless the client cancels it.
+type Pending = JoinHandle<Option<String>>;
 
 /// Returns when the client closes either stream.
 pub(super) async fn converse(bridge: Bridge) {
-    let (output, messages) = unbounded_channel();
+    let (output, messages) = channel(wire::QUEUED_MESSAGES);
     let client = Arc::new(Client { bridge, output, running: Mutex::default() });
     let read = async move {
         let mut input = BufReader::with_capacity(READ_BYTES, tokio::io::stdin());
         while let Some(line) = wire::read_line(&mut input).await {
             match line {
-                Line::Whole(line) => client.receive(&wire::mend(&line)),
-                Line::TooLong(start) => client.refuse_long_line(start, &mut input).await,
+                Frame::Whole(line) => client.receive(&wire::mend(&line)),
+                Frame::TooLong(start) => client.refuse_long_line(start, &mut input).await,
             }
         }
         // The writer ends when the last request has let go of the client.
@@ -62,36 +60,45 @@ impl Client {
         // Revision 2025-03-26 allows a batch.
         let batch = wire::items(line).filter(|messages| !messages.is_empty());
         let is_batch = batch.is_some();
-        let tasks: Vec<_> = batch.unwrap_or(vec![line]).into_iter().filter_map(|text| self.admit(text)).collect();
-        let client = Arc::clone(self);
+        let pending: Vec<_> = batch.unwrap_or(vec![line]).into_iter().filter_map(|text| self.admit(text)).collect();
+        let output = self.output.clone();
         tokio::spawn(async move {
-            let answers = join_all(tasks.into_iter().map(|task| client.run(task))).await;
-            let mut answers: Vec<_> = answers.into_iter().flatten().collect();
+            let mut answers = Vec::new();
+            for answer in pending {
+                answers.extend(answer.await.ok().flatten());
+            }
             let line =
-                if is_batch && !answers.is_empty() { Some(format!("[{}]", answers.join(","))) } else { answers.pop() };
-            line.map(|line| client.output.send(line));
+                if is_batch && !answers.is_empty() { format!("[{}]", answers.join(",")) } else { answers.pop()? };
+            output.send(line).await.ok()
         });
     }
 
     /// Runs in the order of the input, so that a cancellation finds the request that came before it.
-    fn admit(&self, text: &str) -> Option<Task> {
+    fn admit(self: &Arc<Self>, text: &str) -> Option<Pending> {
+        let refuse = |message: &Object, code, problem| tokio::spawn(ready(Some(refusal(message, code, problem))));
         let Some(message) = Object::parse(text) else {
-            let problem = "this line is not a JSON object";
             return (!text.is_empty())
-                .then(|| Task::Refusal(refusal(&Object::salvage(text), RpcError::NOT_JSON, problem)));
+                .then(|| refuse(&Object::salvage(text), RpcError::NOT_JSON, "this line is not a JSON object"));
         };
         match (message.get("id"), message.text("method")) {
             (Some(id), Some(method)) => {
                 let (params, cancelled) = (message.get("params").unwrap_or("{}").to_owned(), CancellationToken::new());
                 lock(&self.running).insert(id.to_owned(), cancelled.clone());
-                Some(Task::Request { id: id.to_owned(), method, params, cancelled })
+                let (client, id) = (Arc::clone(self), id.to_owned());
+                Some(tokio::spawn(async move {
+                    let outcome = client.answer(&method, &params, cancelled.clone()).await;
+                    (!cancelled.is_cancelled()).then(|| {
+                        lock(&client.running).remove(&id);
+                        wire::response(&id, outcome)
+                    })
+                }))
             }
             (None, Some(method)) if method == "notifications/cancelled" => {
                 lock(&self.running).remove(message.object("params").get("requestId")?)?.cancel();
                 None
             }
             (Some(_), None) if !message.has("result") && !message.has("error") => {
-                Some(Task::Refusal(refusal(&message, RpcError::INVALID_REQUEST, "a request needs a `method`")))
+                Some(refuse(&message, RpcError::INVALID_REQUEST, "a request needs a `method`"))
             }
             _ => None,
         }
@@ -100,17 +107,17 @@ impl Client {
     /// Refuses at once, since the line may never end. If its id comes last, that gets the refusal too.
     async fn refuse_long_line(&self, mut part: Vec<u8>, input: &mut (impl AsyncBufRead + Unpin)) {
         let problem = format!("a message may be at most {} MB; pass so much as a file", MAX_MESSAGE_BYTES >> 20);
-        let refuse = |message: &Object| self.output.send(refusal(message, RpcError::INVALID_REQUEST, &problem));
+        let refuse = |message: &Object| self.output.try_send(refusal(message, RpcError::INVALID_REQUEST, &problem));
         let has_id = {
             let text = String::from_utf8_lossy(&part);
             let start = Object::salvage(&text);
             refuse(&start).is_ok() && start.has("id")
         };
         while let Some(line) = wire::read_line(input).await {
-            let (Line::Whole(next) | Line::TooLong(next)) = &line;
+            let (Frame::Whole(next) | Frame::TooLong(next)) = &line;
             part.extend(&next[next.len().saturating_sub(KEPT_TAIL_BYTES)..]);
             part = part[part.len() - KEPT_TAIL_BYTES..].to_vec();
-            if matches!(line, Line::Whole(_)) {
+            if matches!(line, Frame::Whole(_)) {
                 break;
             }
         }
@@ -118,20 +125,6 @@ impl Client {
         let end = Object::salvage(&text);
         if !has_id && end.has("id") {
             let _ = refuse(&end);
-        }
-    }
-
-    async fn run(&self, task: Task) -> Option<String> {
-        match task {
-            Task::Refusal(answer) => Some(answer),
-            Task::Request { id, method, params, cancelled } => {
-                let outcome = self.answer(&method, &params, cancelled.clone()).await;
-                if cancelled.is_cancelled() {
-                    return None;
-                }
-                lock(&self.running).remove(&id);
-                Some(wire::response(&id, outcome))
-            }
         }
     }
 
@@ -170,7 +163,7 @@ impl Client {
                 if !arguments.starts_with('{') {
                     return Err(invalid("`arguments` must be an object"));
                 }
-                let caller = Caller { cancelled, meta, output: &self.output };
+                let caller = CallContext { cancelled, meta, output: &self.output };
                 Ok(relay::for_revision(&self.bridge.use_tool(&name, arguments, &caller).await?, stateless))
             }
             _ => Err(RpcError::new(RpcError::METHOD_NOT_FOUND, format!("no method `{}`", shorten(method, 200)))),

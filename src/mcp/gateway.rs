@@ -3,16 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use futures::future::join_all;
-use serde_json::Value;
+use tokio::time::timeout;
 
-use super::arguments::Checker;
 use super::catalog::Tool;
 use super::config::Server;
 use super::policy::Withheld;
 use super::relay::{self, failure};
-use super::upstream::{CallError, Caller, Shared, Upstream};
-use super::wire::{self, RpcError};
+use super::upstream::{CallContext, Failure, Shared, Upstream};
+use super::wire::{self, Object, RpcError};
 
 /// Each change to a server or to the policy leaves one behind, and other gateways share the folder.
 const OTHER_CATALOGS_KEPT: usize = 128;
@@ -23,7 +21,6 @@ const SUGGESTION_LIKENESS: f64 = 0.6;
 pub(super) struct Gateway {
     pub upstreams: Vec<Arc<Upstream>>,
     pub shared: Arc<Shared>,
-    checker: Checker,
 }
 
 /// A tool that may be called.
@@ -40,6 +37,19 @@ impl Found {
     pub fn server(&self) -> &str {
         &self.upstream.server.name
     }
+
+    /// What goes with the server's errors. Servers report unfit arguments as they do any other failure, so every error
+    /// of a tool that declares arguments has it.
+    fn schema_note(&self) -> Option<String> {
+        let definition = Object::parse(&self.tool.definition)?;
+        let schema = definition.object("inputSchema");
+        let declares =
+            |key| !matches!(key, "type" | "$schema" | "title") && !matches!(schema.get(key), Some("{}" | "[]"));
+        schema
+            .keys()
+            .any(declares)
+            .then(|| format!("\nIn case the arguments were the cause, its inputSchema: {schema}"))
+    }
 }
 
 impl Gateway {
@@ -52,13 +62,24 @@ impl Gateway {
         let in_use: Vec<_> = upstreams.iter().map(|upstream| upstream.cache.clone()).collect();
         crate::files::trim_cache(cache_folder, OTHER_CATALOGS_KEPT, std::time::Duration::MAX, &in_use);
         upstreams.iter().for_each(Upstream::discover);
-        Self { upstreams, shared, checker: Checker::default() }
+        Self { upstreams, shared }
     }
 
     /// Gives the servers whose tools are unknown or changing a short while to list them.
     pub async fn settle(&self) {
         self.upstreams.iter().for_each(Upstream::discover);
-        join_all(self.upstreams.iter().map(|upstream| upstream.settle())).await;
+        self.await_lists(|_| true).await;
+    }
+
+    async fn await_lists(&self, wanted: impl Fn(&str) -> bool) {
+        let all = async {
+            for upstream in &self.upstreams {
+                if wanted(&upstream.server.name) {
+                    upstream.settle().await;
+                }
+            }
+        };
+        let _ = timeout(self.shared.timeouts.wait, all).await;
     }
 
     /// Asks every server for its tools again.
@@ -68,7 +89,9 @@ impl Gateway {
 
     pub async fn stop(&self) {
         self.shared.shutdown.cancel();
-        join_all(self.upstreams.iter().map(|upstream| upstream.stopped())).await;
+        for upstream in &self.upstreams {
+            upstream.stopped().await;
+        }
     }
 
     pub fn upstream(&self, name: &str) -> Option<&Arc<Upstream>> {
@@ -89,8 +112,7 @@ impl Gateway {
     /// The tools that the policy pins, once their servers have had a short while to list them.
     pub async fn pinned(&self) -> Vec<Found> {
         let policy = &self.shared.policy;
-        let owners = self.upstreams.iter().filter(|upstream| policy.may_pin_from(&upstream.server.name));
-        join_all(owners.map(|upstream| upstream.settle())).await;
+        self.await_lists(|server| policy.may_pin_from(server)).await;
         self.known_tools(|server, tool| policy.pins(server, tool))
     }
 
@@ -159,56 +181,44 @@ impl Gateway {
         }
     }
 
-    /// Has the tool run at most once, and returns a result as JSON text. The server's own JSON-RPC error is the only `Err`.
-    pub async fn call(&self, found: &Found, arguments: &str, caller: &Caller<'_>) -> Result<String, RpcError> {
+    /// Has the tool run at most once, and returns a result as JSON text. The server judges the arguments, and its own
+    /// JSON-RPC error is the only `Err`.
+    pub async fn call(&self, found: &Found, arguments: &str, caller: &CallContext<'_>) -> Result<String, RpcError> {
         let mut outcome = self.attempt(found, arguments, caller).await;
-        if matches!(outcome, Err(CallError::Unrun)) {
+        if matches!(outcome, Err(Failure::Unrun)) {
             outcome = self.attempt(found, arguments, caller).await;
         }
         let (server, secrets) = (found.server(), &self.shared.secrets);
         match outcome {
-            Ok(result) => Ok(relay::from_server(server, &result, secrets)),
-            Err(CallError::Failed(message)) => Ok(failure(&message)),
-            Err(CallError::Unrun) => Ok(failure(&format!(
+            Ok(result) => Ok(relay::from_server(server, &result, secrets, || found.schema_note())),
+            Err(Failure::Rejected(RpcError { code, message, data })) => {
+                let note = found.schema_note().unwrap_or_default();
+                let message = format!("Server `{server}`: {}{note}", secrets.scrub(&message));
+                let data = data.map(|data| wire::map_strings(&data, |text| secrets.scrub(text)));
+                // Hosts show the model a result, and not always an error.
+                if code == RpcError::INVALID_PARAMS {
+                    Ok(failure(&message))
+                } else {
+                    Err(RpcError { code, message, data })
+                }
+            }
+            Err(Failure::Unrun) => Ok(failure(&format!(
                 "Server `{server}` ended the session, and a new one too (HTTP 404). Nothing has run."
             ))),
-            Err(CallError::Rejected(error)) if error.code == RpcError::INVALID_PARAMS => {
-                Ok(failure(&misfit(found, &secrets.scrub(&error.message))))
-            }
-            Err(CallError::Rejected(RpcError { code, message, data })) => Err(RpcError {
-                code,
-                message: format!("Server `{server}`: {}", secrets.scrub(&message)),
-                data: data.map(|data| wire::map_strings(&data, |text| secrets.scrub(text))),
-            }),
+            Err(other) => Ok(failure(&other.to_string())),
         }
     }
 
-    async fn attempt(&self, found: &Found, arguments: &str, caller: &Caller<'_>) -> Result<String, CallError> {
+    async fn attempt(&self, found: &Found, arguments: &str, caller: &CallContext<'_>) -> Result<String, Failure> {
         let upstream = &found.upstream;
-        let prepare = async {
-            let link = upstream.link().await?;
-            // What counts is the running server's list: a cached one may be out of date, even about what is read-only.
-            let found = self.offered(upstream, &found.tool.name)?;
-            match self.checker.misfit(&found.tool.definition, arguments).await {
-                Some(causes) => Err(misfit(&found, &self.shared.secrets.scrub_certain(&causes))),
-                None => Ok((link, found.tool)),
-            }
-        };
-        let prepared = tokio::select! {
-            biased;
-            () = caller.cancelled.cancelled() => Err("The call was cancelled.".to_owned()),
-            prepared = prepare => prepared,
-        };
-        let (link, tool) = prepared.map_err(CallError::Failed)?;
-        upstream.call(link, &tool, arguments, caller).await
+        let link = caller.cancelled.run_until_cancelled(upstream.link()).await;
+        let link = link.ok_or(Failure::Cancelled)?.map_err(Failure::Other)?;
+        // What counts is the running server's list: a cached one may be out of date, even about what is read-only.
+        let found = self.offered(upstream, &found.tool.name).map_err(Failure::Other)?;
+        upstream.call(link, &found.tool, arguments, caller).await
     }
 }
 
 fn withheld(id: &str, reason: Withheld) -> String {
     format!("`{id}` cannot be used: {reason}.")
-}
-
-fn misfit(found: &Found, causes: &str) -> String {
-    let definition: Value = serde_json::from_str(&found.tool.definition).unwrap_or_default();
-    format!("The arguments do not fit `{}`:\n{causes}\nIts inputSchema: {}", found.id(), definition["inputSchema"])
 }

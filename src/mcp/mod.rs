@@ -4,7 +4,6 @@
 //! `registries`, and tools through the `gateway`, which has one `upstream` for each server in the `config`. Each keeps
 //! a `catalog` of what `policy` allows.
 
-mod arguments;
 mod bridge;
 mod catalog;
 mod client;
@@ -33,12 +32,10 @@ use policy::Policy;
 use registries::Registries;
 use tool_index::ToolIndex;
 pub(crate) use tool_index::index_tools;
-use upstream::{Limits, Shared};
+use upstream::Shared;
 
 /// Marks the servers files that this process's ancestors are serving.
 const SERVING_VARIABLE: &str = "SKILLROUTE_SERVING";
-/// Checking arguments recurses through a schema's references.
-const WORKER_STACK_BYTES: usize = 16 << 20;
 
 /// What to serve.
 pub(crate) struct Options {
@@ -52,6 +49,8 @@ pub(crate) struct Options {
     pub read_only: bool,
     /// Ask every server for its tools, whatever is cached.
     pub refresh: bool,
+    /// The answer to every call, where the servers may not be reached through us.
+    pub refusal: Option<String>,
 }
 
 /// Why `serve` could not start.
@@ -68,15 +67,15 @@ pub(crate) enum ServeError {
 /// Serves on stdin and stdout until the client leaves or a signal arrives, then ends every server that it started.
 pub(crate) fn serve(options: &Options) -> Result<(), ServeError> {
     let Options { folder, settings, servers: servers_file, refresh, .. } = options;
-    let servers = servers_file.as_deref().map(|path| Servers::read(path, &|name| std::env::var(name).ok()));
+    let servers_file = servers_file.as_ref().filter(|_| options.refusal.is_none());
+    let servers = servers_file.map(|path| Servers::read(path, &|name| std::env::var(name).ok()));
     let Servers { list, mut secrets } = servers.transpose()?.unwrap_or_default();
     secrets.note_inherited(std::env::vars_os());
-    let own = &settings.gateway;
     let shared = Shared {
         policy: Policy::new(options, &list),
         secrets,
-        limits: Limits { wait: own.wait, start: own.start_timeout, call: own.call_timeout },
-        marker: (SERVING_VARIABLE.to_owned(), servers_file.as_deref().map(lineage).transpose()?.unwrap_or_default()),
+        timeouts: settings.gateway.clone(),
+        marker: (SERVING_VARIABLE.to_owned(), servers_file.map(|path| lineage(path)).transpose()?.unwrap_or_default()),
         shutdown: CancellationToken::new(),
     };
     // Where the index folder takes no files, the tools are cached for this run alone.
@@ -86,13 +85,13 @@ pub(crate) fn serve(options: &Options) -> Result<(), ServeError> {
     let stand_in = (!list.is_empty() && !is_writable()).then(tempfile::tempdir).transpose()?;
     let cache_folder = stand_in.as_ref().map_or(cache_folder.as_path(), |folder| folder.path());
 
-    let mut runtime = tokio::runtime::Builder::new_current_thread();
-    let runtime = runtime.enable_all().thread_stack_size(WORKER_STACK_BYTES).build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
         let interrupted = interruption()?;
         let gateway = Arc::new(Gateway::start(list, cache_folder, *refresh, shared));
         let tools = servers_file.is_some().then(|| ToolIndex::new(folder, settings));
-        let bridge = Bridge::new(Arc::clone(&gateway), Registries::new(folder, settings), tools);
+        let bridge =
+            Bridge::new(Arc::clone(&gateway), Registries::new(folder, settings), tools, options.refusal.clone());
         tokio::select! {
             () = client::converse(bridge) => {}
             () = interrupted => {}

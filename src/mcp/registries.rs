@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use super::{lock, warn};
 use crate::index::Record;
-use crate::present::{self, Conversation, Repeats, Shape, Surface, Wording};
+use crate::present::{self, Conversation, Repeats, Surface, Wording};
 use crate::source::skill_folder;
 use crate::state::conversation;
 use crate::state::ledger::{Line, LoadLine};
@@ -85,16 +85,15 @@ impl Registries {
     pub fn open(&self, kinds: &[Kind], gateway_tools: Option<Store>) -> Result<Vec<Store>> {
         let mut stores = Vec::new();
         for &kind in kinds {
-            let mut store = match &gateway_tools {
+            let store = match &gateway_tools {
                 Some(store) if kind == Kind::Tool => store.clone(),
                 _ => match Store::remembered(&self.folder, kind) {
                     Err(Error::NoSources { .. }) => continue,
                     store => store?.with_settings(self.settings.clone()),
                 },
             };
-            store.program = std::env::current_exe().ok();
             let load = if kind == Kind::Tool { "`load`, then run it with `call`" } else { "`load`" };
-            store.wording = Some(Wording::new(load, "`search`", "`list`"));
+            let store = store.in_command(None).with_wording(Wording::new(load, "`search`", "`list`"));
             if !store.recipe.sources.is_empty() {
                 stores.push(store);
             }
@@ -113,9 +112,8 @@ impl Registries {
         let request = Request::new(query).conversation(&self.conversation);
         // Only the same answer to the same query is cut to its ids: another query may come from a chat that saw nothing.
         let repeats = if novelty == Novelty::Repeat { Repeats::NamedTogether } else { Repeats::Described };
-        let surface =
-            Surface { shape: Shape::Whole(repeats), listing_bytes: LONGEST_LISTING_BYTES, ..Surface::default() };
-        let begin = |store| turn::begin(store, request, &surface, Conversation::default());
+        let surface = Surface { repeats, room: LONGEST_LISTING_BYTES, ..Surface::default() };
+        let begin = |store| turn::begin(store, request, &surface);
         let mut turns: Vec<Pending> = stores.iter().map(begin).collect::<Result<_>>()?;
         // Memory stands apart: it comes first, and only its own gate decides how much of it is served.
         let is_memory = |pending: &Pending| pending.turn.choice.kind == Kind::Memory;
@@ -148,9 +146,7 @@ impl Registries {
             match turn::load(store, id, Some(&self.conversation)) {
                 Ok(loaded) => {
                     loaded.warnings.iter().for_each(|warning| warn(warning));
-                    let origin = (store.kind == Kind::Skill).then(|| Some(store.find(id).ok()?.0.origin())).flatten();
-                    let folder = origin.as_ref().and_then(|origin| skill_folder::of(&store.recipe.sources, origin));
-                    let folder = folder.map(|folder| {
+                    let folder = loaded.folder.map(|folder| {
                         format!("This skill's folder is {}. `load` with `file` reads a file in it.", folder.display())
                     });
                     return Ok([loaded.text].into_iter().chain(folder).collect());
@@ -192,11 +188,10 @@ pub(super) fn list(stores: &[Store], group: Option<&str>) -> Result<Result<Strin
     let (mut text, mut groups) = (String::new(), BTreeSet::new());
     let wanted = group.map(text::fold_name);
     for store in stores {
-        let (records, health) = store.records()?;
-        let listed = || records.iter().filter(|record| !record.manual);
-        groups.extend(listed().filter_map(|record| record.group.clone()));
+        let (records, health) = store.listing()?;
+        groups.extend(records.iter().filter_map(|record| record.group.clone()));
         let in_group = |record: &&Record| wanted.is_none() || record.group.as_deref().map(text::fold_name) == wanted;
-        let chosen: Vec<_> = listed().filter(in_group).collect();
+        let chosen: Vec<_> = records.iter().filter(in_group).collect();
         if !chosen.is_empty() {
             text += &present::listing(store.kind, &chosen, &store.wording(None), LONGEST_LISTING_BYTES);
         }
@@ -217,7 +212,7 @@ pub(super) fn load_file(skills: &[Store], id: &str, file: &str) -> Result<String
 /// The names of the skills' groups, in order.
 pub(super) fn groups(skills: &[Store]) -> Result<BTreeSet<String>> {
     let Some(store) = skills.first() else { return Ok(BTreeSet::new()) };
-    Ok(store.records()?.0.iter().filter(|record| !record.manual).filter_map(|record| record.group.clone()).collect())
+    Ok(store.listing()?.0.into_iter().filter_map(|record| record.group).collect())
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Tool results as JSON text: our own, and a server's on its way to the client.
 //!
-//! A server's result changes only where a client would refuse it, and where an error holds a secret.
+//! A server's result changes only where a client would refuse it, and where it is an error: that loses its secrets,
+//! and may gain a note.
 
 use serde_json::{Value, json};
 
@@ -21,7 +22,8 @@ pub(super) fn failure(message: &str) -> String {
     json!({"content": [text_block(message)], "isError": true}).to_string()
 }
 
-pub(super) fn from_server(server: &str, written: &str, secrets: &Secrets) -> String {
+/// `note` is asked for a last block of text, if the result is an error.
+pub(super) fn from_server(server: &str, written: &str, secrets: &Secrets, note: impl Fn() -> Option<String>) -> String {
     let Some(mut result) = Object::parse(written) else {
         return failure(&format!(
             "Server `{server}` answered with something that is not a tool's result. The call may have taken effect. \
@@ -50,7 +52,8 @@ pub(super) fn from_server(server: &str, written: &str, secrets: &Secrets) -> Str
             let block = if is_block(&block) { block.to_owned() } else { as_text() };
             if failed { with_masked_text(&block, secrets) } else { block }
         };
-        let blocks: Vec<_> = listed.unwrap_or(vec![content]).into_iter().map(mend).collect();
+        let mut blocks: Vec<_> = listed.unwrap_or(vec![content]).into_iter().map(mend).collect();
+        blocks.extend(failed.then(note).flatten().map(|note| text_block(&note).to_string()));
         result.set("content", format_args!("[{}]", blocks.join(",")));
     }
     let result = result.to_string();

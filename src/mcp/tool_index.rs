@@ -65,11 +65,8 @@ fn store_over(folder: &Path, sources: Vec<Source>, mut settings: Settings) -> St
     settings.pin.clear();
     // The tokenizers alone would take more memory than all the rest.
     settings.index.exact_tokens = Some(false);
-    let mut store = Store::new(folder, Kind::Tool, sources).with_settings(settings);
-    store.repair = Repair::Wait;
-    // Each change of the servers file makes another index; of this sort, the oldest are removed.
-    store.transient = true;
-    store
+    // Each change of the servers file makes another index; of transient ones, the oldest are removed.
+    Store::new(folder, Kind::Tool, sources).with_settings(settings).with_repair(Repair::Wait).transient()
 }
 
 async fn index_elsewhere(folder: &Path, sources: &[Source]) -> io::Result<()> {

@@ -55,9 +55,13 @@ fn bars(audit: &Audit) -> Section {
 }
 
 fn findings(audit: &Audit) -> Section {
-    let note = |it: &Finding| Note { figure: it.size.shown_tokens(), text: it.describe(40), remedy: it.remedy.clone() };
+    let note = |it: &Finding| {
+        let loss = it.lever.iter().flat_map(|lever| &lever.loses).map(|loss| format!(". You lose {loss}"));
+        let remedy = loss.fold(it.remedy.clone(), |remedy, loss| remedy + &loss);
+        Note { figure: it.size.shown_tokens(), text: it.describe(40), remedy }
+    };
     let notes = Content::Notes(audit.findings.iter().map(note).collect());
-    Section::new("Findings", "Largest first, with the tokens that each is about.", notes)
+    Section::new("Findings", "What loses nothing comes first. Each has the tokens that it is about.", notes)
 }
 
 fn parts(audit: &Audit) -> Section {

@@ -1,6 +1,7 @@
 //! Self-contained pages: no script, no outside resource, and every text escaped by the one template.
 
 mod audit;
+mod comment;
 mod eval;
 mod plot;
 mod stats;
@@ -9,14 +10,17 @@ use std::path::Path;
 
 use askama::Template;
 
+use crate::cost::Priced;
 use crate::error::{Error, Result};
-use crate::score::stats::Hints;
+use crate::metrics::stats::Hints;
+use crate::settings::price::Prices;
 use crate::text::grouped;
 use crate::{files, secrets};
 pub(crate) use audit::write_audit;
-pub(crate) use eval::{Evaluation, write_eval};
+pub(crate) use comment::write_comment;
+pub(crate) use eval::{Evaluation, hint_counts, plain, write_eval};
 use plot::Plot;
-pub(crate) use stats::Timeline;
+pub(crate) use stats::write_stats;
 
 #[derive(Template)]
 #[template(path = "page.html", config = "src/report/askama.toml")]
@@ -84,6 +88,19 @@ impl Page {
 
 fn percent(share: Option<f64>) -> String {
     share.map_or_else(|| "–".to_owned(), |share| format!("{:.1}%", 100.0 * share))
+}
+
+/// What a price takes for granted.
+pub(crate) fn price_note(Prices { cache_read, cache_write }: Prices) -> String {
+    format!(
+        "A cached token is priced at {cache_read} of a fresh one to read, and {cache_write} to write. \
+         Your own messages are not counted, though a search reads them again and a changed tools array writes them again."
+    )
+}
+
+fn price_headline(priced: Priced) -> (String, &'static str) {
+    let name = if priced.saved() < 0 { "fresh tokens lost, with a cache" } else { "fresh tokens saved, with a cache" };
+    (grouped(priced.saved().unsigned_abs()), name)
 }
 
 fn hint_headlines(hints: Hints) -> [(String, &'static str); 3] {

@@ -1,14 +1,14 @@
 //! The page of `stats`: outcomes and net saving over time.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::plot::{Axis, Plot, Scale};
 use super::{Content, Page, Section, Table, percent};
-use crate::cost::{Amount, Charge};
+use crate::cost::{Charge, Priced, PromptCache};
 use crate::error::Result;
+use crate::metrics::stats::{Hints, Stats, is_beside_skills};
 use crate::route::Outcome;
-use crate::score::stats::{Hints, Stats, is_beside_skills};
+use crate::settings::price::Prices;
 use crate::state::requests::{Log, LoggedRequest};
 use crate::text::{self, grouped};
 
@@ -21,80 +21,47 @@ struct Period {
     label: String,
     /// Hits, misses and fallbacks in this period.
     outcomes: [usize; 3],
-    /// Tokens, since the ledger's start.
+    /// In fresh tokens, since the ledger's start.
     saved: i64,
 }
 
-#[derive(Default)]
-struct Hour {
-    /// Hits, misses and fallbacks: of the other requests, and of the memories that may stand beside skills.
-    outcomes: [[usize; 3]; 2],
-    saved: Amount,
-}
-
-/// What the page needs of a ledger that comes in parts.
-#[derive(Default)]
-pub(crate) struct Timeline {
-    /// The times of the first request and the last.
-    span: Option<(u64, u64)>,
-    hours: BTreeMap<u64, Hour>,
-    /// The rows of the latest, by the request's number.
-    omissions: BTreeMap<usize, Vec<String>>,
-}
-
-impl Timeline {
-    pub fn add(&mut self, log: &Log) {
-        for request in &log.requests {
-            let (route, time) = (&request.route, request.route.time_ms);
-            self.span = Some(self.span.map_or((time, time), |(first, last)| (first.min(time), last.max(time))));
-            let hour = self.hours.entry(time / HOUR_MS).or_default();
-            hour.saved += Charge::of(request).saved();
-            let [hits, misses, fallbacks] = &mut hour.outcomes[usize::from(is_beside_skills(route))];
-            *match route.outcome {
+fn periods(log: &Log, prices: Prices) -> Vec<Period> {
+    let mut requests: Vec<&LoggedRequest> = log.requests.iter().collect();
+    requests.sort_by_key(|request| request.route.time_ms);
+    let (Some(first), Some(last)) = (requests.first(), requests.last()) else { return Vec::new() };
+    let (first, last) = (first.route.time_ms, last.route.time_ms);
+    let span = last - first;
+    let length = if span < PERIODS * HOUR_MS { HOUR_MS } else { span.div_ceil(PERIODS * DAY_MS) * DAY_MS };
+    let format = if length == HOUR_MS { "%m-%d %H:00" } else { "%Y-%m-%d" };
+    let (is_beside, mut saved, mut requests) = (is_beside_skills(log), Priced::default(), requests.iter().peekable());
+    let mut cache = PromptCache::new(prices);
+    let period = |number: u64| {
+        let mut outcomes = [0; 3];
+        while let Some(request) = requests.next_if(|request| request.route.time_ms / length == number) {
+            let [hits, misses, fallbacks] = &mut outcomes;
+            *match request.route.outcome {
                 Outcome::Hit => hits,
                 Outcome::Miss => misses,
                 Outcome::Fallback => fallbacks,
-            } += usize::from(!route.startup);
-            if !request.omitted.is_empty() {
-                self.omissions.insert(request.number, omission(request));
-            }
-            if self.omissions.len() > OMISSIONS_SHOWN {
-                self.omissions.pop_first();
-            }
+            } += usize::from(!request.route.startup && !is_beside(&request.route));
+            saved += cache.price(request, Charge::of(request));
         }
-    }
-
-    pub fn write(self, path: &Path, stats: &Stats, has_skills: bool) -> Result<()> {
-        let periods = self.periods(has_skills);
-        let columns = vec![("Time", false), ("Request", false), ("Offered", false), ("Loaded", false)];
-        write_page(path, stats, periods, Table { columns, rows: self.omissions.into_values().rev().collect() })
-    }
-
-    fn periods(&self, has_skills: bool) -> Vec<Period> {
-        let Some((first, last)) = self.span else { return Vec::new() };
-        let span = last - first;
-        let length = if span < PERIODS * HOUR_MS { HOUR_MS } else { span.div_ceil(PERIODS * DAY_MS) * DAY_MS };
-        let format = if length == HOUR_MS { "%m-%d %H:00" } else { "%Y-%m-%d" };
-        let (mut saved, mut hours) = (Amount::default(), self.hours.iter().peekable());
-        let period = |number: u64| {
-            let mut outcomes = [0; 3];
-            while let Some((_, hour)) = hours.next_if(|(hour, _)| *hour * HOUR_MS / length == number) {
-                let [own, beside] = hour.outcomes;
-                outcomes = [0, 1, 2].map(|at| outcomes[at] + own[at] + if has_skills { 0 } else { beside[at] });
-                saved += hour.saved;
-            }
-            Period { label: time_label(number * length, format), outcomes, saved: saved.tokens }
-        };
-        (first / length..=last / length).map(period).collect()
-    }
+        Period { label: time_label(number * length, format), outcomes, saved: saved.saved() }
+    };
+    (first / length..=last / length).map(period).collect()
 }
 
-fn write_page(path: &Path, stats: &Stats, periods: Vec<Period>, omissions: Table) -> Result<()> {
+pub(crate) fn write_stats(path: &Path, log: &Log, stats: &Stats, prices: Prices) -> Result<()> {
+    let periods = periods(log, prices);
+    let omitted = log.requests.iter().rev().filter(|request| !request.omitted.is_empty());
+    let columns = vec![("Time", false), ("Request", false), ("Offered", false), ("Loaded", false)];
+    let omissions = Table { columns, rows: omitted.take(OMISSIONS_SHOWN).map(omission).collect() };
     let headlines = [
         (grouped(stats.requests), "requests"),
         (percent(stats.hit_rate), "hit rate"),
         (grouped(stats.omissions), "omissions"),
         (grouped(stats.net_saving.tokens), "tokens saved, net"),
+        super::price_headline(stats.priced),
     ];
     let further = match stats.hints {
         Hints { requests: 0, .. } => vec![(percent(stats.break_even_hit_rate), "break-even hit rate")],
@@ -108,8 +75,12 @@ fn write_page(path: &Path, stats: &Stats, periods: Vec<Period>, omissions: Table
         ),
         Section::new(
             "Net saving",
-            "After the catalogue, misses, omissions and our own overhead, in o200k tokens, some of which may be estimates. \
-             With prompt caching, the money saved is smaller than the tokens saved.",
+            format!(
+                "With a prompt cache, after the catalogue, misses, omissions and our own overhead: {}. \
+                 Tokens are o200k, and some may be estimates. {}",
+                stats.priced.describe(),
+                super::price_note(prices)
+            ),
             saving(&periods),
         ),
         Section::new(
@@ -170,7 +141,7 @@ fn outcomes(periods: &[Period]) -> Content {
 }
 
 fn saving(periods: &[Period]) -> Content {
-    let mut plot = over_time(periods, "tokens saved so far", periods.iter().map(|period| period.saved as f64));
+    let mut plot = over_time(periods, "fresh tokens saved so far", periods.iter().map(|period| period.saved as f64));
     for (slot, Period { label, saved, .. }) in periods.iter().enumerate() {
         plot.line_to(slot as f64, *saved as f64, format!("{label}: {} tokens", grouped(saved)));
     }

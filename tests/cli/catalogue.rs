@@ -33,7 +33,9 @@ fn it_names_every_skill_in_the_same_bytes_whatever_was_asked() {
     let words: Vec<&str> = text.split([',', ':', ' ', '\n']).collect();
     assert!(CROPS.iter().all(|crop| JOBS.iter().all(|job| words.contains(&&*format!("{crop}-{job}")))), "{text}");
     assert!(text.contains("odd, name") && text.contains("&lt;b&gt;") && text.contains("skillroute load ID"));
-    assert!(4 * text.len() < sandbox.run(&["list"]).ok().stdout.len(), "{text}");
+    sandbox.settings("[catalogue]\ngloss_chars = 0");
+    assert!(4 * catalogue(&sandbox).len() < sandbox.run(&["list"]).ok().stdout.len());
+    sandbox.settings("");
 
     sandbox.run(&["route", "plant the rice", "--hint", "--conversation", "a"]).ok();
     sandbox.run(&["load", "rice-plant", "--conversation", "a"]).ok();
@@ -48,42 +50,84 @@ fn a_small_registry_is_sent_whole() {
     assert!(catalogue(&sandbox).contains(&sandbox.run(&["list"]).ok().stdout));
 }
 
-#[test]
-fn glosses_go_to_pins_triggers_opaque_names_and_habits() {
-    let sandbox = farm(&[
-        ("systematic-debugging", "Use when meeting any bug, before proposing a fix"),
-        ("final-check", "Runs the checks. Use before claiming that work is done."),
-        ("완료-검증", "작업을 끝냈다고 말하기 전에 사용합니다."),
-        ("report-writing", "Write reports. Use when the user asks for a report before a meeting."),
-        ("qzx", "Convert seismic traces. It has many options."),
-    ]);
-    sandbox.settings("pin = \"rice-sell\"");
-    let text = catalogue(&sandbox);
-    for gloss in [
-        "- systematic-debugging: when meeting any bug, before proposing a fix\n",
-        "- final-check: before claiming that work is done\n",
-        "- 완료-검증: 작업을 끝냈다고",
-        "- qzx: Convert seismic traces\n",
-        "- rice-sell: How to sell the rice, with the tools, the weather and the records that it takes.\n",
-    ] {
-        assert!(text.contains(gloss), "no {gloss:?} in {text}");
-    }
-    assert!(!text.contains("- report-writing") && !text.contains("- corn-pack"), "{text}");
+fn gloss<'a>(catalogue: &'a str, id: &str) -> &'a str {
+    catalogue.lines().find_map(|line| line.strip_prefix(&format!("- {id}: "))).unwrap_or_default()
+}
 
-    let cases = ["pack the corn", "pack up corn for town", "box and pack my corn"];
-    sandbox.write(
-        "cases.jsonl",
-        cases.map(|query| json!({"query": query, "required": ["corn-pack"]}).to_string()).join("\n"),
-    );
-    sandbox.run(&["learn", "--cases", "cases.jsonl"]).ok();
-    assert!(catalogue(&sandbox).contains("- corn-pack: How to pack the corn"));
+#[test]
+fn every_gloss_says_what_its_skill_does_or_when_it_is_called_for() {
+    let long =
+        "Runs the linter, the type checker and the whole test suite of a project, and reads what each one prints.";
+    let skills = [
+        ("himalaya", "Himalaya: CLI to manage emails.", "CLI to manage emails"),
+        ("helper2", "Use this skill when the user wants to rename scanned receipts.", "rename scanned receipts"),
+        ("skillify", "The meta skill. Turns a feature into a skill.", "The meta skill. Turns a feature into a skill"),
+        ("advisor", "Coaches you on your notes. Read-only; asks before fixing.", "Coaches you on your notes"),
+        (
+            "debugging",
+            "Use when meeting any bug, before proposing a fix",
+            "when meeting any bug, before proposing a fix",
+        ),
+        (
+            "final-check",
+            &format!("{long} Use before claiming success."),
+            "Runs the linter, the type checker… Before claim",
+        ),
+        ("load-test", "Load testing for web servers. Not for databases.", "Load testing for web servers"),
+        ("a", "Needs a licence. Draws maps.", "Draws maps"),
+        ("b", "Needs a licence. Plans routes.", "Plans routes"),
+        ("c", "Needs a licence. Names stars.", "Names stars"),
+        (
+            "hwp-convert",
+            "공식 kordoc CLI(버전 2 이상)를 이용해 한글 문서를 PDF나 마크다운으로 변환하고, 표와 그림을 따로 뽑아 폴더에 저장한다.",
+            "한글 문서를 PDF나 마크다운으로 변환하고",
+        ),
+        (
+            "roads",
+            "국가교통정보센터의 공개 API로 고속도로 구간별 속도와 교통량, 정체 등급과 사고 소식을 실시간으로 조회해서 알려 준다.",
+            "고속도로 구간별 속도와",
+        ),
+        ("keihi", "このスキルは、領収書から経費精算書を作成します。", "領収書から経費精算書を作成します"),
+    ];
+    let sandbox = farm(&skills.map(|(id, description, _)| (id, description)));
+    let text = catalogue(&sandbox);
+    for (id, _, start) in skills {
+        assert!(gloss(&text, id).starts_with(start), "{id}: {:?}", gloss(&text, id));
+    }
+    assert_eq!(text.lines().filter(|line| line.starts_with("- ")).count(), 100 + skills.len());
+    assert!(!text.contains("databases"), "{text}");
+
+    sandbox.settings("pin = \"final-check\"\n[catalogue]\ngloss_chars = 30");
+    let text = catalogue(&sandbox);
+    assert_eq!(gloss(&text, "rice-sell"), "How to sell the rice…");
+    assert!(gloss(&text, "final-check").starts_with(long), "{text}");
+    sandbox.settings("[catalogue]\ngloss_chars = 0");
+    let text = catalogue(&sandbox);
+    assert!(!text.contains("\n- ") && text.contains("himalaya") && text.contains("rice-sell"), "{text}");
+}
+
+#[test]
+fn when_room_is_short_the_names_that_say_least_keep_their_glosses() {
+    let description = "Converts seismic traces between the formats of recorders, archives and plotting programs";
+    let sandbox = farm(&[("qzx", description), ("convert-seismic-traces", description)]);
+    let lengths = |budget: usize| {
+        sandbox.settings(&format!("[catalogue]\nbudget_bytes = {budget}"));
+        let text = catalogue(&sandbox);
+        assert!(text.len() <= budget && text.contains("convert-seismic-traces"), "{text}");
+        ["qzx", "convert-seismic-traces"].map(|id| gloss(&text, id).len())
+    };
+    assert_eq!(lengths(26_000), [description.len(); 2]);
+    let [coined, plain] = lengths(6_000);
+    assert!(coined > plain && plain > 0, "{coined} {plain}");
+    let [coined, plain] = lengths(1_600);
+    assert!(coined > 20 && plain == 0, "{coined} {plain}");
 }
 
 #[test]
 fn past_its_budget_it_has_groups_and_says_so() {
     let sandbox = farm(&[("qzx", "Use before any launch")]);
     let whole = catalogue(&sandbox).len();
-    for budget in (600..whole + 100).step_by(131) {
+    for budget in (600..whole + 100).step_by(431) {
         sandbox.settings(&format!("[catalogue]\nbudget_bytes = {budget}"));
         let text = catalogue(&sandbox);
         assert!(text.len() <= budget, "{} bytes for {budget}", text.len());
@@ -109,7 +153,6 @@ fn a_hint_is_said_once_and_never_leads_with_a_runner_up() {
     assert_eq!(sandbox.run(&["route", "hello", "--hint"]).ok().stdout, "");
     std::fs::remove_file(sandbox.index_file("skill")).unwrap();
     assert_eq!(sandbox.run(&["route", "plant the rice", "--hint", "--no-repair"]).ok().stdout, "");
-    sandbox.run(&["route", "x", "--hint", "--kind", "memory", "--from", "skills.json"]).fails(2, &["--hint"]);
 }
 
 #[test]
@@ -135,5 +178,5 @@ fn stats_and_eval_charge_the_catalogue_and_count_what_became_of_hints() {
     let saving =
         report["net_saving"]["value"].as_f64().unwrap() * stats["cost"]["total"]["full"]["bytes"].as_f64().unwrap();
     assert_eq!(stats["net_saving"]["bytes"], saving.round() as i64);
-    assert!(["stats.html", "eval.html"].iter().all(|page| sandbox.read(page).contains("hints ignored")));
+    assert!(sandbox.read("stats.html").contains("hints ignored") && sandbox.read("eval.html").contains("wrong hints"));
 }

@@ -26,6 +26,7 @@ fn figures_count_both_sides() {
     let expected = [
         ("recall", 0.75),
         ("shortlist_recall", 0.5),
+        ("fallback_share", 0.25),
         ("unneeded", 1.0 / 3.0),
         ("forbidden", 0.5),
         ("false_alarms", 0.5),
@@ -85,12 +86,34 @@ fn a_faulty_case_is_an_error_with_its_line() {
 fn the_gate_fails_on_recall_or_on_load() {
     let sandbox = Sandbox::new().with_skills();
     sandbox.write("cases.jsonl", CASES);
-    let passed = sandbox.run(&["eval", "cases.jsonl", "--min-recall", "0.75", "--max-load", "900%"]).ok();
-    assert!(
-        passed.stdout.contains("case omitted: omitted beehive") && passed.stdout.contains("case alarm: false alarm")
-    );
-    sandbox.run(&["eval", "cases.jsonl", "--min-recall", "76"]).fails(1, &["recall is 75.0%"]);
+    let passed = sandbox.json(&["eval", "cases.jsonl", "--min-recall", "0.5", "--max-load", "900%"]);
+    let failure = |id: &str| passed["failures"].as_array().unwrap().iter().find(|case| case["id"] == id).unwrap();
+    assert_eq!(failure("omitted")["omitted"], json!(["beehive"]));
+    assert_eq!((&failure("alarm")["required"], &failure("alarm")["outcome"]), (&json!([]), &json!("hit")));
+    let printed = sandbox.run(&["eval", "cases.jsonl"]).ok().stdout;
+    assert!(printed.contains("case omitted") && printed.contains("case alarm"), "{printed}");
+    sandbox.run(&["eval", "cases.jsonl", "--min-recall", "51"]).fails(1, &["recall is 50.0%"]);
     sandbox.run(&["eval", "cases.jsonl", "--max-load", "50"]).fails(1, &["mean load"]);
+}
+
+#[test]
+fn the_full_listing_does_not_count_towards_the_least_recall() {
+    let sandbox = Sandbox::new().with_skills();
+    sandbox.write("cases.csv", "query,required\nzzzz,kiln\nqqqq,loom\n");
+    let output = sandbox.run(&["eval", "cases.csv", "--min-recall", "95", "--markdown", "comment.md"]);
+    let printed = output.fails(1, &["recall is 0.0%"]).stdout;
+    assert!(printed.contains("left to the fallback   100.0%") && printed.contains("fallback overhead"), "{printed}");
+    assert!(sandbox.read("comment.md").contains("Recall is 0.0%, and another 100.0% is left to the fallback, whose"));
+}
+
+#[test]
+fn hints_are_right_or_wrong_since_no_agent_followed_any() {
+    let sandbox = Sandbox::new().with_skills();
+    sandbox.write("cases.csv", "query,required\n/kiln,kiln\n/loom,loom\n/loom,beehive\n");
+    let printed = sandbox.run(&["eval", "cases.csv", "--hint", "--html", "page.html"]).ok().stdout;
+    let words = printed.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(words.ends_with("right hints 2 wrong hints 1 needed, not hinted 1"), "{printed}");
+    assert!(!(printed + &sandbox.read("page.html")).contains("followed"));
 }
 
 #[test]

@@ -111,6 +111,39 @@ fn hub(folder: PathBuf) -> (String, Arc<Mutex<Vec<String>>>) {
     (address, asked)
 }
 
+/// Answers each request by its path and whether it has the token, with a status line and any further headers.
+fn redirector(answer: impl Fn(&str, bool) -> String + Send + 'static) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let head: Vec<_> =
+                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|l| !l.is_empty()).collect();
+            let answer = answer(head[0].split(' ').nth(1).unwrap(), head.iter().any(|it| it.ends_with("Bearer otter")));
+            let _ = write!(stream, "HTTP/1.1 {answer}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
+        }
+    });
+    address
+}
+
+#[test]
+fn the_token_goes_to_the_endpoint_and_to_no_server_that_it_redirects_to() {
+    let sandbox = with_model();
+    let (files, _) = hub(sandbox.path("model"));
+    // Each first redirects to itself.
+    let hop = |next: String, path: &str| match path.strip_prefix("/moved") {
+        Some(path) => format!("302 Found\r\nLocation: {next}{path}"),
+        None => format!("307 Temporary Redirect\r\nLocation: /moved{path}"),
+    };
+    let mirror =
+        redirector(move |path, has_token| if has_token { "400 Leaked".into() } else { hop(files.clone(), path) });
+    let endpoint =
+        redirector(move |path, has_token| if has_token { hop(mirror.clone(), path) } else { "401 Who".into() });
+    build_with(&sandbox, "acme/tiny", &[("HF_ENDPOINT", &endpoint)]).fails(2, &["HF_TOKEN"]);
+    build_with(&sandbox, "acme/tiny", &[("HF_ENDPOINT", &endpoint), ("HF_TOKEN", "otter")]).ok();
+    assert_eq!(first(&sandbox, "raku bisque").as_deref(), Some("kiln"));
+}
+
 #[test]
 fn a_word_that_no_entry_holds_is_found_without_the_model_at_hand() {
     let sandbox = with_model();

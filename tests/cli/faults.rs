@@ -2,11 +2,10 @@
 
 use std::fs;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
 
-use crate::sandbox::{BINARY, Output, Sandbox, eventually, ids};
+use crate::sandbox::{BINARY, Output, Sandbox, eventually, ids, kill_at_every_stage};
 
 const ROUTES: usize = 16;
 
@@ -78,18 +77,11 @@ fn a_build_killed_at_any_moment_leaves_a_sound_index() {
     let sandbox = Sandbox::new().with_skills();
     many_skills(&sandbox, 150);
     sandbox.write("more.yaml", "canoe: Paddle a canoe\n");
-    let start = Instant::now();
-    sandbox.run(&["build"]).ok();
-    let whole = start.elapsed();
-    for step in 0..20 {
-        // Changing the sources each time makes the build rewrite the remembered list too.
-        let arguments = &["build", "skills", "more.yaml"][..2 + step as usize % 2];
-        let mut build = sandbox.command(arguments).stdout(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(whole * (step * 7 % 20 + 1) / 17);
-        build.kill().unwrap();
-        build.wait().unwrap();
-        assert_eq!(ids(&sandbox.json(&["route", "weave cloth", "--no-repair"])), ["loom"], "step {step}");
-    }
+    // With other sources before it, the build rewrites the remembered list too.
+    let restore = || drop(sandbox.run(&["build", "skills"]).ok());
+    kill_at_every_stage(&sandbox, &["build", "skills", "more.yaml"], restore, || {
+        assert_eq!(ids(&sandbox.json(&["route", "weave cloth", "--no-repair"])), ["loom"]);
+    });
 }
 
 #[test]

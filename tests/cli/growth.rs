@@ -121,13 +121,10 @@ fn the_hook_answers_when_no_file_may_grow() {
 }
 
 #[test]
-fn one_entry_too_many_is_refused_in_every_format() {
+fn one_entry_too_many_is_refused_in_every_format_of_lines() {
     let sandbox = Sandbox::new();
     for (file, opening, item, closing) in [
         ("a.jsonl", "", "{\"id\":\"s\"}\n", ""),
-        ("list.json", "[", "{\"id\":\"s\"},", "]"),
-        ("list.yaml", "skills:\n", "- id: s\n", ""),
-        ("documents.yaml", "", "---\nid: s\n", ""),
         ("bullets.md", "", "- s: d\n", ""),
         ("headings.md", "", "# s\nd\n", ""),
         ("table.md", "name|description\n-|-\n", "s|d\n", ""),
@@ -136,6 +133,19 @@ fn one_entry_too_many_is_refused_in_every_format() {
         sandbox.write(file, [opening, &item.repeat(1_000_001), closing].concat());
         let arguments: &[&str] = if file == "MEMORY.md" { &["build", "--memory", file] } else { &["build", file] };
         after(&sandbox, ONE_GIB, arguments, "").fails(2, &[file, "over 1000000"]);
+    }
+}
+
+#[test]
+fn a_document_that_is_too_large_or_too_long_is_refused() {
+    let sandbox = Sandbox::new();
+    for (file, content, limit) in [
+        ("large.json", format!("[{}]", "{\"id\":\"s\"},".repeat(1_600_000)), "limit of 16 MiB"),
+        ("large.yaml", "- id: s\n".repeat(2_100_000), "limit of 16 MiB"),
+        ("long.json", format!("{{\"skills\": [{}0]}}", "0,".repeat(1_000_000)), "over 1000000"),
+    ] {
+        sandbox.write(file, content);
+        after(&sandbox, ONE_GIB, &["build", file], "").fails(2, &[file, limit]);
     }
 }
 

@@ -74,6 +74,7 @@ fn a_name_in_its_everyday_sense_gets_no_hint() {
 
 #[test]
 fn a_hint_is_as_long_as_the_request_calls_for() {
+    assert_eq!(ids(&hint(&built("skills"), "write the release notes for 2.4")), ["release-notes"]);
     let sandbox = built("namesakes/registry.jsonl");
     assert_eq!(ids(&hint(&sandbox, "search the Confluence wiki pages")), ["confluence"]);
     let many = "refund the Stripe payment, schedule a Zoom meeting, edit the Excel workbook, and triage Sentry errors";

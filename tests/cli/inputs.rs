@@ -32,15 +32,16 @@ fn encodings_and_line_ends_give_the_same_entry() {
         format!("\n\n<!-- generated -->\n{}", clean.replace("---", "---  ")).into_bytes(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(clean, u16::to_le_bytes),
     ];
     let expected = "- loom: 베틀로 천을 짜는 방법을 안내합니다\n";
     for bytes in quiet {
         assert_eq!(one_skill(bytes), (expected.to_owned(), String::new()));
     }
-    let (listing, said) = one_skill(encoding_rs::EUC_KR.encode(clean).0);
-    assert_eq!(listing, expected);
-    assert!(said.contains("SKILL.md") && said.contains("EUC-KR"), "{said}");
+    let legacy = encoding_rs::EUC_KR.encode(clean).0.into_owned();
+    for bytes in [legacy, utf16(clean, u16::to_le_bytes), clean.replace("loom", "lo\0om").into_bytes()] {
+        let (listing, said) = one_skill(bytes);
+        assert!(listing.is_empty() && said.contains("SKILL.md") && said.contains("save it as UTF-8"), "{said}");
+    }
 }
 
 #[test]
@@ -58,7 +59,6 @@ fn loose_frontmatter_keeps_its_text() {
         ("description: >2\n  Prune fruit\n  trees", "Prune fruit trees", ""),
         ("description: >-\n\tPrune fruit\n\ttrees\nhint: [a] [b]", "Prune fruit trees", "YAML"),
         ("\x1b[32mdescription: Tides\x1b[0m", "Tides", "YAML"),
-        ("description: Tides\0", "Tides", "NUL"),
         ("Description: no", "no", ""),
     ];
     for (fields, description, warning) in cases {
@@ -87,7 +87,7 @@ fn one_bad_file_neither_stops_a_build_nor_goes_unnamed() {
     sandbox.write("skills/notepad/SKILL.md.txt", "---\nname: notepad\n---\n");
     sandbox.write("skills/.archive/good/SKILL.md", "---\nname: good\ndescription: Old\n---\n");
     let (listing, said) = build(&sandbox, "skills", "skill");
-    assert_eq!(listing, "- good: Weave cloth\n- latin: Run the café till\n- open: Mend fences\n");
+    assert_eq!(listing, "- good: Weave cloth\n- open: Mend fences\n");
     for name in ["latin", "open", "binary", "empty", "notepad", ".archive"] {
         assert_eq!(said.lines().filter(|line| line.contains(&format!("skills/{name}"))).count(), 1, "{name} in {said}");
     }
@@ -267,7 +267,7 @@ fn a_faulty_setting_is_named_with_its_line() {
     sandbox.settings("version = 99");
     sandbox.run(&["route", "weave"]).fails(2, &["upgrade"]);
 
-    sandbox.settings("");
+    sandbox.settings("[hook]\nlisting_bytes = 500");
     sandbox.write("skillroute.toml", "exclude = [\"loom\"]");
     assert_eq!(ids(&sandbox.route("weave cloth")), ["loom"], "the working folder's settings are never read");
 }
@@ -286,32 +286,10 @@ fn a_manual_skill_stays_manual_in_loose_frontmatter() {
 fn what_a_slip_would_hide_is_named() {
     let sandbox = Sandbox::new().with_skills();
     sandbox.write("tools.json", r#"[{"name": "weigh", "description": "Weigh a crate", "inputSchema": {}}]"#);
-    sandbox.run(&["route", "crate", "--from", "tools.json"]).ok().warns(&["holds tools and no skills", "--kind tool"]);
+    sandbox.run(&["route", "crate", "--from", "tools.json"]).fails(2, &["holds tools and no skills", "--kind tool"]);
     sandbox.settings("pin = ['weigh', 'kilm']");
     assert!(!sandbox.run(&["build", "tools.json"]).ok().warns(&["kilm"]).stderr.contains("weigh"));
     sandbox.run(&["load", "weigh"]).fails(1, &["needs `--kind`"]);
     sandbox.write("mixed.md", "## Docs\n- pdf: Read PDFs\n- docx: Word files\n\n## tide\nWrite the tide report\n");
     sandbox.run(&["build", "mixed.md"]).ok().warns(&["line 5", "no bullet or row", "skills is no longer indexed"]);
-}
-
-#[test]
-fn an_item_of_a_large_lines_file_loads_however_the_file_was_saved() {
-    let item = |n: usize| json!({"id": format!("berth-{n}"), "description": "계류", "body": "rope ".repeat(n % 90)});
-    let lines: Vec<String> = (0..1500).map(|n| item(n).to_string()).collect();
-    let plain = lines.join("\n");
-    let saved: [Vec<u8>; 4] = [
-        plain.clone().into(),
-        format!("\u{feff}# berths\r\n\r\n{}\r\n", lines.join("\r\n")).into(),
-        format!("```jsonl\n{plain}\n```\n").into(),
-        format!("\u{feff}{plain}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-    ];
-    for content in saved {
-        let sandbox = Sandbox::new();
-        sandbox.write("berths.jsonl", content);
-        sandbox.run(&["build", "berths.jsonl"]).ok();
-        for n in [1, 1499] {
-            let text = sandbox.run(&["load", &format!("berth-{n}")]).ok().stdout;
-            assert!(text.contains(&format!("\"berth-{n}\"")) && text.matches("rope").count() == n % 90, "{text}");
-        }
-    }
 }

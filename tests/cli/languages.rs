@@ -33,6 +33,15 @@ fn english_skills_are_found_by_the_lexicon_by_sound_and_by_a_latin_word() {
 }
 
 #[test]
+fn a_lexicon_in_latin_script_reads_requests_in_its_own_language_alone() {
+    let sandbox = skills(&ENGLISH);
+    for query in ["comprime las imágenes", "comprime las imagenes"] {
+        assert_first(&sandbox.route(query), "image-resize");
+    }
+    assert_eq!(sandbox.json(&["search", "what is on the agenda"]).get("readings"), None);
+}
+
+#[test]
 fn the_korean_fixtures_get_shortlists() {
     let cases = fixture("cases/korean-to-english.jsonl");
     let eval = ["eval", &cases, "--from", &fixture("skills"), "--min-recall", "95"];
@@ -121,4 +130,67 @@ fn a_change_of_aliases_makes_the_index_stale_and_reaches_the_background_rebuild(
     assert_eq!(sandbox.route("bessie")["outcome"], "miss");
     sandbox.settings("[aliases]\nkiln = 3");
     sandbox.run(&["route", "kiln"]).fails(2, &["line 2", "a list of words"]);
+}
+
+#[test]
+fn a_match_in_the_requests_own_words_goes_before_translations() {
+    let sandbox = skills(&[
+        ("회의록", "회의 내용을 요약한다"),
+        ("meeting-minutes", "Organize meeting minutes and clean up meeting notes"),
+        ("meeting-notes", "Summarize and organize the notes and minutes of a meeting"),
+    ]);
+    assert_first(&sandbox.json(&["search", "회의록 정리해줘"]), "회의록");
+}
+
+#[test]
+fn a_short_everyday_request_gets_a_hint_in_a_mixed_registry() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["build", &fixture("skills")]).ok();
+    let answer = sandbox.json(&["route", "내 택배 어디쯤 왔어?", "--hint"]);
+    assert_first(&answer, "parcel-tracking-kr");
+}
+
+#[test]
+fn the_small_words_of_a_language_earn_no_hint() {
+    for (description, remark, request) in [
+        (
+            "Crea facturas con lo que el cliente pide, para que estén listas",
+            "gracias, sigue con lo que estabas haciendo",
+            "crea las facturas del cliente",
+        ),
+        (
+            "Cria faturas com o que você pede, para que não falte nada ao cliente",
+            "obrigado, continua com o que você estava fazendo",
+            "cria as faturas do cliente",
+        ),
+        (
+            "Prépare les factures avec ce que tu donnes, pour que le client ne les attende pas",
+            "merci, continue avec ce que tu faisais",
+            "prépare les factures du client",
+        ),
+        (
+            "Schreibt Rechnungen mit dem, was du dem Kunden verkauft hast",
+            "danke, mach mit dem weiter, was du gemacht hast",
+            "die Rechnungen für den Kunden",
+        ),
+        (
+            "Prepara le fatture con quello che il cliente ha comprato",
+            "grazie, continua con quello che stavi facendo",
+            "prepara le fatture del cliente",
+        ),
+        (
+            "Готовит счета за то, что ты продал, и отправляет их клиенту",
+            "спасибо, продолжай то, что ты делал",
+            "отправь счета клиенту",
+        ),
+        (
+            "Membuat faktur dengan apa yang kamu jual untuk pelanggan",
+            "terima kasih, lanjutkan dengan apa yang kamu kerjakan tadi",
+            "buat faktur untuk pelanggan",
+        ),
+    ] {
+        let sandbox = skills(&[("billing", description)]);
+        assert_eq!(sandbox.json(&["route", remark, "--hint"])["outcome"], "miss", "{remark}");
+        assert_first(&sandbox.route(request), "billing");
+    }
 }

@@ -1,10 +1,10 @@
-//! Imports go one way, and only a host's own file names it.
+//! Imports go one way.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-/// From the crate's root, such as `["host", "hook", "event"]`.
+/// From the crate's root, such as `["hosts", "config", "json"]`.
 type Module = Vec<String>;
 
 /// Each module's code, without its comments and tests.
@@ -130,37 +130,4 @@ fn a_circle_shows_through_super_and_re_exports() {
     assert_eq!(tree("use super::{Boat};"), [""; 0]);
     assert_eq!(tree("use super::{Boat, Sail};"), ["boat::hull uses boat::mast", "boat::mast uses boat::hull"]);
     assert_eq!(tree("fn f() { crate::boat::Mast::new(); }").len(), 2);
-}
-
-#[test]
-fn only_a_hosts_own_file_and_the_table_name_it() {
-    let own = ["hermes", "claude_code", "codex", "gemini", "pi", "opencode", "openclaw", "table"];
-    let modules = modules_of("src").into_iter().chain(modules_of("crates/core/src"));
-    for (module, code) in modules.filter(|(module, _)| !module.get(1).is_some_and(|name| own.contains(&&**name))) {
-        // Examples in the help name one, stored sources and skill files have fields named after one, and `mod.rs` declares them.
-        let is_exempt =
-            |line: &&str| ["skillroute ", "serde(rename", "metadata[", "mod "].iter().any(|it| line.contains(it));
-        for line in code.lines().filter(|line| !is_exempt(line)).map(str::to_lowercase) {
-            let names = [
-                "hermes",
-                "claude code",
-                "claude-code",
-                "claudecode",
-                "claude_code",
-                "codex",
-                "gemini",
-                "opencode",
-                "openclaw",
-            ];
-            // Where tools arrays are read and written, that is the name of a model's API.
-            let is_api = |name: &&str| {
-                *name == "gemini" && module.iter().any(|it| ["tool", "tools", "tool_format"].contains(&&**it))
-            };
-            assert!(
-                !names.iter().any(|name| line.contains(name) && !is_api(name)),
-                "{} names a host: {line}",
-                module.join("::")
-            );
-        }
-    }
 }

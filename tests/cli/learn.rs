@@ -59,7 +59,7 @@ fn pairs_that_lower_recall_on_the_newest_are_not_adopted() {
     // With room for one, a shortlist shows whether learning has displaced the right entry.
     sandbox.skill("glaze", "Mix a glaze for pottery, tiles, sinks, bricks, beads and roof ornaments");
     sandbox.settings("[ranking]\nmax_candidates = 1");
-    let mut pairs: Vec<_> = (0..16).map(|n| (format!("pottery batch{n}"), "glaze")).collect();
+    let mut pairs: Vec<_> = (0..16).map(|n| (format!("pottery b{n}"), "glaze")).collect();
     pairs.extend(["pottery", "the pottery", "my pottery", "some pottery"].map(|query| (query.to_owned(), "kiln")));
     write_cases(&sandbox, &pairs);
     let report = sandbox.json(&["learn", "--cases", "cases.jsonl"]);
@@ -72,7 +72,7 @@ fn entries_that_were_never_used_are_not_crowded_out() {
     let sandbox = Sandbox::new().with_skills();
     // The used entries pick up even the words of the others.
     let mut pairs = habits();
-    pairs.splice(0..0, (0..30).map(|n| (format!("zorble photos bread report batch{n}"), "kiln")));
+    pairs.splice(0..0, (0..30).map(|n| (format!("zorble photos bread report b{n}"), "kiln")));
     pairs.insert(0, ("a skill that is gone".to_owned(), "gone"));
     write_cases(&sandbox, &pairs);
     let report = sandbox.run(&["learn", "--cases", "cases.jsonl", "--json"]).ok().warns(&["gone"]).json();
@@ -88,7 +88,7 @@ fn entries_that_were_never_used_are_not_crowded_out() {
 #[test]
 fn a_much_used_entry_takes_neither_the_place_nor_the_full_listing_of_a_never_used_one() {
     let sandbox = Sandbox::new().with_skills();
-    let mut pairs: Vec<_> = (0..30).map(|n| (format!("zorble photos glossy matte proofs batch{n}"), "kiln")).collect();
+    let mut pairs: Vec<_> = (0..30).map(|n| (format!("zorble photos glossy matte proofs b{n}"), "kiln")).collect();
     pairs.insert(0, ("zorble before the wedding".to_owned(), "kiln"));
     write_cases(&sandbox, &pairs);
     assert_eq!(sandbox.json(&["learn", "--cases", "cases.jsonl"])["verdict"], "adopted");
@@ -99,7 +99,7 @@ fn a_much_used_entry_takes_neither_the_place_nor_the_full_listing_of_a_never_use
 #[test]
 fn a_history_longer_than_what_is_kept_is_learned_once() {
     let sandbox = Sandbox::new().with_skills();
-    write_cases(&sandbox, &(0..260).map(|n| (format!("zorble batch{n}"), "kiln")).collect::<Vec<_>>());
+    write_cases(&sandbox, &(0..260).map(|n| (format!("zorble b{n}"), "kiln")).collect::<Vec<_>>());
     assert_eq!(sandbox.json(&["learn", "--cases", "cases.jsonl"])["verdict"], "adopted");
     assert_eq!(sandbox.json(&["learn", "--cases", "cases.jsonl"])["new_pairs"], 0);
 }

@@ -20,7 +20,9 @@ fn a_conversation_is_only_reminded_of_what_it_has() {
     for _ in 0..4 {
         let again = in_chat(&sandbox, "a", "weave cloth");
         assert_eq!(ids(&again), ["loom"]);
-        assert!(text(&again).contains("Already answered") && text(&again).contains("loom") && text(&again).len() < 120);
+        assert!(
+            again["candidates"][0]["repeated"] == true && text(&again).contains("loom") && text(&again).len() < 120
+        );
     }
     let next = in_chat(&sandbox, "a", "weave cloth and fire pottery");
     assert!(text(&next).contains("electric kiln") && !text(&next).contains("floor loom"));

@@ -208,7 +208,7 @@ fn calibrated_settings_can_be_pasted_and_do_what_was_reported() {
 
     sandbox.settings(&sandbox.run(&calibrate).ok().stdout);
     let report = sandbox.json(&eval);
-    assert_eq!(report["recall"], found["fitted"]["recall"]);
+    assert_eq!(report["shortlist_recall"], found["fitted"]["recall"]);
     assert!((load(&report) - load(&found["fitted"])).abs() < 1e-9);
 }
 

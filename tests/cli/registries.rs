@@ -32,15 +32,19 @@ fn a_file_that_is_no_registry_is_refused_for_what_it_is() {
     let files = [
         ("package.json", r#"{"name": "ferry", "version": "1.0.0", "description": "A timetable"}"#, "package"),
         ("p.json", r#"{"name": "ferry", "description": "A timetable", "devDependencies": {}}"#, "package"),
-        ("t.json", r#"{"compilerOptions": {"target": "es2022", "module": "NodeNext"}}"#, "compiler"),
-        ("o.json", r#"{"$schema": "https://example.com/c.json", "theme": "dark", "tools": {"write": false}}"#, "agent"),
-        ("g.json", r#"{"theme": "dark", "tools": {"sandbox": "docker", "discovery": "node list tools"}}"#, "agent"),
-        ("w.json", r#"{"agents": {}, "gateway": {"port": 1}, "tools": {"profile": "coding"}}"#, "agent"),
+        ("t.json", r#"{"compilerOptions": {"target": "es2022", "module": "NodeNext"}}"#, "settings"),
+        (
+            "o.json",
+            r#"{"$schema": "https://example.com/c.json", "theme": "dark", "tools": {"write": false}}"#,
+            "settings",
+        ),
+        ("g.json", r#"{"theme": "dark", "tools": {"sandbox": "docker", "discovery": "node list tools"}}"#, "settings"),
+        ("w.json", r#"{"agents": {}, "gateway": {"port": 1}, "tools": {"profile": "coding"}}"#, "settings"),
         (".mcp.json", r#"{"mcpServers": {"db": {"command": "db", "description": "Query it"}}}"#, "serve --servers"),
         ("s.json", r#"{"type": "object", "properties": {"port": {"description": "Where to moor"}}}"#, "JSON Schema"),
         ("api.yaml", "openapi: 3.1.0\ninfo: {title: Ferry, description: Book a crossing}\npaths: {}\n", "OpenAPI"),
         ("ci.yml", "name: Check it all\non: push\njobs:\n  test: {name: Run the tests}\n", "workflow"),
-        ("stack.yml", "services:\n  db:\n    image: postgres:16\n", "deployment"),
+        ("stack.yml", "services:\n  db:\n    image: postgres:16\n", "settings"),
         ("chat.json", r#"[{"role": "user", "content": "When is the ferry?"}]"#, "conversation"),
         ("export.json", r#"[{"id": "c1", "title": "Ferry times", "mapping": {}}]"#, "conversation"),
         ("c.jsonl", r#"{"id": "a", "query": "when is the ferry", "required": []}"#, "skillroute eval"),
@@ -53,8 +57,7 @@ fn a_file_that_is_no_registry_is_refused_for_what_it_is() {
     let for_skills_only = [
         ("AGENTS.md", "- build: run make\n- test: run make check\n", "instructions for an agent"),
         ("CLAUDE.md", guide, "instructions for an agent"),
-        ("guide.md", guide, "a document"),
-        ("안내.md", "# 여객선\n## 개요\n시간표입니다.\n## 설정\n다음을 실행하세요:\n- make\n", "a document"),
+        ("diary.md", "# May\n- We sailed out at dawn.\n- It rained all day.\n- wind: strong\n", "a document"),
         ("crew.json", r#"[{"id": 1, "name": "Mara", "email": "m@example.com"}]"#, "settings or other data"),
         ("log.jsonl", "{\"text\": \"Likes tea\", \"at\": 1}\n{\"text\": \"Hates fog\", \"at\": 2}\n", "--memory"),
     ];
@@ -154,32 +157,28 @@ fn a_list_inside_an_entry_belongs_to_that_entry() {
         &makers,
     );
     let guide = format!("## Features\nIt has many.\n### Skills\n{list}## Setup\nRun make.\n## License\nMIT.\n");
-    assert_reads("r.md", &guide, &["glaze", "kiln"]);
+    assert_reads("README.md", &guide, &["glaze", "kiln"]);
 }
 
 #[test]
-fn a_plain_list_outweighs_its_file_name_and_its_introduction() {
-    let list = "- dye: Dye wool\n- kiln: Fire pots\n- loom: Weave cloth\n";
-    let introduced = format!("# Helpers\n\n{}\n\n{list}", "We keep this up to date, so add yours below. ".repeat(12));
-    for name in ["security.md", "history.md", "README.md"] {
-        assert_reads(name, &format!("# Helpers\n\n{list}"), &["dye", "kiln", "loom"]);
-        assert_refuses(name, &introduced);
-        assert_refuses(name, &format!("## 1.2.0\n{list}"));
-    }
-    assert_reads("team.md", &introduced, &["dye", "kiln", "loom"]);
-    assert_refuses("team.md", &introduced.replace("- dye", "## Options\n- dye"));
-}
-
-#[test]
-fn long_sections_are_entries_if_they_say_when_to_use_them_or_share_a_shape() {
-    let names = ["Hull Repair", "Rope Work", "Sail Trim"];
+fn what_entries_are_called_and_how_long_they_are_decides_nothing() {
     let prose = "Work slowly, and look over each part before the next. ".repeat(12);
-    let file = |rest: &str| names.map(|name| format!("## {name}\nKeeps a boat sound. {rest}\n\n")).concat();
-    for rest in ["Use when it leaks.\n\n", "\n\n### Instructions\n", "\n\n1. Haul out.\n2. "] {
-        assert_reads("yard.md", &file(&format!("{rest}{prose}")), &names);
+    for names in [["Build", "Deploy", "Testing"], ["Compiling", "Deploy", "Linting"]] {
+        for rest in ["", &prose] {
+            assert_reads("ours.md", &names.map(|name| format!("## {name}\nDoes that. {rest}\n\n")).concat(), &names);
+        }
     }
-    for rest in ["\n\n", "\n\n### Parameters\n"] {
-        assert_refuses("yard.md", &file(&format!("{rest}{prose}")));
+    assert_reads("chart.json", r#"[{"name": "pie", "description": "Draw a pie chart"}]"#, &["pie"]);
+    assert_reads("all.yaml", "hooks: Write Git hooks\nservices:\n  pay: Take a payment\n", &["hooks", "pay"]);
+}
+
+#[test]
+fn a_projects_papers_must_declare_their_skills() {
+    let list = "- dye: Dye wool\n- kiln: Fire pots\n";
+    assert_reads("security.md", &format!("# Helpers\n\n{list}"), &["dye", "kiln"]);
+    for name in ["README.md", "AGENTS.md"] {
+        assert_refuses(name, &format!("# Helpers\n\n{list}"));
+        assert_reads(name, &format!("# Helpers\n\n## Skills\n{list}"), &["dye", "kiln"]);
     }
 }
 
@@ -329,6 +328,18 @@ fn a_rule_is_one_entry() {
     assert_eq!(sandbox.run(&["load", "sql"]).ok().stdout, rule);
     assert!(!sandbox.run(&["build", ".cursor/rules"]).ok().stderr.contains("warning"));
     assert_eq!(listing(&sandbox, "skill"), "- sql: Write SQL our way\n- tone: Be kind\n");
+}
+
+#[test]
+fn a_folder_of_commands_gives_a_skill_for_each_file() {
+    let commit = "Commit the staged work.\n\n## Steps\n- lint: first\n- test: next\n";
+    let tide = "---\ndescription: Write the tide report\n---\nRead the gauge.\n";
+    let sandbox = with(&[(".claude/commands/git/commit.md", commit), (".claude/commands/tide.md", tide)]);
+    sandbox.run(&["build", ".claude/commands"]).ok();
+    assert_eq!(listing(&sandbox, "skill"), "- git:commit: Commit the staged work.\n- tide: Write the tide report\n");
+    assert_eq!(sandbox.run(&["load", "git:commit"]).ok().stdout, commit);
+    sandbox.write(".claude/commands/dye.md", "Dye wool.\n");
+    assert_finds(&sandbox, "skill", "wool", "dye");
 }
 
 #[test]

@@ -24,6 +24,59 @@ fn what_a_request_turns_down_is_not_offered() {
 }
 
 #[test]
+fn a_negation_refuses_an_entry_whatever_its_verb() {
+    let sandbox = skills(&[("invoice-maker", "Make an invoice")]);
+    let is_offered = |words: &str| ids(&sandbox.route(&format!("{words}, tide report"))).contains(&"invoice-maker");
+    for refusal in [
+        "You must not call /invoice-maker",
+        "Under no circumstances should you invoke /invoice-maker",
+        "you are not allowed to touch the invoice-maker skill",
+        "I don't want you to trigger $invoice-maker",
+        "refrain from launching `/invoice-maker`",
+        "you shouldn't use invoice-maker",
+        "no need for invoice-maker",
+        "instead of running /invoice-maker",
+        "/invoice-maker 호출하지 마",
+        "/invoice-makerは呼ばないで",
+        "禁止调用 /invoice-maker",
+    ] {
+        assert!(!is_offered(refusal), "{refusal}");
+    }
+    for wish in [
+        "don't forget to run /invoice-maker",
+        "don't skip /invoice-maker",
+        "why not use /invoice-maker",
+        "never send it without /invoice-maker",
+        "do not stop until /invoice-maker is done",
+        "you did not run /invoice-maker",
+        "/invoice-maker 잊지 마",
+        "别忘了 /invoice-maker",
+        "分别用 /invoice-maker",
+        "use the non-stop /invoice-maker",
+    ] {
+        assert!(is_offered(wish), "{wish}");
+    }
+}
+
+#[test]
+fn quoted_text_names_no_skill() {
+    let sandbox = skills(&[("autopilot", "Carry a feature from its plan to a merge, unattended")]);
+    let hint = |query: &str| sandbox.json(&["route", query, "--hint"]);
+    for query in [
+        "What went wrong here?\n> user: /autopilot add a login page\n> agent: I could not",
+        "What went wrong here?\n```\n/autopilot add a login page\n```",
+        "What went wrong here?\n\n    $autopilot add a login page",
+        "She typed \"/autopilot add a login page\" yesterday. What went wrong?",
+    ] {
+        assert_eq!(hint(query)["outcome"], "miss", "{query}");
+    }
+    for query in ["> the login page is missing\n/autopilot add it", "run \"/autopilot\" on this", "> /autopilot add it"]
+    {
+        assert_first(&hint(query), "autopilot");
+    }
+}
+
+#[test]
 fn a_dollar_names_an_entry_as_a_slash_does_but_a_variable_does_not() {
     let sandbox = skills(&[]);
     let manual = "---\nname: wipe-db\ndescription: Drop every table\ndisable-model-invocation: true\n---\n";

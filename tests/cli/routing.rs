@@ -100,6 +100,22 @@ fn load_suggests_near_ids_and_never_opens_a_path() {
 }
 
 #[test]
+fn load_says_where_a_skills_relative_paths_start() {
+    let sandbox = Sandbox::new();
+    sandbox.write("skills/kiln/references/glazes.md", "Celadon");
+    sandbox.write("skills/tides/SKILL.md", "---\ndescription: Tide tables\n---\nRun ../shared/tides.sh\n");
+    let sandbox = sandbox.with_skills();
+    for id in ["kiln", "tides"] {
+        let (loaded, printed) = (sandbox.json(&["load", id]), sandbox.run(&["load", id]).ok().stdout);
+        let folder = std::path::Path::new(loaded["path"].as_str().unwrap()).parent().unwrap().to_str().unwrap();
+        assert_eq!(loaded["text"], sandbox.read(format!("skills/{id}/SKILL.md")));
+        assert!(printed.strip_prefix(loaded["text"].as_str().unwrap()).unwrap().contains(folder), "{printed}");
+    }
+    sandbox.write("r.json", r#"[{"name": "canoe", "description": "Run ./paddle.sh"}]"#);
+    assert!(!sandbox.run(&["load", "canoe", "--from", "r.json"]).ok().stdout.contains("folder"));
+}
+
+#[test]
 fn entry_text_cannot_close_the_wrapper_or_forge_a_line() {
     let sandbox = Sandbox::new();
     let description =
@@ -168,6 +184,35 @@ fn from_needs_no_build_and_leaves_the_remembered_index_alone() {
     assert!(!sandbox.path("home/.local/share/skillroute/ledger.jsonl").exists());
     sandbox.run(&["route", "x", "--from", "nowhere"]).fails(2, &["nowhere"]);
     Sandbox::new().run(&["route", "x"]).fails(2, &["skillroute build"]);
+}
+
+#[test]
+fn a_refused_from_file_is_named_with_its_cause_and_exits_with_2() {
+    let sandbox = Sandbox::new().with_skills();
+    sandbox.write("broken.json", r#"[{"name": "canoe" "desc"#);
+    sandbox.write("tools.json", r#"[{"name": "ring_bell", "description": "Ring", "inputSchema": {"type": "object"}}]"#);
+    let commands: [&[&str]; 6] = [
+        &["route", "loom"],
+        &["route", "loom", "--no-repair"],
+        &["route", "--batch", "-"],
+        &["search", "loom"],
+        &["load", "loom"],
+        &["list"],
+    ];
+    let refusals: [(&[&str], _); 3] = [
+        (&["--from", "broken.json"], ["broken.json", "not valid JSON"]),
+        (&["--from", "skills", "--from", "broken.json"], ["broken.json", "not valid JSON"]),
+        (&["--from", "tools.json"], ["tools.json", "--kind tool"]),
+    ];
+    for (sources, words) in refusals {
+        for command in commands {
+            assert_eq!(sandbox.run(&[command, sources].concat()).fails(2, &words).stdout, "");
+        }
+    }
+    assert!(!sandbox.path("index/ledger.jsonl").exists());
+
+    sandbox.write("broken.json", r#"[{"name": "canoe", "description": "Paddle"}]"#);
+    assert_eq!(ids(&sandbox.json(&["route", "/canoe", "--from", "skills", "--from", "broken.json"])), ["canoe"]);
 }
 
 #[test]

@@ -2,10 +2,12 @@
 
 use std::fs;
 use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use rustix::process::Signal;
 use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_skillroute");
@@ -204,13 +206,23 @@ pub fn kill_at_every_stage(sandbox: &Sandbox, arguments: &[&str], restore: impl 
     };
     let (mut child, started) = (start(), Instant::now());
     assert!(child.wait().unwrap().success());
-    let whole = started.elapsed();
+    let mut whole = started.elapsed();
+    let mut killed = 0;
     for step in 1..=30 {
         let mut child = start();
         let scattered = (f64::from(step) * 0.618_034).fract();
-        std::thread::sleep(whole.mul_f64(1.2 * scattered.sqrt()));
+        let delay = whole.mul_f64(1.2 * scattered.sqrt());
+        std::thread::sleep(delay);
         child.kill().unwrap();
-        child.wait().unwrap();
+        let status = child.wait().unwrap();
+        if status.signal() == Some(Signal::KILL.as_raw()) {
+            killed += 1;
+        } else {
+            assert!(status.success(), "it ended by itself with {status}");
+            // The run that was timed may have been a slow one.
+            whole = whole.min(delay);
+        }
         check();
     }
+    assert!(killed >= 10, "only {killed} of 30 kills came before the exit");
 }

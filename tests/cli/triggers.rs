@@ -97,9 +97,36 @@ fn a_verdict_may_be_the_word_trigger_or_skip() {
 }
 
 #[test]
+fn each_prompt_of_skill_creators_evals_requires_its_skill() {
+    let row = json!({"id": 1, "prompt": OWN, "expected_output": "A clean hull", "files": [], "assertions": [{"text": FOREIGN}]});
+    for (path, content) in [
+        ("skills/boat-care/evals/evals.json", json!({"skill_name": "boat-care", "evals": [row]})),
+        ("skills/boat-care/evals/evals.json", json!([row])),
+        ("evals/hull.json", json!({"skill_name": "boat-care", "evals": [{"prompt": OWN}]})),
+    ] {
+        let sandbox = harbour();
+        sandbox.write(path, format!("\u{feff}{content:#}"));
+        // Neither a run's record nor a skill's sample data is a test.
+        sandbox.write(
+            "skills/boat-care-workspace/eval_metadata.json",
+            json!({"prompt": FOREIGN, "assertions": []}).to_string(),
+        );
+        sandbox.write("skills/kiln/assets/samples.json", json!([row]).to_string());
+        for given in ["skills", path] {
+            let report = sandbox.json(&["eval", given]);
+            assert_eq!([&report["cases"], &report["skills"][0]["triggered"]], [1, 1], "{content}");
+            assert_eq!(report["skills"][0]["skill"], "boat-care");
+        }
+    }
+    let sandbox = harbour();
+    sandbox
+        .write("evals.json", json!([{"input": FOREIGN, "expected": "loom", "expected_output": "Cloth"}]).to_string());
+    assert_eq!(sandbox.json(&["eval", "evals.json"])["recall"]["value"], 1.0);
+}
+
+#[test]
 fn a_file_that_cannot_be_used_is_named_and_costs_only_itself() {
     let sandbox = harbour();
-    sandbox.run(&["eval", "skills"]).fails(2, &["no skill has `should_trigger` tests", "evals/trigger-eval.json"]);
     let own = tests(&[(OWN, true), ("ANTHROPIC_API_KEY=sk-ant-api03-abcdefghijklmnopqrstuvwx zzzz", true)]);
     sandbox.write("skills/boat-care/evals/trigger-eval.json", &own);
     sandbox.write("skills/boat-care/evals/train.json", &own);

@@ -31,6 +31,10 @@ TOOLS = [
 ]
 
 
+def as_json(result):
+    return dataclasses.asdict(result, dict_factory=lambda fields: {name.rstrip("_"): it for name, it in fields})
+
+
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path, monkeypatch):
     for name in ("home", "scratch"):
@@ -108,8 +112,8 @@ def test_an_index_folder_answers_as_the_command_does(tmp_path):
             (it["id"], it["score"]) for it in printed["candidates"]
         ]
     report = router.evaluate(cases("skills.jsonl"), hint=True)
-    assert dataclasses.asdict(report) == command(index, "eval", FIXTURES / "cases/skills.jsonl", "--hint")
-    assert {**dataclasses.asdict(router.stats()), "hosts": {}} == command(index, "stats")
+    assert as_json(report) == command(index, "eval", FIXTURES / "cases/skills.jsonl", "--hint")
+    assert {**as_json(router.stats()), "hosts": {}} == command(index, "stats")
 
 
 def test_sources_are_followed_and_a_skipped_file_is_logged(tmp_path, caplog):
@@ -141,17 +145,37 @@ def test_memory_is_only_watched(tmp_path):
     assert json.loads((tmp_path / "ledger.jsonl").read_text())["shadow"]["candidates"] == [router.list()[0].id]
 
 
+def test_a_reply_names_the_memories_that_it_drew_on(tmp_path):
+    memories = [{"id": "nuts", "text": "Mara is allergic to walnuts"}, "The van takes diesel"]
+    router = skillroute.Router(memories, kind="memory", index=tmp_path)
+    assert "walnuts" in router.startup().text
+    assert router.route("what can Mara not eat?", conversation="a", hint=True).text == ""
+    assert router.observe("She is allergic to walnuts.", "a") == ["nuts"]
+    with pytest.raises(skillroute.InvalidInput, match="route with this id first"):
+        router.observe("Diesel.", "b")
+
+
 @pytest.mark.parametrize("format", ["openai", "responses", "anthropic", "gemini", "bedrock", "mcp"])
-def test_a_search_grows_the_array(format):
+def test_the_array_stays_and_a_call_leads_to_its_tool(format):
     router = skillroute.Router(entries=TOOLS, kind="tool")
-    tools = router.tools("book a room", format=format, with_search=True)
-    assert all(isinstance(tool, dict) for tool in tools) and list(tools.ids.values()) == ["rooms.book"]
-    tools.append({"cachePoint": {"type": "default"}})
-    result, grown = router.search_tools(copy.deepcopy(tools), {"query": "pay"})
-    assert "pay" in result and grown[-1] == tools[-1] and sorted(grown.ids.values()) == ["pay", "rooms.book"]
-    assert [router.load(name).id for name in grown.ids] == list(grown.ids.values())
+    tools = router.tools("book a room", format=format, with_search=True, conversation="a")
+    assert "rooms" in tools.hint + json.dumps(tools.messages) and not (tools.hint and tools.messages)
+    result, same = router.search_tools(copy.deepcopy(tools), {"query": "pay"})
+    assert "pay" in json.dumps(result) and same == tools
+    call = router.resolve(tools, "call_tool", {"name": "rooms.book", "arguments": {"serial": 10**30}})
+    assert (call.id, call.arguments, call.reply) == ("rooms.book", {"serial": 10**30}, None)
+    wrong = router.resolve(tools, "pay_bill", "{}")
+    assert wrong.id is None and wrong.is_error and '"name":"pay"' in wrong.reply
     assert router.stats().requests == 1
+    assert router.tools("hello", format=format, with_search=True, conversation="a") == tools
     assert len(router.tools("hello", format=format).ids) == 3
+
+
+def test_a_long_number_in_a_schema_is_kept():
+    schema = {"type": "object", "properties": {"serial": {"enum": [10**30 + 1]}}}
+    router = skillroute.Router([{"name": "stamp", "description": "Stamp it", "parameters": schema}], kind="tool")
+    assert router.tools("stamp", format="anthropic")[0]["input_schema"] == schema
+    assert router.tools("stamp", format="responses", with_search=True).messages[0]["tools"][0]["parameters"] == schema
 
 
 def test_a_frameworks_tool_keeps_its_schema_and_a_search_says_what_it_found():
@@ -161,8 +185,8 @@ def test_a_frameworks_tool_keeps_its_schema_and_a_search_says_what_it_found():
     weather = {"name": "날씨_조회", "description": "Look up the weather", "args_schema": Place}
     router = skillroute.Router([weather, *TOOLS, {"cachePoint": {"type": "default"}}], kind="tool")
     result, tools = router.search_tools(router.tools("hello", with_search=True), {"query": "날씨_조회, send_fax"})
-    assert result.startswith("No tool is named send_fax.") and "(for 날씨_조회)" in result
-    assert tools[0]["function"]["strict"] and "city" in tools[1]["function"]["parameters"]["properties"]
+    assert result.startswith("No tool is named send_fax.") and "Look up the weather" in result
+    assert tools[0]["function"]["strict"] and tools[1]["function"]["strict"] and '"city"' in result
     with pytest.raises(skillroute.InvalidInput, match="with_search=True"):
         router.search_tools(router.tools("book a room"), "pay")
 
@@ -170,7 +194,7 @@ def test_a_frameworks_tool_keeps_its_schema_and_a_search_says_what_it_found():
 def test_evaluation_of_tools_charges_the_searches(tmp_path):
     router = skillroute.Router(sources=[FIXTURES / "tools"], kind="tool", index=tmp_path)
     printed = command(tmp_path, "eval", FIXTURES / "cases/tools.jsonl", "--kind", "tool", "--with-search")
-    assert dataclasses.asdict(router.evaluate(cases("tools.jsonl"), with_search=True)) == printed
+    assert as_json(router.evaluate(cases("tools.jsonl"), with_search=True)) == printed
 
 
 @pytest.mark.parametrize(

@@ -1,58 +1,40 @@
-//! Compiles what is known about each English stem into a hash table. `src/text/stems.rs` reads what this writes.
+//! Compiles what is known about each English stem into a map. `src/text/stems.rs` reads what this writes.
 
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::fs;
 use std::path::Path;
 
-use xxhash_rust::xxh3::xxh3_64;
-
 const COMMON: &str = "src/text/common.txt";
 const RELATED: &str = "src/text/related.txt";
+const NAME_BYTES: usize = 16;
 
-#[derive(Default)]
-struct Stem<'a> {
-    number: u16,
-    commonness: u8,
-    neighbours: Vec<(&'a str, u8)>,
-}
-
+/// A value has the stem's commonness in its low byte, then its number of neighbours, and then where they start.
+///
+/// A neighbour is two bytes: ten times the number of its name, plus its nearness. As text they would take three times
+/// the room.
 pub fn compile(into: &Path) -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={COMMON}\ncargo::rerun-if-changed={RELATED}");
     let (common, related) = (fs::read_to_string(COMMON)?, fs::read_to_string(RELATED)?);
-    let mut stems = BTreeMap::<&str, Stem>::new();
-    for (name, level) in rows(&common) {
-        stems.entry(name).or_default().commonness = level.parse()?;
+    let mut stems = BTreeMap::<&str, u64>::new();
+    for (stem, level) in rows(&common) {
+        stems.insert(stem, level.parse::<u8>()?.into());
     }
-    for (name, neighbours) in rows(&related) {
-        for (neighbour, nearness) in neighbours.split_whitespace().map(|it| it.split_at(it.len() - 1)) {
-            stems.entry(neighbour).or_default();
-            stems.entry(name).or_default().neighbours.push((neighbour, nearness.parse()?));
+    let (mut numbers, mut names, mut packed) = (BTreeMap::<&str, usize>::new(), String::new(), Vec::new());
+    for (stem, neighbours) in rows(&related) {
+        let place = (packed.len() as u64) << 8 | neighbours.split(' ').count() as u64;
+        *stems.entry(stem).or_default() |= place << 8;
+        for (name, level) in neighbours.split(' ').map(|neighbour| neighbour.split_at(neighbour.len() - 1)) {
+            let number = *numbers.entry(name).or_insert_with(|| {
+                names += &format!("{name:NAME_BYTES$.NAME_BYTES$}");
+                names.len() / NAME_BYTES - 1
+            });
+            packed.push(u16::try_from(10 * number + level.parse::<usize>()?)?.to_le_bytes());
         }
     }
-
-    let mut slots = vec![u16::MAX; (2 * stems.len()).next_power_of_two()];
-    for (number, (name, stem)) in stems.iter_mut().enumerate() {
-        stem.number = number.try_into()?;
-        let mut places = (0..).map(|step| (xxh3_64(name.as_bytes()) as usize).wrapping_add(step) % slots.len());
-        let free = places.find(|&place| slots[place] == u16::MAX).ok_or("no slot is free")?;
-        slots[free] = stem.number;
-    }
-
-    let (mut names, mut starts, mut neighbours) = (String::new(), Vec::new(), Vec::new());
-    // One more row ends the last.
-    for (name, stem) in stems.iter().chain([(&"", &Stem::default())]) {
-        starts.extend((u32::try_from(names.len() << 8)? | u32::from(stem.commonness)).to_le_bytes());
-        starts.extend(u32::try_from(neighbours.len())?.to_le_bytes());
-        names += name;
-        for (neighbour, nearness) in &stem.neighbours {
-            neighbours.extend(stems[neighbour].number.to_le_bytes().into_iter().chain([*nearness]));
-        }
-    }
-    fs::write(into.join("stems.slots"), slots.into_iter().flat_map(u16::to_le_bytes).collect::<Vec<_>>())?;
-    fs::write(into.join("stems.rows"), starts)?;
-    fs::write(into.join("stems.names"), names)?;
-    Ok(fs::write(into.join("stems.neighbours"), neighbours)?)
+    fs::write(into.join("names"), names)?;
+    fs::write(into.join("neighbours"), packed.as_flattened())?;
+    Ok(fs::write(into.join("stems.fst"), fst::Map::from_iter(stems)?.as_fst().as_bytes())?)
 }
 
 fn rows(table: &str) -> impl Iterator<Item = (&str, &str)> {

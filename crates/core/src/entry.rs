@@ -120,16 +120,6 @@ pub struct Item {
     pub number: u32,
     /// Counts from 1; 0 where the format's parser does not tell.
     pub line: u32,
-    pub shortcut: Option<Shortcut>,
-}
-
-/// Leads to an item of a large JSON Lines file without reading the others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shortcut {
-    /// Of its line, in the file as it is saved.
-    pub offset: u64,
-    /// Of its whole text.
-    pub hash: u32,
 }
 
 /// What decides whether a memory is still current. Dates are `YYYY-MM-DD`.

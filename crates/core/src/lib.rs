@@ -3,84 +3,69 @@
 //!
 //! No feature is on by default. `tokens` counts tokens exactly in a build, where they are otherwise estimated, and
 //! `model` lets [`Router::with_model`] run a sentence encoder.
-//!
-//! The hidden modules serve that command. They are no part of the API, and may change in any release.
 
-// Each module uses only those above it.
-#[doc(hidden)]
-pub mod limits;
+#![allow(missing_docs, reason = "`internal` makes items public that are no part of the API")]
 
-#[doc(hidden)]
-pub mod secrets;
+// Each module uses only those above it. The blank lines keep rustfmt from sorting them.
+mod limits;
 
-#[doc(hidden)]
-pub mod entry;
+mod secrets;
 
-#[doc(hidden)]
-pub mod error;
+mod entry;
 
-#[doc(hidden)]
-pub mod progress;
+mod error;
 
-#[doc(hidden)]
-pub mod clock;
+mod progress;
 
-#[doc(hidden)]
-pub mod files;
+mod clock;
 
-#[doc(hidden)]
-pub mod settings;
+mod files;
 
-#[doc(hidden)]
-pub mod text;
+mod settings;
 
-#[doc(hidden)]
-pub mod expand;
+mod text;
 
-#[doc(hidden)]
-pub mod source;
+mod source;
 
-#[doc(hidden)]
-pub mod index;
+mod index;
 
-#[doc(hidden)]
-pub mod route;
+#[cfg(feature = "model")]
+mod expand;
 
-#[doc(hidden)]
-pub mod present;
+mod route;
 
-#[doc(hidden)]
-pub mod state;
+mod present;
 
-#[doc(hidden)]
-pub mod cost;
+mod state;
 
-#[doc(hidden)]
-pub mod store;
+mod cost;
 
-#[doc(hidden)]
-pub mod memory;
+mod store;
 
-#[doc(hidden)]
-pub mod turn;
+mod memory;
 
-#[doc(hidden)]
-pub mod score;
+mod turn;
 
+mod metrics;
+
+#[warn(missing_docs)]
 mod router;
 
-pub use cost::Amount;
+#[doc(hidden)]
+pub mod internal;
+
+pub use cost::{Amount, Priced};
 pub use entry::{Kind, UnknownKind};
 pub use error::{Error, Result};
+pub use metrics::interval::Estimate;
+pub use metrics::report::EvalReport;
+pub use metrics::run::CaseResult;
+pub use metrics::stats::{Costs, Hints, Stats, Tally};
 pub use route::{Answer, Candidate, Cost, Outcome, Reason, Via};
 pub use router::Router;
-pub use score::interval::Estimate;
-pub use score::report::EvalReport;
-pub use score::run::CaseResult;
-pub use score::stats::{Costs, Hints, Stats, Tally};
 pub use settings::Settings;
 pub use source::Source;
 pub use source::tool::ToolFormat;
 pub use state::default_index_folder;
 pub use store::{BuildReport, Listed, Repair};
-pub use turn::{Loaded, Request};
+pub use turn::{Call, Loaded, Request};

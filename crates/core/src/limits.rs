@@ -1,4 +1,4 @@
-//! The stated limits. `docs/inputs.md` lists them for users.
+//! The stated limits. `docs/sources.md` lists them for users.
 
 /// One `SKILL.md`, note or settings file. The largest of 11,785 public skills is 294 kB.
 pub const DOCUMENT_BYTES: u64 = 8 << 20;
@@ -6,6 +6,8 @@ pub const DOCUMENT_BYTES: u64 = 8 << 20;
 pub const LINES_FILE_BYTES: u64 = 1 << 30;
 /// A registry or case file that has to be parsed in one piece.
 pub const DATA_FILE_BYTES: u64 = 128 << 20;
+/// A YAML file, or a registry that is one JSON document.
+pub const TREE_BYTES: usize = 16 << 20;
 /// One line of a batch on standard input.
 pub const LINE_BYTES: u64 = 32 << 20;
 pub const FOLDER_DEPTH: usize = 32;

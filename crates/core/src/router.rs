@@ -7,17 +7,17 @@ use serde_json::Value;
 
 use crate::entry::Kind;
 use crate::error::{Error, Result};
-use crate::present::{Shape, Surface, Wording};
-use crate::route::{Answer, Candidate};
-use crate::score::run::Caller;
-use crate::score::stats::{Counter, Stats};
-use crate::score::{self, report::EvalReport};
+use crate::metrics::run::Caller;
+use crate::metrics::stats::Stats;
+use crate::metrics::{self, report::EvalReport};
+use crate::present::{Surface, Wording, compact};
+use crate::route::{self, Answer, Candidate, Offer, Query, Reading};
 use crate::settings::Settings;
 use crate::source::Source;
 use crate::source::tool::ToolFormat;
 use crate::state::requests;
-use crate::store::{BuildReport, Built, Listed, Repair, Store};
-use crate::turn::{self, Loaded, Request};
+use crate::store::{BuildReport, Built, Health, Listed, Need, Repair, Snapshot, Store};
+use crate::turn::{self, Ask, Call, Loaded, Request};
 
 /// Routes requests among the entries of one kind.
 ///
@@ -82,16 +82,14 @@ impl Router {
     }
 
     /// Chooses what happens when the index cannot be trusted.
-    pub fn with_repair(mut self, repair: Repair) -> Router {
-        self.0.repair = repair;
-        self
+    pub fn with_repair(self, repair: Repair) -> Router {
+        Router(self.0.with_repair(repair))
     }
 
     /// Replaces the `skillroute` commands that an answer names with your agent's own ways to load an entry, route again
     /// and list everything. Each is a phrase that follows "with", such as ``the `load_skill` tool``.
-    pub fn with_hints(mut self, load: impl Into<String>, route: impl Into<String>, list: impl Into<String>) -> Router {
-        self.0.wording = Some(Wording::new(load, route, list));
-        self
+    pub fn with_hints(self, load: impl Into<String>, route: impl Into<String>, list: impl Into<String>) -> Router {
+        Router(self.0.with_wording(Wording::new(load, route, list)))
     }
 
     /// Switches the ledger on or off. It is on by default.
@@ -123,39 +121,62 @@ impl Router {
     /// A miss or a fallback gives every tool that the API takes, unless the request is [`Request::with_search`]. The array
     /// is always whole, since each model call needs its own. [`Answer::tool_ids`] leads from a called name to its id.
     pub fn route_tools<'a>(&self, request: impl Into<Request<'a>>, format: ToolFormat) -> Result<Answer> {
-        turn::serve(&self.0, request.into(), &Surface { shape: Shape::Schemas(format), ..Surface::default() })
+        self.route(request.into().tools(format))
     }
 
     /// Answers a model's call of `search_tools`, given as its `query` or as the JSON of its arguments.
     ///
-    /// The answer's `text` is the tool result, and its [`tools`](Answer::tools) is the conversation's grown array, for the
-    /// next model call. The ledger charges that call to the request before it. Without a conversation nothing is
-    /// remembered, so the array holds only `search_tools`, the pinned tools and what was found.
+    /// [`Router::resolve`] does this too. The answer's `text` is the tool result: words, or the JSON array of Anthropic's
+    /// content blocks or of the `tools` of a `tool_search_output`. The ledger charges it to the request before it.
     pub fn search_tools<'a>(&self, call: impl Into<Request<'a>>, format: ToolFormat) -> Result<Answer> {
-        self.route_tools(call.into().search_call(), format)
+        self.route(call.into().asking(Ask::SearchCall(format)))
+    }
+
+    /// Turns a model's call into the tool to run, or into the reply to a search or to a wrong call, and logs it.
+    ///
+    /// `name` is what it called, or `search_tools` for a `tool_search_call`. `arguments` is their JSON text.
+    ///
+    /// ```
+    /// # use skillroute_core::{Call, Kind, Router, ToolFormat};
+    /// # let folder = tempfile::tempdir()?;
+    /// let mut router = Router::new(&folder, Kind::Tool, []);
+    /// router.add([serde_json::json!({"name": "tide", "description": "Tide tables"})])?;
+    /// let call = router.resolve("call_tool", r#"{"name": "tide", "arguments": "{}"}"#, ToolFormat::OpenAi)?;
+    /// assert!(matches!(call, Call::Run { id, .. } if id == "tide"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn resolve<'a>(&self, name: &str, arguments: impl Into<Request<'a>>, format: ToolFormat) -> Result<Call> {
+        turn::resolve(&self.0, name, arguments.into(), format)
     }
 
     /// The catalogue, for the standing part of a prompt: every id, a few glosses, and how to load, search and list.
+    /// For memories it has the standing rules and the topics of the rest, or in shadow every memory.
     ///
     /// Its text is the same for every conversation. Route with [`Request::hint`] once the agent has it.
     pub fn startup(&self, conversation: Option<&str>) -> Result<Answer> {
-        self.route(Request { conversation, startup: true, ..Request::default() })
+        self.route(Request { conversation, ask: Ask::Catalogue, ..Request::default() })
     }
 
     /// The bare ranking, for inspection: no cut, fallback, shadow or ledger. It waits for a rebuild if one is needed.
     pub fn search(&self, query: &str, top: usize) -> Result<Vec<Candidate>> {
-        Ok(self.0.search(query, top)?.0.into_iter().map(|offer| offer.candidate).collect())
+        Ok(self.explain(query, top)?.0.into_iter().map(|offer| offer.candidate).collect())
     }
 
     /// The full listing, which leaves out manual-only entries.
     pub fn list(&self) -> Result<Vec<Listed>> {
-        let (records, _) = self.0.records()?;
-        Ok(records.iter().filter(|record| !record.manual).map(|record| Listed::new(self.0.kind, record)).collect())
+        Ok(self.0.listing()?.0.iter().map(|record| Listed::new(self.0.kind, record)).collect())
     }
 
     /// Reads a whole entry from its source, and logs the load against its request.
     pub fn load(&self, id: &str, conversation: Option<&str>) -> Result<Loaded> {
         turn::load(&self.0, id, conversation)
+    }
+
+    /// Takes the agent's reply to a conversation's latest request for memories, and gives the ids of those that it drew on.
+    ///
+    /// In shadow the ledger keeps these ids, and nothing else of the reply, as evidence for `skillroute memory status`.
+    pub fn observe(&self, reply: &str, conversation: &str) -> Result<Vec<String>> {
+        turn::observe(&self.0, reply, conversation)
     }
 
     /// Scores labelled cases as `skillroute eval` does, and logs nothing. Each has a `query`, the ids that are
@@ -166,20 +187,47 @@ impl Router {
     pub fn evaluate(&self, cases: impl IntoIterator<Item = impl Serialize>, like: Request) -> Result<EvalReport> {
         let caller = match like {
             Request { with_search: true, .. } => Caller::Searching(ToolFormat::OpenAi),
-            Request { as_hint: true, .. } if self.0.kind != Kind::Memory => Caller::Hinted,
+            Request { ask: Ask::Hint, .. } if self.0.kind != Kind::Memory => Caller::Hinted,
             _ => Caller::Route,
         };
-        score::evaluate(&self.0, values_of("cases", cases)?, caller)
+        metrics::evaluate(&self.0, values_of("cases", cases)?, caller)
     }
 
     /// What this kind's requests have cost and saved, by the folder's ledger, as `skillroute stats --kind` says.
     pub fn stats(&self) -> Result<Stats> {
-        let mut counter = Counter::default();
-        requests::read_in_parts(&self.0.folder, &mut |mut part| {
-            part.keep_only(self.0.kind);
-            counter.add(&part);
-        })?;
-        Ok(counter.finish())
+        let mut log = requests::read(&self.0.folder)?;
+        log.keep_only(self.0.kind);
+        Ok(Stats::of(&log, self.0.settings.price))
+    }
+}
+
+/// What the command needs beyond the API. It prints warnings where a program has no use for them.
+#[doc(hidden)]
+impl Router {
+    pub fn over(store: Store) -> Router {
+        Router(store)
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.0
+    }
+
+    /// This router as it is now, for a batch. It checks nothing and leaves no trace.
+    pub fn freeze(&self) -> Result<(Router, Health)> {
+        self.0.freeze(Need::Verified).map(|(store, health)| (Router(store), health))
+    }
+
+    /// What [`Router::search`] finds, and which words of the query were read as others.
+    pub fn explain(&self, query: &str, top: usize) -> Result<(Vec<Offer>, Vec<Reading>, Health)> {
+        let query = Query { text: query, today: &self.0.today(), ..Query::default() };
+        let explain = |snapshot: &Snapshot| Ok(route::explain(snapshot.index()?, query, top, &self.0.settings)?);
+        let ((offers, readings), health) = self.0.ask(Need::Index, explain)?;
+        Ok((offers, readings, health))
+    }
+
+    /// One `id: keyword keyword` line for each entry of the listing.
+    pub fn compact_listing(&self) -> Result<(String, Health)> {
+        self.0.ask(Need::Index, |snapshot| Ok(compact::listing(snapshot.index()?)?))
     }
 }
 

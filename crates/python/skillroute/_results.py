@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache
+from keyword import iskeyword
 from typing import Any, Callable, Literal, Optional, TypeVar, get_args, get_origin, get_type_hints
 
 Kind = Literal["skill", "tool", "memory"]
@@ -53,15 +54,32 @@ class Answer:
 class Tools(list[Any]):
     """A tools array, ready to send: a list of dicts.
 
-    `ids` leads from a name that the model calls to the tool's id. `search_tools` is not in it.
+    `ids` leads from a name that the model calls to the tool's id. With `search_tools`, hinted tools come as the text
+    `hint`, or where the API loads tools itself as `messages`. Either may be empty.
     """
 
     ids: dict[str, str]
     answer: Answer
     format: ToolFormat
     conversation: Optional[str]
-    # How many there were before the caller appended any; `None` without `search_tools`.
-    routed: Optional[int]
+    with_search: bool
+    hint: str
+    messages: list[Any]
+
+
+@dataclass
+class Call:
+    """What to do about a model's call: run the tool `id` with `arguments`, or if that is `None`, give it `reply`.
+
+    `name` is the one in the tool's own definition. `reply` is text; for a search it may be Anthropic's content blocks,
+    and is the `tools` of a `tool_search_output` for the Responses API.
+    """
+
+    id: Optional[str]
+    name: Optional[str]
+    arguments: Any
+    reply: Any
+    is_error: bool
 
 
 @dataclass
@@ -143,12 +161,21 @@ class CaseResult:
 
 
 @dataclass
+class Priced:
+    """The cost of some input with a prompt cache, in fresh tokens: with routing, and without."""
+
+    with_: int
+    without: int
+
+
+@dataclass
 class EvalReport:
     """A figure without samples is `None`."""
 
     cases: int
     recall: Optional[Estimate]
     shortlist_recall: Optional[Estimate]
+    fallback_share: Optional[Estimate]
     recall_at_5: Optional[Estimate]
     complete: Optional[Estimate]
     unneeded: Optional[Estimate]
@@ -160,6 +187,7 @@ class EvalReport:
     load_on_misses: Optional[Estimate]
     fallback_overhead: Optional[Estimate]
     net_saving: Optional[Estimate]
+    priced: Priced
     hints: Hints
     failures: list[CaseResult]
 
@@ -217,6 +245,7 @@ class Stats:
     cost: Costs
     net_saving: Amount
     net_saving_rate: Optional[float]
+    priced: Priced
     break_even_hit_rate: Optional[float]
     median_micros: Optional[int]
     estimated: bool
@@ -228,7 +257,7 @@ def typed(result: Callable[..., T], fields: dict[str, Any]) -> T:
     for name, convert in _nested(result).items():
         if fields.get(name) is not None:
             fields[name] = convert(fields[name])
-    return result(**fields)
+    return result(**{name + "_" * iskeyword(name): value for name, value in fields.items()})
 
 
 @cache

@@ -15,9 +15,23 @@ import weakref
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ._definitions import definitions
 from ._errors import InvalidInput
 from ._native import Native
-from ._results import Answer, BuildReport, Candidate, EvalReport, Kind, Listed, Loaded, Stats, ToolFormat, Tools, typed
+from ._results import (
+    Answer,
+    BuildReport,
+    Call,
+    Candidate,
+    EvalReport,
+    Kind,
+    Listed,
+    Loaded,
+    Stats,
+    ToolFormat,
+    Tools,
+    typed,
+)
 
 LOG = logging.getLogger("skillroute")
 NOTES_LOGGED = 10
@@ -30,6 +44,9 @@ class Router:
 
     Keep one for the life of the agent. Threads may share it, and its calls release the interpreter's lock.
     """
+
+    # For a copy, the router whose folder it uses.
+    _origin: Router | None = None
 
     def __init__(
         self,
@@ -75,12 +92,13 @@ class Router:
         """Adds entries, or replaces those with their ids, and returns the ids. On failure none is added.
 
         Each has an `id` or `name`, a `description`, and perhaps `keywords` and a `body`. A tool may have any API's
-        shape, and a memory may be a plain string. Dicts, dataclasses and Pydantic models will do.
+        shape, and a memory may be a plain string. Dicts, dataclasses and Pydantic models will do, and so will the
+        tools of Pydantic AI, LangChain and the OpenAI Agents SDK.
         """
         is_of_texts = isinstance(entries, Mapping) and all(isinstance(text, str) for text in entries.values())
         if isinstance(entries, Mapping) and is_of_texts and not ENTRY_FIELDS & set(entries):
             entries = [{"id": id, "description": text} for id, text in entries.items()]
-        return self._native.add(_json(_several(entries)))
+        return self._native.add(_json([it for entry in _several(entries) for it in definitions(entry)]))
 
     def remove(self, ids: Iterable[str] | str) -> None:
         """Takes entries out of this router. A source's file is left as it is."""
@@ -123,27 +141,47 @@ class Router:
     ) -> Tools:
         """The tools array for a request, in one API's shape. A miss gives every tool that the API takes.
 
-        `with_search` puts `search_tools` first, which names every tool; `search_tools` here answers its calls. The
-        array then holds few tools, and within a `conversation` it only grows, at its end.
+        With `with_search` it starts with `search_tools`, which names every tool, and is the same for a whole
+        `conversation`. Add its `hint` to the user's message, send its `messages` after that, and give each of the
+        model's calls to `resolve`.
         """
-        # A search adds to the array that it was made from.
         conversation = _name(conversation) or (uuid.uuid4().hex if with_search else None)
-        asked = _asked(query, with_search=with_search, conversation=conversation, phase=phase)
-        answer = self._native.tools(asked, _json(format))
-        return _tools(answer["text"], answer, format, conversation, with_search)
+        return self._tools(query, format, with_search, conversation, phase=phase)
 
-    def search_tools(self, tools: Tools, arguments: object) -> tuple[str, Tools]:
-        """Answers the model's call of `search_tools`, given the array that it had and the call's arguments.
+    def resolve(self, tools: Tools, name: str, arguments: object) -> Call:
+        """Turns a model's call into the tool to run, or into the reply to a search or to a wrong call, and logs it.
 
-        Returns the tool result, and the grown array for the next model call. Whatever you appended is still last.
+        `tools` is the array that the model had, and `arguments` a dict or JSON text. A `tool_search_call` has the name
+        `search_tools`. Tools that you appended to the array are unknown here, so look for them first.
         """
-        if not isinstance(tools, Tools) or tools.routed is None:
-            raise InvalidInput("pass the very array that `with_search=True` or a search gave; add yours by `append`")
-        call = _asked(arguments if isinstance(arguments, str) else _json(arguments), conversation=tools.conversation)
-        array, answer = self._native.search_tools(call, _json(tools.format))
-        grown = _tools(array, answer, tools.format, tools.conversation, with_search=True)
-        grown.extend(tools[tools.routed :])
-        return grown.answer.text, grown
+        return self._resolve(tools, name, arguments)
+
+    def search_tools(self, tools: Tools, arguments: object) -> tuple[Any, Tools]:
+        """The reply to a call of `search_tools`, as `resolve` gives it, and the array for the next model call."""
+        return self.resolve(tools, "search_tools", arguments).reply, tools
+
+    def _tools(
+        self, query: str, format: ToolFormat, with_search: bool, conversation: str | None, **options: object
+    ) -> Tools:
+        asked = _asked(query, with_search=with_search, conversation=conversation, **options)
+        messages, answer = self._native.tools(asked, _json(format))
+        tools = Tools(json.loads(answer["text"]))
+        tools.hint, tools.messages = answer.pop("hint", ""), json.loads(messages or "[]")
+        tools.ids, tools.format, tools.conversation = answer.pop("tool_ids", {}), format, conversation
+        tools.answer, tools.with_search = _answer(answer), with_search
+        return tools
+
+    def _resolve(self, tools: Tools, name: str, arguments: object, unlogged: bool = False) -> Call:
+        if not isinstance(tools, Tools) or not tools.with_search:
+            raise InvalidInput("pass the very array that `with_search=True` gave; add yours by `append`")
+        text = arguments if isinstance(arguments, str) else _json(arguments)
+        asked = _asked(text, conversation=tools.conversation, unlogged=unlogged)
+        call = json.loads(self._native.resolve(name, asked, _json(tools.format)))
+        for warning in call.get("warnings", []):
+            LOG.warning("%s", warning)
+        return Call(
+            call.get("id"), call.get("name"), call.get("arguments"), call.get("content"), call.get("is_error", False)
+        )
 
     def search(self, query: str, top: int = 10) -> builtins.list[Candidate]:
         """The bare ranking, for inspection: no cut, fallback, shadow or ledger."""
@@ -157,6 +195,13 @@ class Router:
         """A whole entry. The ledger then knows that it was needed."""
         return typed(Loaded, self._native.load(id, _name(conversation)))
 
+    def observe(self, reply: str, conversation: str) -> builtins.list[str]:
+        """The ids of the memories that the agent's reply to a conversation's latest request drew on.
+
+        In shadow the ledger keeps them, and nothing else of the reply, as evidence for `skillroute memory status`.
+        """
+        return self._native.observe(reply, _name(conversation) or "")
+
     def evaluate(self, cases: Iterable[Any], *, hint: bool = False, with_search: bool = False) -> EvalReport:
         """Scores cases, each with a `query` and the ids that are `required`, as `skillroute eval` does."""
         like = _asked("", hint=hint, with_search=with_search)
@@ -168,7 +213,7 @@ class Router:
 
 
 def _asked(query: str, **options: object) -> dict[str, object]:
-    names, flags = ["conversation", "phase", "scope"], ["hint", "with_search", "everything"]
+    names, flags = ["conversation", "phase", "scope"], ["hint", "with_search", "everything", "unlogged"]
     if not isinstance(query, str):
         raise TypeError(f"the query must be a str, not {type(query).__name__}; pass the text of the user's message")
     named = {name: _name(options.get(name)) for name in names}
@@ -178,15 +223,6 @@ def _asked(query: str, **options: object) -> dict[str, object]:
 def _name(name: object) -> str | None:
     """A chat's id is often a number or a UUID."""
     return None if name in (None, "") else str(name)
-
-
-def _tools(
-    array: str, answer: dict[str, Any], format: ToolFormat, conversation: str | None, with_search: bool
-) -> Tools:
-    tools = Tools(json.loads(array))
-    tools.ids, tools.format, tools.conversation = answer.pop("tool_ids", {}), format, conversation
-    tools.answer, tools.routed = _answer(answer), len(tools) if with_search else None
-    return tools
 
 
 def _answer(fields: dict[str, Any]) -> Answer:

@@ -9,6 +9,7 @@ use pyo3::types::{PyDict, PyList, PyString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use skillroute::Error;
+use skillroute_core::internal::files::long_numbers;
 
 pyo3::import_exception!(skillroute._errors, FileError);
 pyo3::import_exception!(skillroute._errors, InvalidInput);
@@ -42,7 +43,7 @@ impl<T: DeserializeOwned> FromPyObject<'_, '_> for Json<T> {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Json<T>> {
-        let value = serde_json::from_str::<Value>(&object.extract::<Text>()?);
+        let value = serde_json::from_str::<Value>(&long_numbers::protect(&object.extract::<Text>()?));
         let refuse = |error: serde_json::Error| InvalidInput::new_err(error.to_string());
         value.and_then(serde_json::from_value).map(Json).map_err(refuse)
     }

@@ -6,7 +6,9 @@ mod convert;
 use std::path::PathBuf;
 use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
+use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
+use pyo3::types::IntoPyDict;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use skillroute::{Kind, Request, Result, Router, Settings, Source, ToolFormat};
@@ -17,14 +19,19 @@ static IMPORTED_BY: OnceLock<u32> = OnceLock::new();
 
 /// Lets other Python threads run meanwhile.
 fn run<T: Serialize>(py: Python<'_>, work: impl FnOnce() -> Result<T> + Send) -> PyResult<Bound<'_, PyAny>> {
-    let done = py.detach(|| {
-        // A fork leaves the pool's threads behind, and work given to them would wait for ever.
-        if IMPORTED_BY.get() != Some(&std::process::id()) && rayon::current_thread_index().is_none() {
-            std::mem::forget(rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build());
-        }
-        work().map(|done| json!(done))
+    let work = || work().map(|done| json!(done));
+    let done = py.detach(|| match IMPORTED_BY.get() == Some(&std::process::id()) {
+        true => Ok(work()),
+        // A fork leaves the global pool's threads behind, and work given to them would wait for ever.
+        false => rayon::ThreadPoolBuilder::new().num_threads(1).build().map(|pool| pool.install(work)),
     });
+    let done = done.map_err(|cause| PyOSError::new_err(format!("cannot start a thread: {cause}")))?;
     to_python(py, &done.map_err(to_exception)?)
+}
+
+#[pyfunction]
+fn before_fork(py: Python<'_>) {
+    py.detach(skillroute_core::internal::store::background::wait_for_threads);
 }
 
 #[derive(FromPyObject)]
@@ -37,6 +44,7 @@ struct Asked {
     hint: bool,
     with_search: bool,
     everything: bool,
+    unlogged: bool,
 }
 
 impl Asked {
@@ -57,6 +65,10 @@ struct Native(RwLock<Router>);
 impl Native {
     fn router(&self) -> RwLockReadGuard<'_, Router> {
         self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn asked<T>(&self, asked: &Asked, ask: impl FnOnce(&Router) -> T) -> T {
+        if asked.unlogged { ask(&self.router().clone().with_ledger(false)) } else { ask(&self.router()) }
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut Router) -> Result<T>) -> Result<T> {
@@ -114,12 +126,24 @@ impl Native {
     }
 
     fn tools<'py>(&self, py: Python<'py>, asked: Asked, format: Json<ToolFormat>) -> PyResult<Bound<'py, PyAny>> {
-        run(py, || self.router().route_tools(asked.request(), format.0))
+        // As text, so that Python's parser reads the definitions and keeps every digit.
+        let tools = || self.asked(&asked, |router| router.route_tools(asked.request(), format.0));
+        run(py, || tools().map(|mut answer| (answer.messages.take(), answer)))
     }
 
-    fn search_tools<'py>(&self, py: Python<'py>, call: Asked, format: Json<ToolFormat>) -> PyResult<Bound<'py, PyAny>> {
-        // As text, so that Python's parser reads the array and keeps every digit.
-        run(py, || self.router().search_tools(call.request(), format.0).map(|mut answer| (answer.tools.take(), answer)))
+    fn resolve<'py>(
+        &self,
+        py: Python<'py>,
+        name: Text,
+        call: Asked,
+        format: Json<ToolFormat>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let resolve = || self.asked(&call, |router| router.resolve(&name, call.request(), format.0));
+        run(py, || resolve().map(|call| serde_json::to_string(&call).ok()))
+    }
+
+    fn copy(&self) -> Native {
+        Native(RwLock::new(self.router().clone()))
     }
 
     fn search<'py>(&self, py: Python<'py>, query: Text, top: usize) -> PyResult<Bound<'py, PyAny>> {
@@ -132,6 +156,10 @@ impl Native {
 
     fn load<'py>(&self, py: Python<'py>, id: Text, conversation: Option<Text>) -> PyResult<Bound<'py, PyAny>> {
         run(py, || self.router().load(&id, conversation.as_deref()))
+    }
+
+    fn observe<'py>(&self, py: Python<'py>, reply: Text, conversation: Text) -> PyResult<Bound<'py, PyAny>> {
+        run(py, || self.router().observe(&reply, &conversation))
     }
 
     fn evaluate<'py>(&self, py: Python<'py>, cases: Json<Vec<Value>>, like: Asked) -> PyResult<Bound<'py, PyAny>> {
@@ -150,6 +178,10 @@ impl Native {
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     IMPORTED_BY.get_or_init(std::process::id);
+    if cfg!(unix) {
+        let hooks = [("before", wrap_pyfunction!(before_fork, module)?)].into_py_dict(module.py())?;
+        module.py().import("os")?.call_method("register_at_fork", (), Some(&hooks))?;
+    }
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<Native>()
 }

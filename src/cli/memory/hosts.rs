@@ -1,8 +1,8 @@
 //! What promotion could and could not do in a host, said before anyone spends time on labels.
 
+use crate::cli::host::counted;
 use crate::cli::output::grouped;
-use crate::cli::site::counted;
-use crate::host::memory_share::MemoryShare;
+use crate::hook::memory_share::MemoryShare;
 
 fn sized(memories: usize, bytes: u64) -> String {
     format!(

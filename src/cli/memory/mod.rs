@@ -9,17 +9,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::common::{Global, Refusal};
+use super::common::{Global, Refusal, read_stdin};
+use super::host::{ProfilesArgs, counted};
 use super::output;
-use super::site::{SiteArgs, counted};
 use crate::entry::Kind;
 use crate::error::Error;
-use crate::host::memory_share::MemoryShare;
-use crate::host::{Host, Place, Setup, Site};
+use crate::hook::memory_share::MemoryShare;
+use crate::hook::replies;
+use crate::hosts::{Host, HostRegistry, Place, Setup};
 use crate::measure::memory::{self, label, label_file, sheet};
 use crate::memory::labels;
 use crate::state::requests::{self, Log};
 use crate::store::Store;
+use crate::{limits, turn};
 
 const WALKED_BY_DEFAULT: usize = 30;
 
@@ -32,9 +34,16 @@ pub(super) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Show each criterion, for fixtures and for real use
+    /// Compare the selector with sending every memory
     #[command(after_help = "Example:\n  skillroute memory status --json")]
     Status(Review),
+    /// Take the agent's reply on standard input, and note which memories it drew on
+    #[command(after_help = "Example:\n  skillroute memory observe --conversation chat-1 < reply.txt")]
+    Observe {
+        /// The conversation whose latest request it answers
+        #[arg(long, value_name = "ID")]
+        conversation: String,
+    },
     /// Judge recent choices, at a terminal or from a file
     #[command(after_help = "Example:\n  skillroute memory label\n  \
         skillroute memory label --export --csv > labels.csv\n  skillroute memory label labels.csv")]
@@ -53,12 +62,12 @@ struct Whose {
     #[arg(long, value_name = "HOST")]
     host: Option<Host>,
     #[command(flatten)]
-    site: SiteArgs,
+    site: ProfilesArgs,
 }
 
 #[derive(clap::Args)]
 struct Review {
-    /// Cases about your own memories, in place of the built-in fixtures
+    /// Labelled cases about your memories, which must pass too
     #[arg(long, value_name = "FILE")]
     cases: Option<PathBuf>,
     /// Print the status as JSON
@@ -107,43 +116,48 @@ impl Whose {
         let here = std::env::current_dir()?;
         let target = |setup: Setup| {
             let empty = || Store::new(&setup.index, Kind::Memory, []).with_settings(setup.settings.clone());
-            let store = setup.library(Place::at(&here)).memory_store().unwrap_or_else(empty);
-            (store, setup.site.profile().map(str::to_owned))
+            let store = HostRegistry::new(&setup, Place::at(&here)).memory_store().unwrap_or_else(empty);
+            (store, setup.home.profile().map(str::to_owned))
         };
         Ok(self.site.setups(host, global)?.into_iter().map(target).collect())
     }
 
-    /// How things stand in each host whose hook works in this store's folder, whether or not `--host` named it.
-    fn shares(&self, global: &Global, store: &Store) -> Result<Vec<MemoryShare>> {
-        let (here, log) = (std::env::current_dir()?, requests::read(&store.folder)?);
+    /// Each host whose hook works in this store's folder, whether or not `--host` named it.
+    fn setups(&self, global: &Global, store: &Store) -> Vec<Setup> {
         let hosts = Host::all().filter(|host| self.host().is_none_or(|named| named.id == host.id));
-        let mut shares = Vec::new();
-        for setup in hosts.flat_map(|host| self.site.setups(host, global).unwrap_or_default()) {
-            if setup.index == store.folder && (self.host().is_some() || setup.wiring.is_some()) {
-                shares.extend(MemoryShare::of(&setup.library(Place::at(&here)), &log)?);
-            }
-        }
-        Ok(shares)
+        let setups = hosts.flat_map(|host| self.site.setups(host, global).unwrap_or_default());
+        setups
+            .filter(|setup| setup.index == store.folder && (self.host().is_some() || setup.install.is_some()))
+            .collect()
     }
 
     /// Reads no settings, so that a slip in them cannot stand in the way.
     fn folders(&self, global: &Global) -> Result<Vec<PathBuf>> {
         let Some(host) = self.host() else { return Ok(vec![global.folder()?]) };
-        let folder = |site: Site| {
-            let wiring = site.wiring();
-            Ok(Setup::with_default_settings(site, wiring, global.index.as_deref(), None)?.index)
-        };
-        self.site.sites(host)?.into_iter().map(folder).collect()
+        let folder = |home| Ok(Setup::with_default_settings(home, global.index.as_deref(), None)?.index);
+        self.site.homes(host)?.into_iter().map(folder).collect()
     }
+}
+
+/// How things stand in each of these hosts.
+fn shares(setups: &[Setup], store: &Store) -> Result<Vec<MemoryShare>> {
+    let (here, log) = (std::env::current_dir()?, requests::read(&store.folder)?);
+    let share = |setup| MemoryShare::of(&HostRegistry::new(setup, Place::at(&here)), &log).transpose();
+    Ok(setups.iter().filter_map(share).collect::<Result<_, _>>()?)
 }
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     match args.action {
         Action::Status(args) => review(&args, global, false),
         Action::Promote(args) => review(&args, global, true),
+        Action::Observe { conversation } => {
+            let store = global.equip(Store::remembered(&global.folder()?, Kind::Memory)?)?;
+            let used = turn::observe(&store, &read_stdin(limits::DATA_FILE_BYTES)?, &conversation)?;
+            used.iter().try_for_each(|id| output::print(&format!("{id}\n")))
+        }
         Action::Label(args) => args.whose.targets(global)?.iter().try_for_each(|target| {
             if args.file.is_none() {
-                output::warn(hosts::futility(&args.whose.shares(global, &target.0)?));
+                output::warn(hosts::futility(&shares(&args.whose.setups(global, &target.0), &target.0)?));
             }
             take_labels(&args, target)
         }),
@@ -157,19 +171,21 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
 fn review(args: &Review, global: &Global, promotes: bool) -> Result<()> {
     let mut refusals = Vec::new();
     for (store, profile) in args.whose.targets(global)? {
-        let cases = args.cases.as_deref();
-        let status = if promotes { memory::promote(&store, cases) } else { memory::status(&store, cases) }?;
+        let (here, setups) = (std::env::current_dir()?, args.whose.setups(global, &store));
+        let read = |setup| replies::observe(setup, &here).map_err(|error| output::warn([error.to_string()])).ok();
+        let transcripts: Vec<Log> = setups.iter().filter_map(read).collect();
+        let status = memory::review(&store, args.cases.as_deref(), &transcripts, promotes)?;
         output::warn(&status.warnings);
         output::warn_of_skipped(status.skipped_lines);
         let (thresholds, heading) = (&store.settings.memory.gate, heading(profile.as_deref()));
         if promotes && !status.lacking.is_empty() {
             refusals.push(format!("{heading}{}", report::refusal(&status)));
         }
-        let shares = args.whose.shares(global, &store)?;
+        let shares = shares(&setups, &store)?;
         output::warn(hosts::futility(&shares).filter(|_| promotes));
         match (args.json, promotes) {
             (true, _) => output::print_json(&report::json(&status, &shares, thresholds, profile.as_deref()))?,
-            (false, false) => output::print(&(heading + &report::text(&status, &shares, thresholds)))?,
+            (false, false) => output::print(&(heading + &report::text(&status, &shares, &store)))?,
             (false, true) if status.lacking.is_empty() => {
                 output::print(&(heading + "Memory selection is live. `skillroute memory demote` undoes this.\n"))?
             }
@@ -186,14 +202,16 @@ fn heading(profile: Option<&str>) -> String {
 fn take_labels(args: &Labelling, (store, profile): &Target) -> Result<()> {
     let log = requests::read(&store.folder)?;
     output::warn_of_skipped(log.skipped_lines);
-    if store.recipe.sources.is_empty() && !args.export {
-        bail!("no memories were found to label by; run `skillroute build --memory PATH`, or pass --host HOST");
-    }
     if let Some(path) = &args.file {
         return from_file(store, &log, path);
     }
+    if store.recipe.sources.is_empty() && !args.export {
+        bail!(
+            "no memories were found to show; run `skillroute build --memory PATH`, pass --host HOST, or use --export"
+        );
+    }
     let most = args.last.unwrap_or(if args.export { usize::MAX } else { WALKED_BY_DEFAULT });
-    let (labels, selector) = (labels::read(&store.folder)?, crate::memory::selector(store));
+    let (labels, selector) = (labels::read(&store.folder)?, memory::selector(store, &log));
     let pending: Vec<_> = label::pending(&log, &labels, &selector).take(most).collect();
     if pending.is_empty() {
         let keeps_queries = store.settings.ledger.query_chars > 0;
@@ -220,11 +238,9 @@ fn take_labels(args: &Labelling, (store, profile): &Target) -> Result<()> {
 fn from_file(store: &Store, log: &Log, path: &Path) -> Result<()> {
     let file = label_file::read(store, log, path)?;
     output::warn(&file.warnings);
-    let (kept, selector) = (file.labels.len(), crate::memory::selector(store));
+    let (kept, selector) = (file.labels.len(), memory::selector(store, log));
     let outdated = file.labels.iter().filter(|label| label.turn.selector != selector).count();
-    output::warn(
-        (outdated > 0).then(|| format!("{outdated} of these judge an earlier model or ranking, and do not count")),
-    );
+    output::warn((outdated > 0).then(|| format!("{outdated} of these judge an earlier selector, and do not count")));
     output::warn(label::keep(store, file.labels)?);
     let unfilled = (file.unfilled > 0).then(|| format!(", and passed over {}", counted(file.unfilled, "unfilled row")));
     output::print(&format!("Kept {}{}.\n", counted(kept, "label"), unfilled.unwrap_or_default()))

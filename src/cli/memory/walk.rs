@@ -4,8 +4,8 @@ use std::io::{self, BufRead};
 
 use anyhow::Result;
 
+use crate::cli::host::counted;
 use crate::cli::output;
-use crate::cli::site::counted;
 use crate::clock::day_of;
 use crate::index::Record;
 use crate::measure::memory::label::{self, Decision};

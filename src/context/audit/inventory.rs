@@ -3,27 +3,40 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::piece::{Customs, Layer, Piece};
-use super::tools;
+use super::{request, tools, unused};
+use crate::context::prose::prose_lines;
 use crate::entry::{Entry, Kind};
 use crate::error::{Action, Result};
 use crate::index::{self, Counting, Record};
+use crate::settings::price::Prices;
 use crate::source::{self, Fence, Source};
 use crate::state::requests::{self, LoggedRequest};
+use crate::text::Size;
 use crate::{files, limits};
 
 /// What several hosts load from a folder unasked.
 const STANDING_FILES: [&str; 3] = ["AGENTS.md", ".cursorrules", "MEMORY.md"];
 
-/// What was used. Where there is no record at all, nothing can be called unused.
+const DAY_MS: u64 = 24 * 60 * 60 * 1000;
+
+/// What was used.
 #[derive(Default)]
 pub(crate) struct Usage {
     /// Ids and `SKILL.md` paths.
     pub skills: BTreeSet<String>,
-    /// The host keeps a record of its skills, even if that shows no use.
-    pub has_skill_record: bool,
     pub tools: BTreeSet<String>,
     pub conversations: usize,
+    /// Counted from 1970. On each of them some conversation went on.
+    pub days: BTreeSet<u64>,
+}
+
+impl Usage {
+    pub fn note_time(&mut self, time_ms: u64) {
+        self.days.extend((time_ms > 0).then_some(time_ms / DAY_MS));
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -44,8 +57,24 @@ pub(crate) struct Inventory {
     /// Ids never to be called unused.
     pub pinned: BTreeSet<String>,
     pub usage: Usage,
-    /// Toolsets and servers that are switched on, but whose schemas we do not have.
-    pub unsized_toolsets: Vec<String>,
+    /// The names of the host's MCP servers.
+    pub servers: Vec<String>,
+    /// Their schemas are sent, whether or not we have them.
+    pub is_eager: bool,
+    /// Tools that the host holds back. One that is known only by its name has no size.
+    pub deferred: Vec<Piece>,
+    /// Tools that the host's settings switch on, whether or not a request showed them.
+    pub enabled_tools: BTreeSet<String>,
+    /// The bytes of the host's listing without us.
+    pub whole_listing: u64,
+    /// What an install would take out of each request, and the price of that less that of hints.
+    pub shortening: Option<(Size, i64)>,
+    /// `install --tools` would hold servers' schemas back.
+    pub can_defer: bool,
+    pub install_command: Option<String>,
+    /// The host's own, which takes toolsets' names.
+    pub switch_off_command: String,
+    pub prices: Prices,
     pub ceiling: Ceiling,
     /// Where the agent works, from which its rules' paths are taken.
     pub project: Option<PathBuf>,
@@ -54,8 +83,6 @@ pub(crate) struct Inventory {
     pub customs: Customs,
     /// `skills` are all that the agent has, so one that is not among them is missing.
     pub has_every_skill: bool,
-    /// What only a captured request would show.
-    pub unseen: Option<String>,
     pub unknown: Vec<String>,
     pub warnings: Vec<String>,
 }
@@ -64,8 +91,7 @@ impl Inventory {
     /// Adds a file that is loaded whole: memory or the user's profile by its name, and else rules.
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
         self.fence.holds(path).then(|| self.fence.check(path)).transpose()?;
-        let files::Text { content, caveat } = files::read_text(path, limits::DOCUMENT_BYTES)?;
-        self.warnings.extend(caveat.map(|caveat| format!("{}: {caveat}", path.display())));
+        let content = files::read_text(path, limits::DOCUMENT_BYTES)?;
         let layer = match path.file_name().unwrap_or_default().to_ascii_uppercase().to_str() {
             Some("MEMORY.MD") => Layer::Memory,
             Some("USER.MD") => Layer::Profile,
@@ -74,7 +100,7 @@ impl Inventory {
         let path = Source::new(path).path;
         if self.pieces.iter().all(|piece| piece.path.as_ref() != Some(&path)) {
             let piece = Piece::new(layer, path.to_string_lossy(), content.trim());
-            self.pieces.push(Piece { path: Some(path), ..piece });
+            self.pieces.extend(Piece { path: Some(path), ..piece }.without_catalogue());
         }
         Ok(())
     }
@@ -157,8 +183,14 @@ impl Inventory {
         let is_own = |request: &LoggedRequest| Some(request.route.host.as_ref()?.name == host?);
         // Hosts share a ledger, and then a load that names none may be another's.
         let is_shared = log.requests.iter().any(|request| is_own(request) == Some(false));
-        let own = log.requests.into_iter().filter(|request| is_own(request).unwrap_or(!is_shared));
-        let loads = own.flat_map(|request| request.loads).chain(log.unjoined.into_iter().filter(|_| !is_shared));
+        let own: Vec<_> = log.requests.into_iter().filter(|request| is_own(request).unwrap_or(!is_shared)).collect();
+        own.iter().for_each(|request| self.usage.note_time(request.route.time_ms));
+        let named: BTreeSet<_> = own.iter().filter_map(|request| request.route.conversation.as_ref()).collect();
+        let single = own.iter().filter(|request| request.route.conversation.is_none()).count();
+        // The host's own history has the same conversations.
+        self.usage.conversations = self.usage.conversations.max(named.len() + single);
+        let loads =
+            own.into_iter().flat_map(|request| request.loads).chain(log.unjoined.into_iter().filter(|_| !is_shared));
         self.usage.skills.extend(loads.filter(|load| load.kind == Kind::Skill).map(|load| load.id));
         Ok(())
     }
@@ -167,34 +199,51 @@ impl Inventory {
     pub fn use_request(&mut self, pieces: Vec<Piece>) {
         self.rules_on_disk = std::mem::replace(&mut self.pieces, pieces);
         self.rules_on_disk.retain(|piece| piece.layer == Layer::Rules);
-        // Hermes sends SOUL.md without any mark, but with the file at hand we know its text.
-        for rules in self.rules_on_disk.iter().filter(|rules| !rules.text.is_empty()) {
-            let holds_it = |piece: &&mut Piece| piece.layer == Layer::System && piece.text.starts_with(&rules.text);
-            if let Some(system) = self.pieces.iter_mut().find(holds_it) {
-                *system = Piece::new(Layer::System, &system.name, &system.text[rules.text.len()..]);
-                self.pieces.push(Piece::new(Layer::Rules, &rules.name, &rules.text));
+        self.is_eager = false;
+    }
+
+    /// Takes from a request that the host has recorded what its files cannot tell: its own instructions and the tools.
+    /// Its listing is taken too, unless that is shortened or out of date.
+    pub fn use_record(&mut self, body: &Value, may_take_listing: bool) {
+        let pieces = body.as_object().map(|body| request::pieces_of(body, &[self.customs])).unwrap_or_default();
+        let listing: String = pieces.iter().filter(|it| it.layer == Layer::Skills).map(|it| it.text.as_str()).collect();
+        let is_named = |skill: &Entry| skill.manual || unused::names(&listing, &skill.id);
+        let is_whole = may_take_listing && !listing.is_empty() && !listing.contains("<skillroute>");
+        let takes_listing = is_whole && self.skills.iter().all(is_named);
+        self.pieces.retain(|piece| !takes_listing || piece.layer != Layer::Skills);
+        for piece in pieces {
+            match piece.layer {
+                Layer::System | Layer::Tools => self.pieces.push(piece),
+                Layer::Skills if takes_listing => self.pieces.push(piece),
+                Layer::Envelope if piece.tool.is_some() => self.deferred.push(piece),
+                _ => {}
             }
         }
-        self.unsized_toolsets.clear();
-        self.unseen = None;
+    }
+
+    pub fn defer_servers(&mut self) {
+        self.is_eager = false;
+        self.deferred.extend(self.pieces.extract_if(.., |piece| tools::is_servers(piece)));
+        let has_search = self.pieces.iter().filter_map(|piece| piece.tool.as_deref()).any(tools::is_search);
+        self.pieces.extend((!has_search && !self.servers.is_empty()).then(tools::search_tools));
+    }
+
+    pub fn sends_servers(&self) -> bool {
+        self.pieces.iter().any(tools::is_servers) || self.has_unsized_servers()
+    }
+
+    /// Once some are known, one that is not has most likely failed to start.
+    pub(super) fn has_unsized_servers(&self) -> bool {
+        let is_known = self.pieces.iter().any(tools::is_servers) || !self.deferred.is_empty();
+        self.is_eager && !self.servers.is_empty() && !is_known
+    }
+
+    /// Whether the pieces make up a whole request.
+    pub fn is_whole(&self) -> bool {
+        self.pieces.iter().any(|piece| piece.layer == Layer::System) && !self.has_unsized_servers()
     }
 
     pub(super) fn rules(&self) -> impl Iterator<Item = &Piece> + Clone {
         self.pieces.iter().chain(&self.rules_on_disk).filter(|piece| piece.layer == Layer::Rules)
     }
-}
-
-pub(super) fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
-    let mut fence: Option<&str> = None;
-    text.lines().filter(move |line| {
-        let line = line.trim();
-        let marks = &line[..line.len() - line.trim_start_matches(if line.starts_with('~') { '~' } else { '`' }).len()];
-        match fence {
-            None if marks.len() >= 3 => fence = Some(marks),
-            None => return true,
-            Some(open) if line == marks && marks.starts_with(open) => fence = None,
-            Some(_) => {}
-        }
-        false
-    })
 }

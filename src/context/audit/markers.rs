@@ -9,6 +9,8 @@ const BLOCK_ENDS: [&str; 2] = ["\n\n══════", "\n\nConversation start
 /// A listing's heading stands at most this far above it.
 const PREAMBLE_BYTES: usize = 4_000;
 const LISTING: &str = "listing";
+/// Hermes opens its prompt with SOUL.md, unmarked, and goes on so.
+const AFTER_SOUL: &str = "\n\nYou run on Hermes Agent";
 
 struct Span<'a> {
     range: Range<usize>,
@@ -19,13 +21,17 @@ struct Span<'a> {
 /// The pieces of `text`, which add up to all of it. What bears no mark gets `layer` and `name`.
 pub(super) fn cut(text: &str, layer: Layer, name: &str) -> Vec<Piece> {
     let (mut pieces, mut done, mut at) = (Vec::new(), 0, 0);
+    if let Some(end) = text.find(AFTER_SOUL).filter(|_| layer == Layer::System) {
+        pieces.push(Piece::new(Layer::Rules, "SOUL.md", &text[..end]));
+        (done, at) = (end, end);
+    }
     while at < text.len() {
         let Some(span) = span_at(text, done, at) else {
             at = text[at..].find('\n').map_or(text.len(), |end| at + end + 1);
             continue;
         };
         pieces.push(Piece::new(layer, name, &text[done..span.range.start]));
-        pieces.push(Piece::new(span.layer, span.name, &text[span.range.clone()]));
+        pieces.extend(Piece::new(span.layer, span.name, &text[span.range.clone()]).without_catalogue());
         (done, at) = (span.range.end, span.range.end);
     }
     pieces.push(Piece::new(layer, name, &text[done..]));
@@ -86,8 +92,11 @@ mod tests {
 
     use super::*;
 
-    const LINES: [&str; 16] = [
+    const LINES: [&str; 19] = [
         "",
+        "You run on Hermes Agent",
+        "<skillroute>",
+        "</skillroute>",
         "한글",
         "## Skills",
         "<available_skills>",
@@ -112,7 +121,9 @@ mod tests {
         fn the_pieces_are_the_whole_text(lines in prop::collection::vec(prop::sample::select(&LINES[..]), 0..14)) {
             let text = lines.join("\n");
             let pieces = cut(&text, Layer::System, "system");
-            prop_assert_eq!(pieces.iter().map(|piece| piece.text.as_str()).collect::<String>(), text);
+            // A catalogue is taken from the middle of its rules file.
+            let sorted = |text: String| { let mut bytes = text.into_bytes(); bytes.sort_unstable(); bytes };
+            prop_assert_eq!(sorted(pieces.iter().map(|piece| piece.text.as_str()).collect()), sorted(text));
         }
     }
 }

@@ -1,75 +1,34 @@
 //! Where an agent's fixed input goes, and what could be trimmed. An audit only reads.
 
+mod amount;
+mod comparison;
+mod finding;
 mod inventory;
+mod levers;
 mod listing;
 mod markers;
 mod piece;
 mod references;
 mod request;
 mod similar;
-mod standing;
 mod tools;
 mod unused;
+mod waste;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::iter::Sum;
 
 use serde::Serialize;
 
+use crate::settings::price::Prices;
 use crate::text::{self, Size};
+pub(crate) use amount::{Amount, Tokenizer};
+use comparison::Lacking;
+pub(crate) use finding::Finding;
+use finding::{Concern, Lever};
 pub(crate) use inventory::{Ceiling, Inventory};
-pub(crate) use piece::{Customs, Layer, Piece};
+pub(crate) use piece::{Customs, Layer, Piece, Toolset};
 pub(crate) use request::read as read_request;
-
-#[derive(Clone, Copy, PartialEq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Tokenizer {
-    O200k,
-    Cl100k,
-}
-
-impl Tokenizer {
-    pub fn name(self) -> &'static str {
-        if self == Tokenizer::O200k { "o200k" } else { "cl100k" }
-    }
-
-    fn amount(self, size: Size) -> Amount {
-        let tokens = if self == Tokenizer::O200k { size.o200k } else { size.cl100k };
-        Amount { bytes: size.bytes, tokens, estimated: size.estimated }
-    }
-
-    fn count(self, text: &str) -> Amount {
-        self.amount(Size::exact(text))
-    }
-}
-
-#[derive(Clone, Copy, Default, Serialize)]
-pub(crate) struct Amount {
-    pub bytes: u64,
-    pub tokens: u64,
-    pub estimated: bool,
-}
-
-impl Amount {
-    /// With `~` before an estimate, and `?` for a size that is not known.
-    pub fn shown_tokens(self) -> String {
-        match (self.estimated, self.tokens) {
-            (true, 0) => "?".to_owned(),
-            (true, tokens) => format!("~{}", text::grouped(tokens)),
-            (false, tokens) => text::grouped(tokens),
-        }
-    }
-}
-
-impl Sum for Amount {
-    fn sum<I: Iterator<Item = Amount>>(amounts: I) -> Amount {
-        amounts.fold(Amount::default(), |a, b| Amount {
-            bytes: a.bytes + b.bytes,
-            tokens: a.tokens + b.tokens,
-            estimated: a.estimated || b.estimated,
-        })
-    }
-}
+pub(crate) use tools::{estimated_tool, search_tools};
 
 #[derive(Serialize)]
 pub(crate) struct Part {
@@ -110,46 +69,6 @@ impl Breakdown {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Concern {
-    UnusedSkills,
-    UnusedToolset,
-    BrokenReference,
-    NearDuplicates,
-    Unfindable,
-    CostlyText,
-    PassingState,
-    HistoryCeiling,
-}
-
-#[derive(Serialize)]
-pub(crate) struct Finding {
-    kind: Concern,
-    /// Of the fixed input that it is about.
-    #[serde(flatten)]
-    pub size: Amount,
-    summary: String,
-    /// The ids, paths or lines.
-    subjects: Vec<String>,
-    pub remedy: String,
-}
-
-impl Finding {
-    /// One line, which names at most `most` subjects.
-    pub fn describe(&self, most: usize) -> String {
-        let shown: Vec<&str> = self.subjects.iter().take(most).map(String::as_str).collect();
-        let more = self.subjects.len() - shown.len();
-        let more = if more > 0 { format!(", and {more} more") } else { String::new() };
-        text::one_line(&format!(
-            "{}{}{}{more}",
-            self.summary,
-            if shown.is_empty() { "" } else { ": " },
-            shown.join(", ")
-        ))
-    }
-}
-
 #[derive(Serialize)]
 pub(crate) struct Audit {
     pub subject: String,
@@ -158,7 +77,12 @@ pub(crate) struct Audit {
     pub now: Breakdown,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<Breakdown>,
-    /// Largest first.
+    /// What `before` has and the later request lacks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lacking: Option<Lacking>,
+    /// The parts make up a whole request, so that a share of them is a share of it.
+    pub is_whole: bool,
+    /// The levers that lose nothing, the other levers, and the rest.
     pub findings: Vec<Finding>,
     /// What could not be measured, and why.
     pub unknown: Vec<String>,
@@ -171,33 +95,80 @@ struct Survey<'a> {
     listing: listing::Items<'a>,
 }
 
-impl Survey<'_> {
-    /// What these skills take in the listing.
+/// The price of standing text, in fresh tokens.
+pub(crate) fn over_thirty_turns(prices: Prices, tokens: u64) -> f64 {
+    tokens as f64 * (prices.cache_write + 29.0 * prices.cache_read)
+}
+
+impl<'a> Survey<'a> {
+    fn new(inventory: &'a Inventory, tokenizer: Tokenizer) -> Self {
+        Survey { inventory, tokenizer, listing: listing::items(&inventory.pieces) }
+    }
+
+    /// What these skills take in the listing and the catalogue.
     fn listed(&self, ids: &[String]) -> Amount {
-        ids.iter().filter_map(|id| self.listing.get(id.as_str())).map(|item| self.tokenizer.count(item)).sum()
+        ids.iter().filter_map(|id| self.listing.get(id.as_str())).flatten().map(|it| self.tokenizer.count(it)).sum()
+    }
+
+    fn size_of<'p>(&self, pieces: impl Iterator<Item = &'p Piece>) -> Amount {
+        pieces.map(|piece| self.tokenizer.amount(piece.size)).sum()
+    }
+
+    /// Marks a finding whose remedy takes its size out of every request.
+    fn lever(&self, finding: Finding, loses: Option<String>) -> Finding {
+        let whole = self.size_of(self.inventory.pieces.iter()).bytes.max(1);
+        let share = self.inventory.is_whole().then(|| finding.size.bytes as f64 / whole as f64);
+        let priced = over_thirty_turns(self.inventory.prices, finding.size.tokens).round() as i64;
+        Finding { lever: Some(Lever { share, priced, loses }), ..finding }
+    }
+
+    fn levers(&self) -> Audit {
+        let (inventory, tokenizer) = (self.inventory, self.tokenizer);
+        let mut unknown = inventory.unknown.clone();
+        if inventory.has_unsized_servers() {
+            unknown.push("the size of the MCP servers' schemas, which a captured request would show".to_owned());
+        }
+        let checks = [levers::deferral, levers::listing, levers::repeats, levers::long_rules, levers::long_memory];
+        let mut findings: Vec<Finding> = checks.iter().filter_map(|check| check(self)).collect();
+        findings.extend(unused::findings(self, &mut unknown));
+        findings.sort_by_key(Finding::place);
+        let (now, is_whole) = (Breakdown::new(&inventory.pieces, tokenizer), inventory.is_whole());
+        Audit { subject: String::new(), tokenizer, now, before: None, lacking: None, is_whole, findings, unknown }
     }
 }
 
 impl Audit {
+    /// Only what would make requests smaller, which is quick to find.
+    pub fn of_levers(inventory: &Inventory) -> Audit {
+        Survey::new(inventory, Tokenizer::O200k).levers()
+    }
+
     pub fn of(subject: String, inventory: &Inventory, before: Option<&[Piece]>, tokenizer: Tokenizer) -> Audit {
-        let survey = Survey { inventory, tokenizer, listing: listing::items(inventory) };
-        let now = Breakdown::new(&inventory.pieces, tokenizer);
-        let mut unknown = inventory.unseen.iter().chain(&inventory.unknown).cloned().collect();
-        let mut findings = Vec::from_iter(unused::skills(&survey, &mut unknown));
-        findings.extend(unused::toolsets(&survey, &mut unknown));
-        findings.extend(references::broken(&survey));
-        findings.extend(similar::skills(&survey, &mut unknown));
-        findings.extend(standing::costly_text(&survey));
-        findings.extend(standing::passing_state(&survey));
-        findings.extend(standing::history_ceiling(inventory, now.fixed, &mut unknown));
-        findings.sort_by_key(|finding| std::cmp::Reverse(finding.size.tokens));
-        Audit {
+        let survey = Survey::new(inventory, tokenizer);
+        let mut audit = Audit {
             subject,
-            tokenizer,
-            now,
             before: before.map(|pieces| Breakdown::new(pieces, tokenizer)),
-            findings,
-            unknown,
+            lacking: before.map(|pieces| Lacking::between(pieces, &inventory.pieces)),
+            ..survey.levers()
+        };
+        let Audit { findings, unknown, now, .. } = &mut audit;
+        findings.extend(references::broken(&survey));
+        findings.extend(similar::skills(&survey, unknown));
+        findings.extend(waste::costly_text(&survey));
+        findings.extend(waste::passing_state(&survey));
+        findings.extend(waste::history_ceiling(inventory, now.fixed, unknown));
+        findings.sort_by_key(Finding::place);
+        audit
+    }
+
+    /// Of the whole request: `~` for an estimate, `<` where some of the request is not known, and `?` where `size` is not.
+    pub fn share(&self, size: Amount) -> String {
+        let percent = 100.0 * size.bytes as f64 / self.now.total.bytes.max(1) as f64;
+        let digits = usize::from(percent < 9.95);
+        match () {
+            () if size.bytes == 0 && size.estimated => "?".to_owned(),
+            () if !self.is_whole => format!("<{:.0}%", percent.ceil()),
+            () => format!("{}{percent:.digits$}%", if size.estimated { "~" } else { "" }),
         }
     }
 

@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::state::host_turn::TextSize;
 use crate::text::Size;
+
+const CATALOGUE: &str = "skillroute's catalogue";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -63,10 +66,33 @@ impl Piece {
         Piece { layer, name: name.into(), text: String::new(), size, path: None, tool: None }
     }
 
+    /// For English text of which we know only the length.
+    pub fn estimated(layer: Layer, name: impl Into<String>, bytes: u64) -> Piece {
+        let tokens = TextSize::of_english(bytes).tokens;
+        Piece::of_size(layer, name, Size { bytes, cl100k: tokens, o200k: tokens, estimated: true })
+    }
+
+    /// Takes our catalogue out of a rules file, since it is part of the skill listing.
+    pub(super) fn without_catalogue(self) -> Vec<Piece> {
+        // A host may have left out the comments around it.
+        let marks = [("<!-- skillroute ", "<!-- end of skillroute -->"), ("<skillroute>\n", "</skillroute>")];
+        let between = |(start, end): (&str, &str)| {
+            let at = self.text.find(start).filter(|_| self.layer == Layer::Rules)?;
+            Some(at..at + self.text[at..].find(end)? + end.len())
+        };
+        let Some(range) = marks.into_iter().find_map(between) else { return vec![self] };
+        let catalogue = Piece::new(Layer::Skills, CATALOGUE, &self.text[range.clone()]);
+        let rest = [&self.text[..range.start], &self.text[range.end..]].concat();
+        vec![Piece { path: self.path, ..Piece::new(self.layer, self.name, rest) }, catalogue]
+    }
+
     pub(super) fn envelope(name: &str, bytes: usize) -> Piece {
         Piece::of_size(Layer::Envelope, name, Size { bytes: bytes as u64, ..Size::default() })
     }
 }
+
+/// A name, the patterns of its tools, and the ability that they give. Without that, it is never proposed for removal.
+pub(crate) type Toolset = (&'static str, &'static [&'static str], &'static str);
 
 /// What an audit must know of one host.
 #[derive(Clone, Copy)]
@@ -75,11 +101,11 @@ pub(crate) struct Customs {
     pub standing_files: &'static [&'static str],
     /// Names of tools, and phrases of its system prompt, by which a captured request is known for its own.
     pub telltales: &'static [&'static str],
-    /// Each with the patterns of its tools.
-    pub toolsets: &'static [(&'static str, &'static [&'static str])],
-    /// Remedies. `NAME` stands for the toolset.
+    pub toolsets: &'static [Toolset],
+    /// Of its own instructions and its own tools, as captured from the pinned version.
+    pub own_bytes: [u64; 2],
+    /// How to switch skills off.
     pub unused_skills: &'static str,
-    pub unused_toolset: &'static str,
     /// Follows the general remedy for a history ceiling of so many tokens.
     pub ceiling: fn(u64) -> String,
 }
@@ -89,8 +115,8 @@ impl Customs {
         standing_files: &[],
         telltales: &[],
         toolsets: &[],
-        unused_skills: "route them, which keeps them loadable (`skillroute install HOST`), or switch them off in the host's settings",
-        unused_toolset: "switch off `NAME` in the host's settings",
+        own_bytes: [0, 0],
+        unused_skills: "move their folders out of the host's reach",
         ceiling: |_| String::new(),
     };
 }

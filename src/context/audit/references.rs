@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::inventory::prose_lines;
 use super::{Concern, Finding, Survey};
+use crate::context::prose::prose_lines;
 use crate::entry::Entry;
 use crate::files::data::{as_list, field};
 use crate::source::frontmatter;
@@ -23,6 +23,25 @@ const NOT_YET_THERE: Cues = Cues(
 
 /// On such a line, a skill is gone on purpose.
 const RETIRED: Cues = Cues("supersede*|replaces|replaced|formerly|deprecated|renamed|no longer|대체");
+
+const SKILL_IN_OTHER_LANGUAGES: [&str; 3] = ["스킬", "スキル", "技能"];
+const ASKS_FOR_A_SKILL: [&str; 9] = ["use", "using", "run", "load", "invoke", "call", "follow", "with", "via"];
+const ANY_SKILL: [&str; 14] = [
+    "right",
+    "relevant",
+    "appropriate",
+    "matching",
+    "best",
+    "same",
+    "correct",
+    "corresponding",
+    "proper",
+    "new",
+    "existing",
+    "following",
+    "specific",
+    "whole",
+];
 
 enum Target {
     File(String),
@@ -88,6 +107,7 @@ fn finding(summary: String, breaks: &[&Break], survey: &Survey) -> Finding {
         summary,
         subjects: breaks.iter().map(subject).collect::<BTreeSet<_>>().into_iter().collect(),
         remedy: "restore or enable what is named, or remove the reference".to_owned(),
+        lever: None,
     }
 }
 
@@ -184,7 +204,7 @@ fn targets_in(line: &str, in_skill: bool, disabled: &BTreeSet<String>) -> Vec<Ta
         let after = after.trim_start_matches([' ', '*']);
         let is_called_skill = before.rsplit(' ').next() == Some("skill")
             || (after.starts_with("skill") && !after.starts_with("skills"))
-            || ["스킬", "スキル", "技能"].iter().any(|word| after.starts_with(word));
+            || SKILL_IN_OTHER_LANGUAGES.iter().any(|word| after.starts_with(word));
         let name = piece.trim_start_matches(['/', '$']);
         if is_called_skill && is_skill_name(name) {
             targets.push(Target::Skill(name.to_owned()));
@@ -197,13 +217,27 @@ fn targets_in(line: &str, in_skill: bool, disabled: &BTreeSet<String>) -> Vec<Ta
                 && (id.contains('-') || [format!("`{id}`"), format!("{id} skill")].iter().any(|it| line.contains(it)))
         };
         targets.extend(disabled.iter().filter(is_named).map(|id| Target::Skill(id.clone())));
-        let words: Vec<&str> = line.split_whitespace().collect();
-        let plain = words
-            .windows(3)
-            .filter(|it| it[0] == "the" && it[1].contains('-') && it[2].trim_end_matches(['.', ',', ';']) == "skill");
-        targets.extend(plain.filter(|it| is_skill_name(it[1])).map(|it| Target::Skill(it[1].to_owned())));
+        targets.extend(plain_names(line).into_iter().map(Target::Skill));
     }
     targets
+}
+
+/// Skills that a line names without any marks, as in "use the deploy skill" or "run skill tide-report".
+fn plain_names(line: &str) -> Vec<String> {
+    let words: Vec<&str> = line.split_whitespace().map(|it| it.trim_matches(|c| ".,;:()*\"'".contains(c))).collect();
+    let word = |at: Option<usize>| at.and_then(|at| words.get(at)).map_or(String::new(), |it| it.to_lowercase());
+    let is_named = |(at, name): &(usize, &&str)| {
+        let [verb, before, after] = [at.checked_sub(2), at.checked_sub(1), Some(at + 1)].map(word);
+        let is_asked = |verb: &str| ASKS_FOR_A_SKILL.contains(&verb);
+        // "The domain-specific skill" names none, but is rare beside "the tide-report skill".
+        let is_compound = name.contains('-')
+            && (after == "skill" && (before == "the" || is_asked(&before))
+                || before == "skill"
+                || SKILL_IN_OTHER_LANGUAGES.iter().any(|word| after.starts_with(word)));
+        let is_single = is_asked(&verb) && before == "the" && after == "skill" && !ANY_SKILL.contains(name);
+        is_skill_name(name) && (is_compound || is_single)
+    };
+    words.iter().enumerate().filter(is_named).map(|(_, name)| (*name).to_owned()).collect()
 }
 
 fn is_skill_name(name: &str) -> bool {

@@ -33,7 +33,7 @@ const SYSTEM_PROMPT: &str = "system prompt";
 pub(crate) fn read(path: &Path, hosts: &[Customs]) -> Result<Vec<Piece>> {
     let bytes = files::read_bytes(path, limits::DATA_FILE_BYTES)?;
     let length = bytes.len() as u64;
-    let text = files::decode(bytes).map_err(|problem| Error::invalid(path, None, problem))?.content;
+    let text = files::decode(&bytes).map_err(|problem| Error::invalid(path, None, problem))?;
     let value = data::parse_json(data::unfenced(&text))
         .map_err(|error| Error::invalid(path, Some(error.line), error.problem))?;
     let is_body = |value: &&Value| MESSAGE_KEYS.iter().any(|key| value[key].is_array() || value[key].is_string());
@@ -43,6 +43,13 @@ pub(crate) fn read(path: &Path, hosts: &[Customs]) -> Result<Vec<Piece>> {
         let problem = "has no `messages`, `input` or `contents`; give the JSON body of one request to a model";
         return Err(Error::invalid(path, None, problem));
     };
+    let mut pieces = pieces_of(body, hosts);
+    let sorted: u64 = pieces.iter().map(|piece| piece.size.bytes).sum();
+    pieces.push(Piece::envelope("JSON syntax, labels and escapes", length.saturating_sub(sorted) as usize));
+    Ok(pieces)
+}
+
+pub(super) fn pieces_of(body: &data::Object, hosts: &[Customs]) -> Vec<Piece> {
     let mut sorter = Sorter::default();
     for (key, value) in body {
         match key.as_str() {
@@ -57,11 +64,8 @@ pub(crate) fn read(path: &Path, hosts: &[Customs]) -> Result<Vec<Piece>> {
             _ => sorter.pieces.push(Piece::envelope("settings", key.len() + value.to_string().len())),
         }
     }
-    let mut pieces = sorter.pieces;
-    tools::group_by_toolset(&mut pieces, hosts);
-    let sorted: u64 = pieces.iter().map(|piece| piece.size.bytes).sum();
-    pieces.push(Piece::envelope("JSON syntax, labels and escapes", length.saturating_sub(sorted) as usize));
-    Ok(pieces)
+    tools::group_by_toolset(&mut sorter.pieces, hosts);
+    sorter.pieces
 }
 
 fn items(value: &Value) -> impl Iterator<Item = &Value> {

@@ -1,15 +1,16 @@
 //! Skills and toolsets that every request pays for and none has used.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::{Amount, Concern, Finding, Layer, Piece, Survey, tools};
+use super::{Concern, Finding, Piece, Survey, tools};
 use crate::entry::{Entry, Kind};
 use crate::text::grouped;
 
-/// Without these an agent cannot reach its skills or our gateway.
-const NEEDED: [&str; 3] = ["toolset skills", "toolset terminal", "server skillroute"];
-/// Fewer say too little to switch anything off.
-const FEWEST_CONVERSATIONS: usize = 5;
+/// Less says too little to switch anything off.
+const FEWEST_CONVERSATIONS: usize = 20;
+const FEWEST_DAYS: u64 = 7;
+/// A server with one of these in its name may be what the agent works with.
+const NEEDED: [&str; 5] = ["skillroute", "file", "shell", "terminal", "memory"];
 
 /// Whether `text` holds `name` as a whole word.
 pub(super) fn names(text: &str, name: &str) -> bool {
@@ -18,91 +19,84 @@ pub(super) fn names(text: &str, name: &str) -> bool {
         .any(|(at, _)| !text[..at].ends_with(in_name) && !text[at + name.len()..].starts_with(in_name))
 }
 
-fn rules_text(survey: &Survey) -> String {
-    survey.inventory.rules().map(|piece| piece.text.to_lowercase() + "\n").collect()
-}
-
-pub(super) fn skills(survey: &Survey, unknown: &mut Vec<String>) -> Option<Finding> {
-    let inventory = survey.inventory;
-    let aliases =
-        |skill: &Entry| [skill.id.clone(), skill.name.clone(), skill.origin.path.to_string_lossy().into_owned()];
-    let is_used = |skill: &&Entry| {
-        // Hermes also loads a skill as `category/name`.
-        let by_path = skill.group.as_ref().map(|group| format!("{group}/{}", skill.id));
-        aliases(skill).into_iter().chain(by_path).any(|alias| inventory.usage.skills.contains(&alias))
-    };
-    let used = inventory.skills.iter().filter(is_used).count();
-    if used == 0 && !inventory.usage.has_skill_record {
-        let why = "which skills are unused: no record of their use was found";
-        unknown.extend((!inventory.skills.is_empty()).then(|| why.to_owned()));
-        return None;
-    }
-    let rules = rules_text(survey);
-    let is_wanted = |skill: &Entry| {
-        skill.id == "plan" || inventory.pinned.contains(&skill.id) || names(&rules, &skill.id.to_lowercase())
-    };
-    let is_listed = |skill: &&Entry| survey.listing.contains_key(skill.id.as_str());
-    let unused = inventory.skills.iter().filter(is_listed).filter(|skill| !is_used(skill) && !is_wanted(skill));
-    let subjects: Vec<String> = unused.map(|skill| skill.id.clone()).collect();
-    (!subjects.is_empty()).then(|| Finding {
-        kind: Concern::UnusedSkills,
-        size: survey.listed(&subjects),
-        summary: format!(
-            "{} listed but never used, beside {used} with a recorded use",
-            Kind::Skill.counted(subjects.len())
-        ),
-        subjects,
-        remedy: inventory.customs.unused_skills.to_owned(),
-    })
-}
-
-pub(super) fn toolsets(survey: &Survey, unknown: &mut Vec<String>) -> Vec<Finding> {
-    let (inventory, rules) = (survey.inventory, rules_text(survey));
-    let mut groups: BTreeMap<&str, Vec<&Piece>> =
-        inventory.unsized_toolsets.iter().map(|name| (name.as_str(), Vec::new())).collect();
-    for piece in inventory.pieces.iter().filter(|piece| piece.layer == Layer::Tools && !tools::is_built_in(&piece.name))
-    {
-        groups.entry(&piece.name).or_default().push(piece);
-    }
-    let called = &inventory.usage.tools;
-    if called.is_empty() || inventory.usage.conversations < FEWEST_CONVERSATIONS {
-        let why = match called.is_empty() {
-            true => "no record of any tool call was found".to_owned(),
-            false => format!("fewer than {FEWEST_CONVERSATIONS} conversations are on record"),
-        };
-        unknown.extend((!groups.is_empty()).then(|| format!("which toolsets are unused: {why}")));
+pub(super) fn findings(survey: &Survey, unknown: &mut Vec<String>) -> Vec<Finding> {
+    let (inventory, usage) = (survey.inventory, &survey.inventory.usage);
+    let days = usage.days.first().zip(usage.days.last()).map_or(0, |(first, last)| last - first + 1);
+    let record = format!("{} conversations over {days} days", grouped(usage.conversations));
+    if usage.conversations < FEWEST_CONVERSATIONS || days < FEWEST_DAYS {
+        let why = format!(
+            "what goes unused. That takes {FEWEST_CONVERSATIONS} conversations over {FEWEST_DAYS} days, and the record \
+             has {} over {days}",
+            usage.conversations
+        );
+        unknown.extend((!inventory.skills.is_empty() || inventory.has_every_skill).then_some(why));
         return Vec::new();
     }
-    // Hosts respell a server's name in its tools' names, and Gemini CLI's spelling keeps only its first word apart.
-    let plain = |name: &str| name.to_lowercase().replace(['-', '.'], "_");
-    let used: BTreeSet<String> = called.iter().map(|tool| plain(&tools::group_of(tool, &inventory.customs))).collect();
-    let is_unused = |(group, pieces): &(&str, Vec<&Piece>)| {
-        let mut members = pieces.iter().filter_map(|piece| piece.tool.as_ref());
-        let name = group.split_once(' ').map_or(*group, |(_, name)| name);
-        let is_its_tool = |tool: &String| plain(tool).starts_with(&format!("mcp_{}_", plain(name)));
-        let is_called = used.contains(&plain(group)) || called.iter().any(is_its_tool);
-        let is_wanted = NEEDED.contains(group) || (group.starts_with("server") && names(&rules, &name.to_lowercase()));
-        let is_in_use = |tool: &String| called.contains(tool) || (tool.contains('_') && names(&rules, tool));
-        !(is_called || is_wanted || members.any(is_in_use))
+    let rules: String = inventory.rules().map(|piece| piece.text.to_lowercase() + "\n").collect();
+    // With no call at all on record, we may have failed to read them.
+    let unused_tools = || [toolsets(survey, &rules, &record), servers(survey, &rules, &record)];
+    let unused_tools = (!usage.tools.is_empty()).then(unused_tools).into_iter().flatten();
+    unused_tools.chain([skills(survey, &rules, &record)]).flatten().collect()
+}
+
+fn skills(survey: &Survey, rules: &str, record: &str) -> Option<Finding> {
+    let inventory = survey.inventory;
+    let is_used = |skill: &Entry| {
+        // Hermes also loads a skill as `category/name`.
+        let by_path = skill.group.as_ref().map(|group| format!("{group}/{}", skill.id));
+        let aliases = [skill.id.clone(), skill.name.clone(), skill.origin.path.to_string_lossy().into_owned()];
+        aliases.into_iter().chain(by_path).any(|alias| inventory.usage.skills.contains(&alias))
     };
-    let finding = |(group, pieces): (&str, Vec<&Piece>)| {
-        let size: Amount = pieces.iter().map(|piece| survey.tokenizer.amount(piece.size)).sum();
-        let remedy = match group.strip_prefix("toolset ") {
-            Some(name) => inventory.customs.unused_toolset.replace("NAME", name),
-            None => "switch the server off, or put it behind `skillroute serve`, which sends a schema only when needed"
-                .to_owned(),
-        };
-        let unsized_note = if pieces.is_empty() { " (--request gives its size)" } else { "" };
-        Finding {
-            kind: Concern::UnusedToolset,
-            size: Amount { estimated: size.estimated || pieces.is_empty(), ..size },
-            summary: format!(
-                "{group} has no call in the {} conversations on record{unsized_note}",
-                grouped(inventory.usage.conversations)
-            ),
-            subjects: pieces.iter().filter_map(|piece| piece.tool.clone()).collect(),
-            remedy,
+    let is_wanted = |skill: &Entry| {
+        skill.id == "plan" || inventory.pinned.contains(&skill.id) || names(rules, &skill.id.to_lowercase())
+    };
+    let unused = inventory.skills.iter().filter(|skill| !skill.manual && !is_used(skill) && !is_wanted(skill));
+    let subjects: Vec<String> = unused.map(|skill| skill.id.clone()).collect();
+    subjects.first()?;
+    let summary = format!("Switch off {} not used in {record}", Kind::Skill.counted(subjects.len()));
+    let finding =
+        Finding::new(Concern::UnusedSkills, survey.listed(&subjects), summary, inventory.customs.unused_skills);
+    Some(survey.lever(Finding { subjects, ..finding }, Some("those skills".to_owned())))
+}
+
+fn toolsets(survey: &Survey, rules: &str, record: &str) -> Option<Finding> {
+    let (inventory, all) = (survey.inventory, survey.inventory.customs.toolsets);
+    let used: BTreeSet<String> = inventory.usage.tools.iter().map(|tool| tools::group_of(tool, all)).collect();
+    let (mut unused, mut abilities, mut pieces) = (Vec::new(), Vec::new(), Vec::<&Piece>::new());
+    for (name, _, ability) in all.iter().filter(|(.., ability)| !ability.is_empty()) {
+        let group = format!("toolset {name}");
+        let members = inventory.pieces.iter().filter(|piece| piece.name == group);
+        let is_in_rules = members.clone().filter_map(|piece| piece.tool.as_ref()).any(|tool| names(rules, tool));
+        if members.clone().next().is_some() && !used.contains(&group) && !is_in_rules {
+            unused.push(*name);
+            abilities.push(*ability);
+            pieces.extend(members);
         }
+    }
+    unused.first()?;
+    let summary = format!("Switch off the toolsets not used in {record}");
+    let command = format!("{} {}", inventory.switch_off_command, unused.join(" "));
+    let finding = Finding::new(Concern::UnusedToolset, survey.size_of(pieces.into_iter()), summary, command);
+    let subjects = unused.into_iter().map(str::to_owned).collect();
+    Some(survey.lever(Finding { subjects, ..finding }, Some(abilities.join(", "))))
+}
+
+fn servers(survey: &Survey, rules: &str, record: &str) -> Option<Finding> {
+    let inventory = survey.inventory;
+    let is_unused = |server: &&String| {
+        let name = server.to_lowercase();
+        let is_called = inventory.usage.tools.iter().any(|tool| tools::is_of_server(tool, server));
+        !(is_called || NEEDED.iter().any(|word| name.contains(word)) || names(rules, &name))
     };
-    groups.into_iter().filter(is_unused).map(finding).collect()
+    let subjects: Vec<String> = inventory.servers.iter().filter(is_unused).cloned().collect();
+    subjects.first()?;
+    let is_theirs = |tool: &String| subjects.iter().any(|server| tools::is_of_server(tool, server));
+    let mut size = survey.size_of(inventory.pieces.iter().filter(|piece| piece.tool.as_ref().is_some_and(is_theirs)));
+    size.estimated |= size.bytes == 0;
+    let summary = format!("Switch off the MCP servers not used in {record}");
+    let finding = Finding::new(Concern::UnusedToolset, size, summary, "remove them from the host's settings");
+    let finding = Finding { subjects, ..finding };
+    // Holding their schemas back gains as much, and loses nothing.
+    let is_lever = inventory.sends_servers() && !inventory.can_defer;
+    Some(if is_lever { survey.lever(finding, Some("their tools".to_owned())) } else { finding })
 }

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::document::{self, Capsule, DECISIONS, OUTDATED_MARK};
 use super::pointer::{self, State};
-use crate::context::cues;
 use crate::error::Result;
 use crate::files;
+use crate::text::language::REASON;
 use crate::text::{self, Size};
 
 #[derive(Serialize)]
@@ -36,7 +36,7 @@ pub(crate) struct Source {
 /// Checks the capsule, and adds or removes its outdated mark. `accept` first stamps each source as it is now.
 pub(crate) fn check(path: &Path, budget: Option<u64>, accept: bool) -> Result<Check> {
     let mut capsule = Capsule::read(path)?;
-    let mut warnings: Vec<String> = capsule.caveat.take().into_iter().collect();
+    let mut warnings = Vec::new();
     if accept {
         let mut lines = capsule.lines.clone();
         for pointer in capsule.pointers() {
@@ -104,7 +104,7 @@ fn unexplained_decisions(capsule: &Capsule) -> Vec<String> {
         }
     }
     let is_explained =
-        |text: &str| cues::REASON.are_in(text) || [": ", " — ", "(", ", so "].iter().any(|mark| text.contains(mark));
+        |text: &str| REASON.are_in(text) || [": ", " — ", "(", ", so "].iter().any(|mark| text.contains(mark));
     let bare = decisions.iter().filter(|(_, text)| !is_explained(text));
     bare.map(|(line, _)| format!("{}: line {line}: the decision seems to give no reason", capsule.path.display()))
         .collect()

@@ -36,12 +36,11 @@ pub(super) struct Capsule {
     visible: Vec<String>,
     pub body_start: usize,
     pub budget: u64,
-    pub caveat: Option<String>,
 }
 
 impl Capsule {
     pub fn read(path: &Path) -> Result<Capsule> {
-        let files::Text { content, caveat } = files::read_text(path, FILE_BYTES)?;
+        let content = files::read_text(path, FILE_BYTES)?;
         let document = frontmatter::parse(&content);
         let number = |key: &str, default: u64| {
             let Some(written) = text_field(&document.fields, &[key]) else { return Ok(default) };
@@ -60,8 +59,7 @@ impl Capsule {
             let is_hidden = at < body_start || line.trim_start().starts_with(OUTDATED_MARK);
             if is_hidden { String::new() } else { without_comments(line, &mut in_comment) }
         });
-        let caveat = caveat.map(|caveat| format!("{}: {caveat}", path.display()));
-        let capsule = Capsule { path: path.to_owned(), visible: visible.collect(), lines, body_start, budget, caveat };
+        let capsule = Capsule { path: path.to_owned(), visible: visible.collect(), lines, body_start, budget };
         if capsule.pointers().len() > POINTERS {
             return Err(Error::invalid(path, None, format!("points to over {POINTERS} sources; keep the main ones")));
         }

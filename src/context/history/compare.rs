@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::{Budget, Conversation, RECENT_TURNS, Selector, Strategy, Summarizer};
 use crate::error::Result;
 use crate::measure::eval::cases::CaseFile;
-use crate::score::case::Case;
-use crate::score::interval::Estimate;
+use crate::metrics::case::Case;
+use crate::metrics::interval::Estimate;
 use crate::{files, limits, text};
 
 const STRATEGIES: [Strategy; 4] = [Strategy::Full, Strategy::Window, Strategy::Summary, Strategy::Routed];
@@ -48,7 +48,7 @@ struct Mark {
 }
 
 pub(crate) fn compare(path: &Path, file: &CaseFile, budget: Budget, summarizer: &Summarizer) -> Result<Comparison> {
-    let conversations = Conversation::parse_all(&files::read_text(path, limits::DATA_FILE_BYTES)?.content, path)?;
+    let conversations = Conversation::parse_all(&files::read_text(path, limits::DATA_FILE_BYTES)?, path)?;
     let mut questions: Vec<Vec<(&Case, Vec<usize>)>> = vec![Vec::new(); conversations.len()];
     for case in &file.cases {
         let is_only = conversations.len() == 1 && (case.group.is_none() || conversations[0].id().is_none());

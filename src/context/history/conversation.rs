@@ -16,7 +16,7 @@ const MESSAGES: usize = 200_000;
 
 /// Whose API the messages are for, which decides where a summary goes.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(crate) enum Shape {
+pub(crate) enum Api {
     Openai,
     Anthropic,
 }
@@ -36,13 +36,13 @@ pub(crate) struct Conversation {
     request: Option<Object>,
     /// Of the system text, which is always sent.
     pub(super) standing_tokens: u64,
-    pub shape: Shape,
+    pub api: Api,
 }
 
 impl Conversation {
     /// Reads a list of messages, a request that holds one, or JSON Lines of either. `path` names it in errors.
     pub fn parse_all(text: &str, path: &Path) -> Result<Vec<Conversation>> {
-        let invalid = |Syntax { line, problem }| Error::invalid(path, Some(line).filter(|&line| line > 0), problem);
+        let invalid = |syntax: Syntax| syntax.in_file(path);
         let text = data::unfenced(text);
         if text.trim().is_empty() {
             return Err(Error::invalid(path, None, "is empty; give a JSON list of messages"));
@@ -88,9 +88,9 @@ impl Conversation {
         let is_anthropic = !field("system").is_null()
             || messages.iter().any(|message| message.is_anthropic)
             || (as_text(field("model")).starts_with("claude") && in_list.count() == 0);
-        let shape = if is_anthropic { Shape::Anthropic } else { Shape::Openai };
+        let api = if is_anthropic { Api::Anthropic } else { Api::Openai };
         let (steps, turns) = steps_and_turns(&messages);
-        Ok(Conversation { messages, steps, turns, request, standing_tokens, shape })
+        Ok(Conversation { messages, steps, turns, request, standing_tokens, api })
     }
 
     pub fn id(&self) -> Option<String> {
@@ -133,7 +133,7 @@ impl Conversation {
         let opens_with_system = kept.first().is_some_and(|&at| self.messages[at].role == Role::System);
         match summary {
             None => {}
-            Some(summary) if self.shape == Shape::Anthropic => {
+            Some(summary) if self.api == Api::Anthropic => {
                 append(request.get_or_insert_default().entry("system").or_insert(Value::Null), summary);
             }
             Some(summary) if opens_with_system => append(&mut messages[0]["content"], summary),

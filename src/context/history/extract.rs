@@ -1,7 +1,8 @@
 //! The built-in summary: the sentences that hold a decision, an owner, a number or a reason, word for word.
 
 use super::message::{Message, Role};
-use crate::context::cues::{DECISION, OWNER, REASON};
+use crate::context::prose::prose_lines;
+use crate::text::language::{DECISION, OWNER, REASON};
 use crate::{secrets, text};
 
 /// Anything longer is a pasted log or table, not a sentence.
@@ -48,11 +49,8 @@ pub(super) fn weight(sentence: &str) -> u32 {
 
 /// The sentences outside code blocks, each on one line.
 pub(super) fn sentences(prose: &str) -> Vec<String> {
-    let (mut sentences, mut in_code) = (Vec::<String>::new(), false);
-    for line in prose.lines() {
-        let is_fence = line.trim_start().starts_with("```");
-        in_code ^= is_fence;
-        let mut rest = if in_code || is_fence { "" } else { line };
+    let mut sentences = Vec::<String>::new();
+    for mut rest in prose_lines(prose) {
         while !rest.is_empty() {
             let (sentence, after) = rest.split_at(sentence_end(rest));
             let sentence = text::one_line(sentence.trim_start().trim_start_matches("- "));

@@ -19,7 +19,7 @@ use crate::index::{self, Counting, Index};
 use crate::route::{self, rank};
 use crate::text::Size;
 use basket::Basket;
-pub(crate) use conversation::{Conversation, Shape};
+pub(crate) use conversation::{Api, Conversation};
 use summary::Summaries;
 pub(crate) use summary::Summarizer;
 

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Seek, Write};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -15,12 +15,12 @@ use super::extract;
 use super::message::Message;
 use crate::files::{self, Durability};
 use crate::secrets;
-use crate::state::stored;
+use crate::state::{migrate, stored};
 use crate::text::{self, Size};
 
 /// Blocks are counted from the start, so a longer conversation has the same old blocks.
 const BLOCK_TURNS: usize = 4;
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// Beside those of the present call.
 const SUMMARIES_KEPT: usize = 2_000;
 const OUTPUT_BYTES: u64 = 1 << 20;
@@ -37,9 +37,42 @@ pub(crate) struct Summarizer {
     pub cache: Option<PathBuf>,
 }
 
+/// A summary needs its numbers and hashes, any of which may be a secret. So they are stored as places in the transcript,
+/// which whoever finds this file by its hash has at hand.
 #[derive(Serialize, Deserialize)]
 struct Cached {
     summary: String,
+    /// Where in `summary` each belongs, and where in the transcript it is.
+    #[serde(default)]
+    quotes: Vec<(usize, Range<usize>)>,
+}
+
+impl Cached {
+    fn new(whole: &str, transcript: &str) -> Cached {
+        let (mut summary, mut quotes, mut end) = (String::new(), Vec::new(), 0);
+        // A model may have joined a secret to other words, so a word that is not found is looked for in its parts.
+        let parts = |word: Range<usize>| {
+            let is_found = transcript.contains(&whole[word.clone()]);
+            let parts = whole[word.clone()].split(move |c: char| !is_found && (c == ' ' || c.is_ascii_punctuation()));
+            parts.scan(word.start, |start, part| Some((std::mem::replace(start, *start + part.len() + 1), part)))
+        };
+        for (start, part) in secrets::odd_words(whole).flat_map(parts) {
+            let Some(found) = transcript.find(part) else { continue };
+            summary += &whole[end..start];
+            quotes.push((summary.len(), found..found + part.len()));
+            end = start + part.len();
+        }
+        Cached { summary: summary + &whole[end..], quotes }
+    }
+
+    fn restore(&self, transcript: &str) -> Option<String> {
+        let (mut whole, mut end) = (String::new(), 0);
+        for (at, quote) in &self.quotes {
+            whole.extend([self.summary.get(end..*at)?, transcript.get(quote.clone())?]);
+            end = *at;
+        }
+        Some(whole + self.summary.get(end..)?)
+    }
 }
 
 struct Line {
@@ -60,8 +93,11 @@ pub(super) struct Summaries {
 }
 
 impl Summaries {
-    pub fn new(summarizer: Summarizer) -> Summaries {
-        Summaries { summarizer, ..Summaries::default() }
+    pub fn new(mut summarizer: Summarizer) -> Summaries {
+        let index_folder = summarizer.cache.as_deref().and_then(Path::parent);
+        let failure = index_folder.and_then(|folder| migrate::before_reading(folder).err());
+        summarizer.cache.take_if(|_| failure.is_some());
+        Summaries { summarizer, warnings: Vec::from_iter(failure.map(|it| it.to_string())), ..Summaries::default() }
     }
 
     /// Summarises what the basket lacks and charges it. Gives the text, and how many of its lines found no room.
@@ -95,17 +131,17 @@ impl Summaries {
         let maker = if command.is_empty() { env!("CARGO_PKG_VERSION").to_owned() } else { command.join("\0") };
         let key = files::sha256(format!("{maker}\0{transcript}").as_bytes());
         let path = cache.as_ref().map(|folder| folder.join(key + ".json"));
-        if let Some(Cached { summary }) = path.as_ref().and_then(|path| stored::read(path, VERSION, "").ok()?) {
-            // Not every release masked what it kept.
-            return Some(secrets::mask(&summary).into_owned());
+        let cached = path.as_ref().and_then(|path| stored::read::<Cached>(path, VERSION, "").ok()?);
+        if let Some(summary) = cached.and_then(|cached| cached.restore(&transcript)) {
+            return Some(summary);
         }
         let made = match command.split_first() {
             None => Ok(extract::summarise(messages)),
             Some(_) if self.has_failed => return None,
             Some((program, arguments)) => run(program, arguments, &transcript, self.summarizer.timeout),
         };
-        let cached = match made {
-            Ok(summary) => Cached { summary: secrets::mask(&summary).into_owned() },
+        let summary = match made {
+            Ok(summary) => secrets::mask(&summary).into_owned(),
             Err(cause) => {
                 self.warnings
                     .push(format!("the summarizer failed ({cause}), so turns without a summary are sent whole"));
@@ -117,11 +153,12 @@ impl Summaries {
             files::trim_cache(folder, SUMMARIES_KEPT, Duration::MAX, &[]);
         }
         self.made += 1;
+        let cached = Cached::new(&summary, &transcript);
         if let Some(Err(error)) = path.map(|path| stored::write(&path, VERSION, &cached, Durability::Cache)) {
             self.warnings.push(error.to_string());
             self.summarizer.cache = None;
         }
-        Some(cached.summary)
+        Some(summary)
     }
 }
 
@@ -184,9 +221,9 @@ fn run(program: &str, arguments: &[String], transcript: &str, timeout: Duration)
     let mut bytes = Vec::new();
     output.rewind()?;
     output.take(OUTPUT_BYTES).read_to_end(&mut bytes)?;
-    match files::decode(bytes) {
+    match files::decode(&bytes) {
         _ if !status.success() => Err(failure(status.to_string())),
-        Ok(text) if !text.content.trim().is_empty() => Ok(text.content),
+        Ok(text) if !text.trim().is_empty() => Ok(text),
         _ => Err(failure("it printed no text".to_owned())),
     }
 }

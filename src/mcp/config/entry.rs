@@ -218,16 +218,16 @@ impl<'a> Reader<'a> {
 
     /// Expands `written`, the value of the variable, header or flag called `label`.
     fn expand(&mut self, label: &str, written: &str, syntax: Syntax) -> Result<String, String> {
-        let own = |name: &str| self.from_file.iter().rfind(|pair| pair.0 == name).map(|pair| pair.1.clone());
-        let expansion = expand(written, syntax, &|name| own(name).or_else(|| (self.environment)(name)))?;
-        for (variable, value) in expansion.used {
-            self.secrets.note(&variable, &value);
+        expand(written, syntax, |variable| {
+            let own = self.from_file.iter().rfind(|pair| pair.0 == variable).map(|pair| pair.1.clone());
+            let value = own.or_else(|| (self.environment)(variable))?;
+            self.secrets.note(variable, &value);
             self.secrets.note(label, &value);
-            if names_a_credential(&variable) || names_a_credential(label) && !std::path::Path::new(&value).exists() {
-                self.credentials.insert(variable);
+            if names_a_credential(variable) || names_a_credential(label) && !Path::new(&value).exists() {
+                self.credentials.insert(variable.to_owned());
             }
-        }
-        Ok(expansion.text)
+            Some(value)
+        })
     }
 }
 

@@ -10,7 +10,7 @@ pub(super) fn workspace(folder: &Path) -> Option<&Path> {
 }
 
 pub(super) fn read(path: &Path) -> crate::Result<Vec<(String, String)>> {
-    let text = files::read_text(path, limits::DOCUMENT_BYTES)?.content.replace("\r\n", "\n").replace('\r', "\n");
+    let text = files::read_text(path, limits::DOCUMENT_BYTES)?;
     // The line is not quoted, since it may be a secret.
     parse(&text).map_err(|rest| {
         let line = text[..text.len() - rest.len()].matches('\n').count() + 1;

@@ -11,10 +11,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::warn;
 use crate::Error;
 use crate::files::{self, data};
-pub(super) use crate::secrets::{MASK, Secrets};
+pub(super) use crate::secrets::Secrets;
 pub(super) use entry::{Endpoint, Program, Reach, Server};
 pub(super) use variables::Environment;
 
@@ -33,9 +32,7 @@ pub(super) struct Servers {
 impl Servers {
     pub fn read(path: &Path, environment: Environment) -> crate::Result<Self> {
         let text = files::read_text(path, MAX_FILE_BYTES)?;
-        text.caveat.inspect(|caveat| warn(&format!("{} {caveat}", path.display())));
-        let document = data::parse_json(data::unfenced(&text.content))
-            .map_err(|syntax| Error::invalid(path, Some(syntax.line).filter(|&line| line > 0), syntax.problem))?;
+        let document = data::parse_json(data::unfenced(&text)).map_err(|syntax| syntax.in_file(path))?;
         let file = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let folder = file.parent().unwrap_or(&file);
         let workspace = env_file::workspace(folder).and_then(Path::to_str).map(str::to_owned);
@@ -81,6 +78,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+    use crate::secrets::MASK;
 
     fn environment(name: &str) -> Option<String> {
         match name {

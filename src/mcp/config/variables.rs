@@ -11,20 +11,15 @@ pub(super) enum Syntax {
     BracedOrBare,
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Expansion {
-    pub text: String,
-    /// The variables that were read, with their values.
-    pub used: Vec<(String, String)>,
-}
-
 /// A value is inserted as it is, and never expanded again.
-pub(super) fn expand(written: &str, syntax: Syntax, environment: Environment) -> Result<Expansion, String> {
-    let mut expansion = Expansion::default();
-    let mut rest = written;
+pub(super) fn expand(
+    written: &str,
+    syntax: Syntax,
+    mut environment: impl FnMut(&str) -> Option<String>,
+) -> Result<String, String> {
+    let (mut text, mut rest) = (String::new(), written);
     while let Some((before, after)) = rest.split_once('$') {
-        expansion.text.push_str(before);
-        rest = after;
+        text.push_str(before);
         if let Some((inside, tail)) = after.strip_prefix('{').and_then(|open| open.split_once('}')) {
             if inside.starts_with("input:") {
                 return Err("the gateway cannot prompt for `${input:...}`; use an environment variable".into());
@@ -32,35 +27,19 @@ pub(super) fn expand(written: &str, syntax: Syntax, environment: Environment) ->
             let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, text)| (name, Some(text)));
             let name = name.strip_prefix("env:").unwrap_or(name);
             if !name.is_empty() && leading_name(name) == name {
-                match (environment(name).filter(|value| !value.is_empty() || default.is_none()), default) {
-                    (Some(value), _) => expansion.insert(name, value),
-                    (None, Some(default)) => expansion.text.push_str(default),
-                    (None, None) => {
-                        return Err(format!("the variable {name} is not set in the environment of `skillroute serve`"));
-                    }
-                }
+                let value = environment(name).filter(|value| !value.is_empty() || default.is_none());
+                let unset = || format!("the variable {name} is not set in the environment of `skillroute serve`");
+                text.push_str(value.as_deref().or(default).ok_or_else(unset)?);
                 rest = tail;
                 continue;
             }
         }
         let name = leading_name(after);
-        match (syntax == Syntax::BracedOrBare && !name.is_empty()).then(|| environment(name)).flatten() {
-            Some(value) => {
-                expansion.insert(name, value);
-                rest = &after[name.len()..];
-            }
-            None => expansion.text.push('$'),
-        }
+        let value = (syntax == Syntax::BracedOrBare && !name.is_empty()).then(|| environment(name)).flatten();
+        text.push_str(value.as_deref().unwrap_or("$"));
+        rest = if value.is_some() { &after[name.len()..] } else { after };
     }
-    expansion.text.push_str(rest);
-    Ok(expansion)
-}
-
-impl Expansion {
-    fn insert(&mut self, name: &str, value: String) {
-        self.text.push_str(&value);
-        self.used.push((name.to_owned(), value));
-    }
+    Ok(text + rest)
 }
 
 fn leading_name(text: &str) -> &str {
@@ -90,9 +69,9 @@ mod tests {
             ("${NESTED}", "${A}"),
             ("$5 ${1} ${ $", "$5 ${1} ${ $"),
         ] {
-            assert_eq!(expand(written, Syntax::BracedOrBare, &environment).unwrap().text, expected);
+            assert_eq!(expand(written, Syntax::BracedOrBare, environment).unwrap(), expected);
         }
-        assert_eq!(expand("echo $A", Syntax::Braced, &environment).unwrap().text, "echo $A");
+        assert_eq!(expand("echo $A", Syntax::Braced, environment).unwrap(), "echo $A");
     }
 
     proptest! {
@@ -100,7 +79,7 @@ mod tests {
 
         #[test]
         fn text_without_a_reference_is_unchanged(written in "[$}:é한 a-z-]{0,24}") {
-            prop_assert_eq!(expand(&written, Syntax::BracedOrBare, &environment).unwrap().text, written);
+            prop_assert_eq!(expand(&written, Syntax::BracedOrBare, environment).unwrap(), written);
         }
     }
 }

@@ -14,8 +14,11 @@ use tokio::time::timeout;
 use crate::mcp::config::{Program, Secrets};
 use crate::mcp::{lock, shorten};
 
-/// How long a server gets to leave, first after its input closes and again after it is asked to.
-const GRACE: Duration = Duration::from_millis(500);
+/// How long a server gets to leave, first after its input closes and again after it is asked to. The official
+/// Python and TypeScript clients give the same.
+pub(super) const GRACE: Duration = Duration::from_secs(2);
+/// For what follows at once if it comes at all: an exit after a closed pipe or a kill, and the last of stderr.
+const MOMENT: Duration = Duration::from_millis(500);
 const KEPT_STDERR_BYTES: usize = 16 << 10;
 const SHOWN_STDERR_LINES: usize = 6;
 const SHOWN_LINE_BYTES: usize = 200;
@@ -71,13 +74,13 @@ impl Child {
 
     /// Like [`Self::exited`], for a process that has just closed its output and may be about to exit.
     pub async fn exited_soon(&mut self) -> Option<String> {
-        timeout(GRACE, self.exited()).await.ok()
+        timeout(MOMENT, self.exited()).await.ok()
     }
 
     /// The end of what it wrote to stderr, as a clause to follow a cause.
     pub async fn last_words(&mut self, secrets: &Secrets) -> String {
         if !self.stderr_reader.is_finished() {
-            let _ = timeout(GRACE / 5, &mut self.stderr_reader).await;
+            let _ = timeout(MOMENT / 5, &mut self.stderr_reader).await;
         }
         let bytes: Vec<u8> = lock(&self.stderr).iter().copied().collect();
         let text = secrets.scrub(&String::from_utf8_lossy(&bytes));
@@ -90,14 +93,22 @@ impl Child {
         if shown.is_empty() { String::new() } else { format!("; its stderr ends: {}", shown.join(" | ")) }
     }
 
+    /// A launcher may exit before the server that it started, which then still holds stderr.
+    async fn gone(&mut self) {
+        self.exited().await;
+        if !self.stderr_reader.is_finished() {
+            let _ = (&mut self.stderr_reader).await;
+        }
+    }
+
     /// Ends the process, whose input the caller has closed, and its descendants.
     pub async fn stop(mut self) {
-        if self.exited_soon().await.is_none() {
+        if timeout(GRACE, self.gone()).await.is_err() {
             self.family.ask_to_leave(&self.process).await;
-            self.exited_soon().await;
+            let _ = timeout(GRACE, self.gone()).await;
         }
         drop(self.family);
-        let _ = timeout(GRACE, self.process.kill()).await;
+        let _ = timeout(MOMENT, self.process.kill()).await;
         self.stderr_reader.abort();
     }
 }
@@ -145,8 +156,8 @@ mod family {
     use tokio::process::{Child, Command};
 
     /// Leads the group and waits on a pipe that only we hold. However we end, even by SIGKILL, the pipe closes and
-    /// the group follows. While it lives, the group's id cannot pass to another process.
-    const KEEPER: &str = "trap '' TERM; read _; kill -TERM 0; sleep 1; kill -KILL 0";
+    /// the group follows, after the same grace. While it lives, the group's id cannot pass to another process.
+    const KEEPER: &str = "trap '' TERM; read _; sleep 2; kill -TERM 0; sleep 2; kill -KILL 0";
 
     pub struct Family {
         group: Option<Pid>,

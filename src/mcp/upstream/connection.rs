@@ -2,20 +2,20 @@
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep_until, timeout};
-use tokio_util::sync::CancellationToken;
+use tokio::sync::Notify;
+use tokio::sync::mpsc::Sender;
+use tokio::time::{Instant, sleep, timeout};
 
-use super::exchange::{Event, Exchange, Failure, Outcome, Ticket};
+use super::CallContext;
+use super::exchange::{Exchange, Failure, RpcResult, Ticket, Update};
 use super::http::Http;
 use super::http_setup::{mirror, mirror_arguments};
-use super::pipes::Pipes;
 use crate::mcp::catalog::Tool;
-use crate::mcp::lock;
 use crate::mcp::wire::{self, Object, RpcError, STATELESS_REVISION};
 
 const MAX_PAGES: usize = 1000;
@@ -24,26 +24,21 @@ const MAX_LIST_BYTES: usize = 64 << 20;
 const LONGEST_CALL: Duration = Duration::from_secs(3600);
 /// How long a server gets to show a sign of life after a call timed out.
 const PROBE_PATIENCE: Duration = Duration::from_secs(2);
+/// How often a call is taken up again when its server asks for that, and after what pause. The official clients
+/// allow as many rounds, and pause this long at most.
+const MAX_ROUNDS: usize = 10;
+const ROUND_PAUSE: Duration = Duration::from_millis(250);
+
+/// Takes the `params` of each progress report.
+type OnProgress<'a> = &'a (dyn Fn(&str) + Sync);
 
 pub(super) enum Transport {
-    Pipes(Arc<Pipes>),
+    Pipes(Sender<String>),
     Http(Box<Http>),
 }
 
-/// A call to make.
-pub(super) struct Call<'a> {
-    pub tool: &'a Tool,
-    pub arguments: &'a str,
-    pub meta: Object<'a>,
-    /// The longest silence allowed.
-    pub patience: Duration,
-    pub cancelled: &'a CancellationToken,
-    /// Takes the `params` of each progress report.
-    pub on_progress: &'a (dyn Fn(&str) + Sync),
-}
-
-pub(super) struct Connection {
-    pub exchange: Arc<Exchange>,
+pub(in crate::mcp) struct Connection {
+    pub(super) exchange: Arc<Exchange>,
     transport: Transport,
     stateless: bool,
     /// What the server said of itself when the session opened.
@@ -52,7 +47,7 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub fn new(exchange: Arc<Exchange>, transport: Transport, stateless: bool) -> Self {
+    pub(super) fn new(exchange: Arc<Exchange>, transport: Transport, stateless: bool) -> Self {
         Self { exchange, transport, stateless, about: OnceLock::new(), calls_in_flight: AtomicUsize::new(0) }
     }
 
@@ -102,11 +97,7 @@ impl Connection {
         match &self.transport {
             Transport::Http(http) if !self.stateless => http.listen().await,
             _ if !self.stateless || !announces => {}
-            Transport::Http(_) => drop(self.ask(method, wish).await),
-            Transport::Pipes(pipes) => {
-                let id = self.exchange.ticket().id;
-                pipes.request(id, wire::request(id, method, self.stamped(&wish.to_string())));
-            }
+            _ => drop(self.ask(method, wish).await),
         }
     }
 
@@ -151,41 +142,57 @@ impl Connection {
         Err(Failure::Other(format!("its tool list did not end within {MAX_PAGES} pages")))
     }
 
-    /// Calls a tool, once.
-    pub async fn call(&self, call: Call<'_>) -> Outcome {
-        self.calls_in_flight.fetch_add(1, Ordering::Relaxed);
-        let outcome = self.follow(call).await;
-        self.calls_in_flight.fetch_sub(1, Ordering::Relaxed);
-        outcome
-    }
-
-    async fn follow(&self, call: Call<'_>) -> Outcome {
-        let Call { tool, arguments, mut meta, patience, cancelled, on_progress } = call;
-        let (ticket, mut headers) = (self.exchange.ticket(), HeaderMap::new());
-        let id = ticket.id;
-        meta.retain(|key, _| !key.starts_with(wire::PROTOCOL_KEYS));
-        meta.set("progressToken", id);
-        let params = format!(r#"{{"name":{},"arguments":{arguments},"_meta":{meta}}}"#, json!(tool.name));
+    /// Calls a tool, once. `patience` is the longest silence allowed.
+    pub async fn call(
+        &self,
+        tool: &Tool,
+        arguments: &str,
+        caller: &CallContext<'_>,
+        patience: Duration,
+        on_progress: OnProgress<'_>,
+    ) -> RpcResult {
+        let (mut params, mut headers) = (Object::default(), HeaderMap::new());
+        params.set("name", json!(tool.name));
+        params.set("arguments", arguments);
         if self.stateless {
             mirror(&mut headers, "mcp-name", &tool.name);
             mirror_arguments(&mut headers, &tool.definition, arguments);
         }
-        let started = Instant::now();
-        let deadline = Mutex::new(started + patience);
+        for _ in 0..=MAX_ROUNDS {
+            self.calls_in_flight.fetch_add(1, Ordering::Relaxed);
+            let outcome = self.round(&mut params, headers.clone(), caller, patience, on_progress).await;
+            self.calls_in_flight.fetch_sub(1, Ordering::Relaxed);
+            let Some(state) = outcome.as_deref().ok().and_then(state_to_resume_from) else { return outcome };
+            params.set("requestState", state);
+            caller.cancelled.run_until_cancelled(sleep(ROUND_PAUSE)).await.ok_or(Failure::Cancelled)?;
+        }
+        Err(Failure::Other(format!("it still had no result after it was asked again {MAX_ROUNDS} times")))
+    }
+
+    async fn round(
+        &self,
+        params: &mut Object<'_>,
+        headers: HeaderMap,
+        caller: &CallContext<'_>,
+        patience: Duration,
+        on_progress: OnProgress<'_>,
+    ) -> RpcResult {
+        let (ticket, mut meta) = (self.exchange.ticket(), caller.meta.clone());
+        let id = ticket.id;
+        meta.retain(|key, _| !key.starts_with(wire::PROTOCOL_KEYS));
+        meta.set("progressToken", id);
+        params.set("_meta", meta);
+        let (params, started, progress) = (params.to_string(), Instant::now(), Notify::new());
         let on_progress = |report: &str| {
-            *lock(&deadline) = (Instant::now() + patience).min(started + LONGEST_CALL.max(patience));
+            progress.notify_one();
             on_progress(report);
         };
-        let silence = async {
-            let next = || *lock(&deadline);
-            while next() > Instant::now() {
-                sleep_until(next()).await;
-            }
-        };
+        let silence = async { while timeout(patience, progress.notified()).await.is_ok() {} };
         let timed_out = tokio::select! {
             biased;
+            () = caller.cancelled.cancelled() => false,
+            () = sleep(LONGEST_CALL.max(patience)) => true,
             outcome = self.request(ticket, "tools/call", &params, headers, &on_progress) => return outcome,
-            () = cancelled.cancelled() => false,
             () = silence => true,
         };
         // Over stateless HTTP, closing the response is the cancellation.
@@ -195,11 +202,11 @@ impl Connection {
             let _ = timeout(PROBE_PATIENCE, self.notify(wire::notification("notifications/cancelled", notice))).await;
         }
         if !timed_out {
-            return Err(Failure::Other("the call was cancelled".into()));
+            return Err(Failure::Cancelled);
         }
         let cause = format!("it timed out, with no answer after {:.1?}", started.elapsed());
         if self.is_hung().await {
-            self.exchange.health.fail(cause);
+            self.exchange.liveness.fail(cause);
             return Err(Failure::Lost);
         }
         Err(Failure::Other(cause))
@@ -213,12 +220,12 @@ impl Connection {
 
     async fn notify(&self, message: String) {
         match &self.transport {
-            Transport::Pipes(pipes) => pipes.notify(message),
+            Transport::Pipes(input) => drop(input.send(message).await),
             Transport::Http(http) => http.notify(message).await,
         }
     }
 
-    async fn ask(&self, method: &str, params: Value) -> Outcome {
+    async fn ask(&self, method: &str, params: Value) -> RpcResult {
         self.request(self.exchange.ticket(), method, &params.to_string(), HeaderMap::new(), &|_| {}).await
     }
 
@@ -241,8 +248,8 @@ impl Connection {
         method: &str,
         params: &str,
         mut headers: HeaderMap,
-        on_progress: &(dyn Fn(&str) + Sync),
-    ) -> Outcome {
+        on_progress: OnProgress<'_>,
+    ) -> RpcResult {
         let id = ticket.id;
         let message = match self.stateless {
             true => {
@@ -253,45 +260,46 @@ impl Connection {
         };
         let mut transfer = std::pin::pin!(async {
             match &self.transport {
-                Transport::Http(http) => http.request(id, message, headers).await,
-                Transport::Pipes(pipes) => {
-                    let _sent = pipes.request(id, message);
-                    self.exchange.health.ended().await;
+                Transport::Http(http) => http.request(id, method, message, headers).await,
+                Transport::Pipes(input) => {
+                    let _ = input.send(message).await;
+                    self.exchange.liveness.ended().await;
                     Err(Failure::Lost)
                 }
             }
         });
-        let mut doubt: Option<(String, Instant)> = None;
+        let hear = |update| match update {
+            Update::Answer(outcome) => Some(outcome),
+            Update::Progress(report) => {
+                on_progress(&report);
+                None
+            }
+            // A first list follows a notification, which simple servers answer with an error. A subscription must last.
+            Update::Malformed(cause) => {
+                (!matches!(method, "tools/list" | "subscriptions/listen")).then_some(Err(Failure::Other(cause)))
+            }
+        };
         loop {
-            let verdict = doubt.as_ref().map_or_else(Instant::now, |(_, verdict)| *verdict);
             tokio::select! {
                 biased;
-                Some(event) = ticket.events.recv() => match event {
-                    Event::Answer(outcome) => return outcome,
-                    Event::Doubt(cause, chance) => doubt = doubt.or(Some((cause, Instant::now() + chance))),
-                    Event::Progress(report) => {
-                        doubt = None;
-                        on_progress(&report);
+                Some(update) = ticket.updates.recv() => {
+                    if let Some(outcome) = hear(update) {
+                        return outcome;
                     }
-                },
-                mut outcome = &mut transfer => {
-                    // What came along with the end is still in the queue.
-                    while let Ok(event) = ticket.events.try_recv() {
-                        match event {
-                            Event::Answer(answer) => outcome = answer,
-                            Event::Progress(report) => on_progress(&report),
-                            Event::Doubt(cause, _) if matches!(outcome, Err(Failure::Other(_))) => {
-                                outcome = Err(Failure::Other(cause));
-                            }
-                            Event::Doubt(..) => {}
-                        }
-                    }
-                    return outcome;
                 }
-                () = sleep_until(verdict), if doubt.is_some() => {
-                    return Err(Failure::Other(doubt.map(|(cause, _)| cause).unwrap_or_default()));
+                // What came along with the end is still in the queue.
+                outcome = &mut transfer => {
+                    return std::iter::from_fn(|| ticket.updates.try_recv().ok()).find_map(hear).unwrap_or(outcome);
                 }
             }
         }
     }
+}
+
+/// The `requestState` of a result that asks for nothing but to be sent that again.
+fn state_to_resume_from(result: &str) -> Option<String> {
+    let result =
+        Object::parse(result).filter(|result| result.text("resultType").as_deref() == Some("input_required"))?;
+    let needs_user = result.object("inputRequests").keys().next().is_some();
+    result.get("requestState").filter(|_| !needs_user).map(str::to_owned)
 }

@@ -3,12 +3,10 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use serde_json::json;
-
-use crate::mcp::wire::{self, Object};
+use crate::mcp::wire::{self, Object, RpcError};
 
 #[derive(Default)]
-pub(super) struct Events {
+pub(super) struct EventStream {
     /// The data of the finished events.
     pub ready: VecDeque<String>,
     /// Where the stream can be taken up again, and after how long.
@@ -21,7 +19,7 @@ pub(super) struct Events {
     after_return: bool,
 }
 
-impl Events {
+impl EventStream {
     pub fn feed(&mut self, chunk: &[u8]) {
         for part in chunk.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
             let completes_break = std::mem::replace(&mut self.after_return, part.ends_with(b"\r")) && part == b"\n";
@@ -62,11 +60,15 @@ impl Events {
             b"retry" => self.retry = text().parse().ok().map(Duration::from_millis).or(self.retry),
             _ if line.is_empty() => {
                 let data = wire::mend(&std::mem::take(&mut self.data));
-                let is_rpc = || Object::parse(&data).is_some_and(|it| it.has("error") || it.has("jsonrpc"));
+                let message = Object::parse(&data).unwrap_or_default();
+                let is_rpc = message.has("jsonrpc");
                 match std::mem::take(&mut self.name).as_str() {
                     _ if data.is_empty() => {}
                     // So proxies and frameworks tell of a fault, in their own words.
-                    "error" if !is_rpc() => self.ready.push_back(json!({"error": {"message": data}}).to_string()),
+                    "error" if !is_rpc => {
+                        let error = RpcError::of(&message).unwrap_or_else(|| RpcError::new(RpcError::INTERNAL, &data));
+                        self.ready.push_back(wire::response("null", Err(error)));
+                    }
                     "" | "message" | "error" => self.ready.push_back(data),
                     _ => {}
                 }
@@ -86,7 +88,7 @@ mod tests {
         let stream = ": ping\n\nid: 1\nretry: 5\ndata:\n\nevent: tick\ndata: 0\r\rdata: 1\n\n\
                       event: message\r\ndata: [2,\r\nid: 2\r\ndata:3]\r\n\r\nid: 3\ndata: 4";
         for size in 1..=stream.len() {
-            let mut events = Events::default();
+            let mut events = EventStream::default();
             stream.as_bytes().chunks(size).for_each(|chunk| events.feed(chunk));
             events.finish();
             assert_eq!(events.ready, ["1", "[2,\n3]", "4"]);

@@ -10,16 +10,18 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
 use tokio::time::{sleep, timeout};
 
-use super::events::Events;
-use super::exchange::{self, Event, Exchange, Failure, NOT_JSON, Outcome, SECOND_CHANCE};
-use super::health::oversized;
+use super::events::EventStream;
+use super::exchange::{self, Exchange, Failure, Incoming, NO_ID, RpcResult};
 use super::http_setup;
+use super::liveness::oversized;
 use crate::mcp::config::Endpoint;
 use crate::mcp::wire::{self, MAX_MESSAGE_BYTES, Object, RpcError};
 
 const SESSION_HEADER: &str = "mcp-session-id";
 /// For what only adds to a known outcome: a refusal's body, or whether the session outlived it.
 const AFTERTHOUGHT: Duration = Duration::from_secs(2);
+/// After this long without more of it, a body that is whole counts as ended.
+const BODY_PAUSE: Duration = Duration::from_millis(200);
 /// How often in a row a stream may end with no new event before it is given up.
 const EMPTY_STREAMS: u32 = 3;
 const RESUME_PAUSE: Duration = Duration::from_millis(100);
@@ -67,31 +69,49 @@ impl Http {
         }
     }
 
-    pub async fn request(&self, id: u64, message: String, headers: HeaderMap) -> Outcome {
+    pub async fn request(&self, id: u64, method: &str, message: String, headers: HeaderMap) -> RpcResult {
         let response = self.post(message).headers(headers).send().await.map_err(|error| {
-            let what = if error.is_connect() { "cannot reach it" } else { "it broke the connection" };
-            let (is_gone, cause) = (error.is_connect(), format!("{what}: {}", root_cause(error)));
-            if is_gone { self.give_up(cause) } else { Failure::Other(cause) }
+            if !error.is_connect() {
+                return Failure::Other(format!("it broke the connection: {}", root_cause(error)));
+            }
+            // The next call makes a new connection. Other requests go on reading their own responses.
+            let cause = format!("cannot reach it: {}", root_cause(error));
+            self.exchange.liveness.fail(cause.clone());
+            Failure::Other(cause)
         })?;
         let status = response.status();
-        if !status.is_success() {
-            return Err(self.refusal(id, response).await);
-        }
-        if let Some(session) = response.headers().get(SESSION_HEADER).filter(|_| self.revision.get().is_none()) {
-            let _ = self.session.set(session.clone());
-        }
-        match self.answer_in(id, response).await {
-            Err(Failure::Rejected(error))
-                if names_session(&error.message) && self.refuses_a_ping_with(status).await =>
-            {
-                self.exchange.health.expire();
-                Err(renewed(&format!("it answered: {}", error.message)))
+        let (failure, has_id) = if status.is_success() {
+            if let Some(session) = response.headers().get(SESSION_HEADER).filter(|_| method == "initialize") {
+                let _ = self.session.set(session.clone());
             }
-            outcome => outcome,
+            match self.answer_in(id, response).await {
+                Err(failure @ Failure::Rejected(_)) => (failure, true),
+                outcome => return outcome,
+            }
+        } else {
+            self.refusal(id, response).await
+        };
+        // Servers word a lost session as they like, so it is told by the status, or by asking. A 400 is the transport's
+        // own, unless it blames the arguments. Only a 404 says that nothing has run.
+        let is_call = method == "tools/call";
+        let blames_arguments = matches!(&failure, Failure::Rejected(error) if error.code == RpcError::INVALID_PARAMS);
+        let is_over = match status {
+            _ if self.session.get().is_none() || is_busy(status) => false,
+            StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND if !has_id => true,
+            StatusCode::BAD_REQUEST if is_call && !blames_arguments => true,
+            _ => is_call && self.refuses_its_list().await,
+        };
+        if !is_over {
+            return Err(failure);
         }
+        self.exchange.liveness.expire(failure.to_string());
+        Err(match status {
+            StatusCode::NOT_FOUND => Failure::Unrun,
+            _ => Failure::Other(format!("{failure}. The next call has a new session")),
+        })
     }
 
-    async fn answer_in(&self, id: u64, response: Response) -> Outcome {
+    async fn answer_in(&self, id: u64, response: Response) -> RpcResult {
         let (status, kind) = (response.status(), media_type(&response));
         let unanswered = |what: &str| Failure::Other(format!("it answered HTTP {status} with {what}"));
         if kind == "text/event-stream" {
@@ -101,9 +121,15 @@ impl Http {
         }
         let body = self.body(response).await?;
         for message in wire::messages(&body) {
-            if let Some(answer) = self.receive(Some(id), message).await {
-                return answer.unwrap_or_else(|cause| Err(Failure::Other(cause)));
+            if let Some(outcome) = self.receive(Some(id), message).await {
+                return outcome;
             }
+        }
+        // A body holds no logs, so it is the answer even if it does not call itself JSON-RPC.
+        if let Some(answer) =
+            Object::parse(&body).filter(|answer| answer.has("error") || answer.has("id") && answer.has("result"))
+        {
+            return exchange::outcome(&answer);
         }
         Err(match body.chars().next() {
             None => unanswered("an empty body"),
@@ -112,17 +138,11 @@ impl Http {
         })
     }
 
-    /// Ends the connection, so that the next call makes a new one. Other requests go on reading their own responses.
-    fn give_up(&self, cause: String) -> Failure {
-        self.exchange.health.fail(cause.clone());
-        Failure::Other(cause)
-    }
-
     async fn body(&self, mut response: Response) -> Result<String, Failure> {
         let broken = |error| Failure::Other(format!("its answer broke off: {}", root_cause(error)));
         let mut body = Vec::new();
         loop {
-            let next = match timeout(SECOND_CHANCE, response.chunk()).await {
+            let next = match timeout(BODY_PAUSE, response.chunk()).await {
                 Ok(next) => next,
                 // The answer is whole, though the server does not say that it has ended.
                 Err(_) if Object::parse(&wire::mend(&body)).is_some() => Ok(None),
@@ -142,7 +162,7 @@ impl Http {
             if media_type(&response) != "text/event-stream" {
                 return self.body(response).await.ok();
             }
-            let mut events = Events::default();
+            let mut events = EventStream::default();
             while events.ready.is_empty()
                 && events.unfinished() <= MAX_MESSAGE_BYTES
                 && let Some(chunk) = response.chunk().await.ok()?
@@ -155,24 +175,25 @@ impl Http {
         timeout(AFTERTHOUGHT, read).await.ok().flatten().unwrap_or_default()
     }
 
-    /// What the message, if it is meant as an answer, does to the request `id`. `Err` says why it is not a sound one.
-    async fn receive(&self, id: Option<u64>, text: &str) -> Option<Result<Outcome, String>> {
-        let Some(message) = Object::parse(text) else { return text.starts_with('{').then(|| Err(NOT_JSON.into())) };
-        if let Some(method) = message.text("method") {
-            let _ = timeout(AFTERTHOUGHT, self.notify(self.exchange.hear(&method, &message)?)).await;
-            return None;
+    /// The outcome of the request `id`, if the message settles it.
+    async fn receive(&self, id: Option<u64>, text: &str) -> Option<RpcResult> {
+        match self.exchange.receive(text) {
+            Incoming::Respond(response) => drop(timeout(AFTERTHOUGHT, self.notify(response)).await),
+            Incoming::Answer(theirs, outcome) if id.is_some() => {
+                self.exchange.liveness.note_work();
+                return Some(
+                    outcome
+                        .and_then(|result| if theirs == id { Ok(result) } else { Err(Failure::Other(NO_ID.into())) }),
+                );
+            }
+            _ => {}
         }
-        let is_ours = id.is_some() && message.get("id").and_then(exchange::our_id) == id;
-        if is_ours || id.is_some() && message.get("error").is_some() {
-            self.exchange.health.note_answer();
-            return Some(Ok(exchange::outcome(&message)));
-        }
-        message.has("result").then(|| Err("its result came without the request's id".into()))
+        None
     }
 
     /// Reads events until the request `id` has its outcome, or the stream ends.
-    async fn read(&self, id: Option<u64>, mut response: Response, events: &mut Events) -> Option<Outcome> {
-        let health = &self.exchange.health;
+    async fn read(&self, id: Option<u64>, mut response: Response, events: &mut EventStream) -> Option<RpcResult> {
+        let liveness = &self.exchange.liveness;
         let mut is_open = true;
         while is_open {
             let chunk = response.chunk().await.ok().flatten();
@@ -186,18 +207,15 @@ impl Http {
             }
             while let Some(data) = events.ready.pop_front() {
                 for message in wire::messages(&data) {
-                    match (self.receive(id, message).await, id) {
-                        (Some(Ok(outcome)), _) => return Some(outcome),
+                    match self.receive(id, message).await {
                         // The server may have closed the stream in mid-event, to send it whole on the next.
-                        (Some(Err(cause)), Some(id)) if is_open => {
-                            self.exchange.tell(id, Event::Doubt(cause, SECOND_CHANCE));
-                        }
-                        _ => {}
+                        Some(Err(Failure::Other(_))) if !is_open => {}
+                        Some(outcome) => return Some(outcome),
+                        None => {}
                     }
-                    health.note_chatter(message.len());
                 }
-                if health.is_flooded() {
-                    return Some(Err(Failure::Other(health.fault().unwrap_or_default())));
+                if liveness.is_flooded() {
+                    return Some(Err(Failure::Other(liveness.fault().unwrap_or_default())));
                 }
             }
         }
@@ -205,8 +223,8 @@ impl Http {
     }
 
     /// A server that numbers its events may close the stream, and send the rest when asked. That repeats no request.
-    async fn follow(&self, id: u64, mut response: Response) -> Outcome {
-        let (mut events, mut empty_streams) = (Events::default(), 0);
+    async fn follow(&self, id: u64, mut response: Response) -> RpcResult {
+        let (mut events, mut empty_streams) = (EventStream::default(), 0);
         let can_resume = self.revision.get().is_none_or(|revision| revision != wire::STATELESS_REVISION);
         loop {
             let before = events.last_id.clone();
@@ -223,7 +241,7 @@ impl Http {
         }
     }
 
-    async fn open_stream(&self, after: &Events) -> Option<Response> {
+    async fn open_stream(&self, after: &EventStream) -> Option<Response> {
         let request = after.last_id.iter().fold(self.prepare(Method::GET), |get, id| get.header("last-event-id", id));
         let response = request.send().await.ok()?;
         (response.status().is_success() && media_type(&response) == "text/event-stream").then_some(response)
@@ -231,7 +249,7 @@ impl Http {
 
     /// Hears what a session's server sends unasked, for as long as it offers a stream for that.
     pub async fn listen(&self) {
-        let mut events = Events::default();
+        let mut events = EventStream::default();
         while self.session.get().is_some()
             && let Some(response) = self.open_stream(&events).await
             && self.read(None, response, &mut events).await.is_none()
@@ -240,7 +258,8 @@ impl Http {
         }
     }
 
-    async fn refusal(&self, id: u64, response: Response) -> Failure {
+    /// What a response with an error status says, and whether it names the request.
+    async fn refusal(&self, id: u64, response: Response) -> (Failure, bool) {
         let status = response.status();
         let body = self.first_words(response).await;
         let message = Object::parse(&body).unwrap_or_default();
@@ -250,25 +269,7 @@ impl Http {
             None | Some('<') => format!("it answered HTTP {status}"),
             _ => format!("it answered HTTP {status}: {said}"),
         };
-        if self.session.get().is_some() {
-            // An error with the request's id may be the tool's own, and the tool has then run.
-            let is_about_request = message.get("id").and_then(exchange::our_id) == Some(id);
-            let names_session = names_session(said);
-            let is_over = match status {
-                StatusCode::NOT_FOUND if !is_about_request => true,
-                _ if names_session && !is_about_request && status.is_client_error() => true,
-                StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND | StatusCode::INTERNAL_SERVER_ERROR => {
-                    self.refuses_a_ping_with(status).await
-                }
-                _ => false,
-            };
-            if is_over {
-                self.exchange.health.expire();
-                let is_unrun = status == StatusCode::NOT_FOUND && (names_session || !is_about_request);
-                return if is_unrun { Failure::Unrun } else { renewed(&cause) };
-            }
-        }
-        match error {
+        let failure = match error {
             _ if status == StatusCode::UNAUTHORIZED => Failure::Other(UNAUTHORIZED.into()),
             Some(error) if message.has("jsonrpc") || message.has("id") => {
                 Failure::Rejected(RpcError { message: format!("{} (HTTP {status})", error.message), ..error })
@@ -276,31 +277,30 @@ impl Http {
             // So a stateless server may take a handshake.
             _ if status == StatusCode::BAD_REQUEST && self.revision.get().is_none() => Failure::WrongLifecycle(cause),
             _ => Failure::Other(cause),
-        }
+        };
+        (failure, message.get("id").and_then(exchange::our_id) == Some(id))
     }
 
-    /// Tells a lost session from a refused request, in whatever words the server has for them.
-    async fn refuses_a_ping_with(&self, status: StatusCode) -> bool {
-        if self.session.get().is_none() {
-            return false;
-        }
-        let ping = self.post(wire::request(self.exchange.ticket().id, "ping", "{}")).send();
-        let Ok(Ok(response)) = timeout(AFTERTHOUGHT, ping).await else { return false };
-        if response.status() != status {
-            return false;
-        }
-        let body = self.first_words(response).await;
-        let error = Object::parse(&body).and_then(|message| RpcError::of(&message));
-        error.map_or(!status.is_success(), |error| error.code != RpcError::METHOD_NOT_FOUND)
+    /// The server gave its list in this session, so to refuse it now is to refuse the session. A ping would not show
+    /// that: some servers answer one in any session, and some in none.
+    async fn refuses_its_list(&self) -> bool {
+        let id = self.exchange.ticket().id;
+        let probe = async {
+            let Ok(response) = self.post(wire::request(id, "tools/list", "{}")).send().await else { return false };
+            match response.status() {
+                status if status.is_success() => {
+                    matches!(self.answer_in(id, response).await, Err(Failure::Rejected(_)))
+                }
+                status => !is_busy(status),
+            }
+        };
+        timeout(AFTERTHOUGHT, probe).await.unwrap_or(false)
     }
 }
 
-fn names_session(message: &str) -> bool {
-    message.to_lowercase().contains("session")
-}
-
-fn renewed(cause: &str) -> Failure {
-    Failure::Other(format!("{cause}. The next call has a new session"))
+/// These pass, and say nothing of the session.
+fn is_busy(status: StatusCode) -> bool {
+    matches!(status.as_u16(), 408 | 429 | 502..=504)
 }
 
 fn media_type(response: &Response) -> String {

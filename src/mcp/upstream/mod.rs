@@ -7,11 +7,10 @@ mod child;
 mod connection;
 mod events;
 mod exchange;
-mod health;
 mod http;
 mod http_setup;
+mod liveness;
 mod pipes;
-mod strays;
 mod supervisor;
 
 use std::path::{Path, PathBuf};
@@ -22,14 +21,15 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use connection::{Call, Connection};
-use exchange::Failure;
+use connection::Connection;
+pub(super) use exchange::Failure;
 
 use super::catalog::{Catalog, Tool};
 use super::config::{Secrets, Server};
 use super::policy::Policy;
 use super::shorten;
-use super::wire::{self, Object, RpcError};
+use super::wire::{self, Object};
+use crate::settings::gateway::GatewaySettings;
 
 /// After this many failed starts in a row, only a call tries again.
 const MAX_UNASKED_STARTS: u32 = 4;
@@ -37,22 +37,11 @@ const MAX_UNASKED_STARTS: u32 = 4;
 const FRESH_LIST: Duration = Duration::from_secs(2);
 const MAX_CAUSE_BYTES: usize = 1500;
 
-/// How long the gateway waits for its servers.
-#[derive(Debug)]
-pub(super) struct Limits {
-    /// For a server that is listing its tools, before answering without them.
-    pub wait: Duration,
-    /// For a server to start and list its tools.
-    pub start: Duration,
-    /// For a call's result, or its next progress report.
-    pub call: Duration,
-}
-
 /// What all servers share.
 pub(super) struct Shared {
     pub policy: Policy,
     pub secrets: Secrets,
-    pub limits: Limits,
+    pub timeouts: GatewaySettings,
     /// Added to each child's environment, so that a gateway can tell when it has started itself.
     pub marker: (String, String),
     pub shutdown: CancellationToken,
@@ -62,12 +51,12 @@ pub(super) struct Upstream {
     pub server: Server,
     pub cache: PathBuf,
     shared: Arc<Shared>,
-    status: watch::Sender<Status>,
+    status: watch::Sender<ServerStatus>,
 }
 
 #[derive(Default)]
-struct Status {
-    phase: Phase,
+struct ServerStatus {
+    phase: RunState,
     catalog: Option<Arc<Catalog>>,
     /// Set while a list of tools that is worth a short wait is on its way.
     listing_since: Option<Instant>,
@@ -79,41 +68,33 @@ struct Status {
 }
 
 #[derive(Default)]
-enum Phase {
+enum RunState {
     #[default]
     Stopped,
     Starting,
     Running(Arc<Connection>),
 }
 
-/// Why a call has no result.
-pub(super) enum CallError {
-    /// The server's own JSON-RPC error.
-    Rejected(RpcError),
-    /// The server refused it for a session that has ended. It may be made again.
-    Unrun,
-    /// A message that names the server and the cause.
-    Failed(String),
-}
-
 /// The client's side of a call.
-pub(super) struct Caller<'a> {
+pub(super) struct CallContext<'a> {
     pub cancelled: CancellationToken,
     /// The request's `_meta`.
     pub meta: Object<'a>,
     /// Takes messages for the client.
-    pub output: &'a mpsc::UnboundedSender<String>,
+    pub output: &'a mpsc::Sender<String>,
 }
-
-/// A running server.
-pub(super) struct Link(Arc<Connection>);
 
 impl Upstream {
     /// With `refresh`, the cache is ignored.
     pub fn new(server: Server, cache_folder: &Path, refresh: bool, shared: Arc<Shared>) -> Arc<Self> {
         let cache = Catalog::path(cache_folder, &server, &shared.policy, &shared.secrets);
         let catalog = if refresh { None } else { Catalog::read(&cache).map(Arc::new) };
-        Arc::new(Self { server, cache, shared, status: watch::Sender::new(Status { catalog, ..Status::default() }) })
+        Arc::new(Self {
+            server,
+            cache,
+            shared,
+            status: watch::Sender::new(ServerStatus { catalog, ..ServerStatus::default() }),
+        })
     }
 
     pub fn catalog(&self) -> Option<Arc<Catalog>> {
@@ -131,7 +112,7 @@ impl Upstream {
     pub async fn settle(&self) {
         let Some(since) = self.status.borrow().listing_since else { return };
         let mut status = self.status.subscribe();
-        let _ = timeout_at(since + self.shared.limits.wait, status.wait_for(|now| now.listing_since.is_none())).await;
+        let _ = timeout_at(since + self.shared.timeouts.wait, status.wait_for(|now| now.listing_since.is_none())).await;
     }
 
     /// Asks for the tools again, whatever is cached, since a server may gain one and not say so. [`Self::settle`] waits
@@ -139,13 +120,12 @@ impl Upstream {
     pub fn recheck(self: &Arc<Self>) {
         let is_fresh = self.status.borrow().listed.is_some_and(|at| at.elapsed() < FRESH_LIST);
         let is_asked = match &self.status.borrow().phase {
-            Phase::Running(_) if is_fresh => return,
-            Phase::Running(connection) => {
+            RunState::Running(connection) if !is_fresh => {
                 connection.exchange.list_changes.send_modify(|count| *count += 1);
                 true
             }
-            Phase::Starting => return,
-            Phase::Stopped => false,
+            RunState::Running(_) | RunState::Starting => return,
+            RunState::Stopped => false,
         };
         let failed_starts = self.status.borrow().failed_starts;
         if is_asked || failed_starts < MAX_UNASKED_STARTS && self.start() && failed_starts == 0 {
@@ -160,10 +140,10 @@ impl Upstream {
         let unusable = status.catalog.as_ref().map_or(0, |catalog| catalog.unusable);
         match (&status.trouble, &status.phase) {
             (Some(cause), _) => Some(format!("Server `{name}` failed: {cause}")),
-            (None, Phase::Starting) if status.catalog.is_none() => {
+            (None, RunState::Starting) if status.catalog.is_none() => {
                 Some(format!("Server `{name}` is still starting; ask again shortly for its tools."))
             }
-            (None, Phase::Starting) => {
+            (None, RunState::Starting) => {
                 Some(format!("Server `{name}` is still starting; these tools are from its last run."))
             }
             _ if unusable > 0 => Some(format!("Server `{name}` listed {unusable} tools without a name of their own.")),
@@ -172,15 +152,16 @@ impl Upstream {
     }
 
     /// The running server, started if need be. Once it returns, [`Self::catalog`] is that server's current list.
-    pub async fn link(self: &Arc<Self>) -> Result<Link, String> {
+    pub async fn link(self: &Arc<Self>) -> Result<Arc<Connection>, String> {
         let mut status = self.status.subscribe();
-        let is_ending = |now: &Status| matches!(&now.phase, Phase::Running(link) if link.exchange.health.has_ended());
+        let is_ending =
+            |now: &ServerStatus| matches!(&now.phase, RunState::Running(link) if link.exchange.liveness.has_ended());
         let _ = status.wait_for(|now| !is_ending(now)).await;
         let tried = self.start();
-        let _ = status.wait_for(|now| !matches!(now.phase, Phase::Starting)).await;
+        let _ = status.wait_for(|now| !matches!(now.phase, RunState::Starting)).await;
         let now = status.borrow();
-        if let Phase::Running(connection) = &now.phase {
-            return Ok(Link(Arc::clone(connection)));
+        if let RunState::Running(connection) = &now.phase {
+            return Ok(Arc::clone(connection));
         }
         let cause = now.trouble.as_deref().unwrap_or("the gateway is shutting down");
         let pause = now.next_start.filter(|_| !tried).map(|next| next.saturating_duration_since(Instant::now()));
@@ -188,14 +169,14 @@ impl Upstream {
         Err(format!("Server `{}` is not available: {cause}{}", self.server.name, retry.unwrap_or_default()))
     }
 
-    /// Calls a tool, once. The arguments and the result are JSON text.
+    /// Calls a tool, once. The arguments and the result are JSON text. [`Failure::Other`] names the server and the cause.
     pub async fn call(
         &self,
-        Link(connection): Link,
+        connection: Arc<Connection>,
         tool: &Tool,
         arguments: &str,
-        caller: &Caller<'_>,
-    ) -> Result<String, CallError> {
+        caller: &CallContext<'_>,
+    ) -> Result<String, Failure> {
         let on_progress = |report: &str| {
             let (Some(token), Some(mut report)) = (caller.meta.get("progressToken"), Object::parse(report)) else {
                 return;
@@ -204,30 +185,23 @@ impl Upstream {
                 report.set("message", serde_json::Value::from(self.shared.secrets.scrub_certain(&message)));
             }
             report.set("progressToken", token);
-            let _ = caller.output.send(wire::notification("notifications/progress", report));
+            // A client that is far behind can do without this one.
+            let _ = caller.output.try_send(wire::notification("notifications/progress", report));
         };
-        let call = Call {
-            tool,
-            arguments,
-            meta: caller.meta.clone(),
-            patience: self.server.call_timeout.unwrap_or(self.shared.limits.call),
-            cancelled: &caller.cancelled,
-            on_progress: &on_progress,
-        };
-        let cause = match connection.call(call).await {
-            Ok(result) => return Ok(result),
-            Err(Failure::Unrun) => return Err(CallError::Unrun),
-            Err(Failure::Rejected(error)) => return Err(CallError::Rejected(error)),
-            Err(Failure::Other(cause) | Failure::WrongLifecycle(cause)) => self.fit_to_show(&cause),
+        let patience = self.server.call_timeout.unwrap_or(self.shared.timeouts.call_timeout);
+        let cause = match connection.call(tool, arguments, caller, patience, &on_progress).await {
+            Err(Failure::Other(cause)) => self.fit_to_show(&cause),
             Err(Failure::Lost) => {
-                connection.exchange.health.close();
+                connection.exchange.liveness.close();
                 let mut status = self.status.subscribe();
-                let is_over = |now: &Status| !matches!(&now.phase, Phase::Running(c) if Arc::ptr_eq(c, &connection));
+                let is_over =
+                    |now: &ServerStatus| !matches!(&now.phase, RunState::Running(c) if Arc::ptr_eq(c, &connection));
                 let cause = status.wait_for(is_over).await.ok().and_then(|now| now.trouble.clone());
                 format!("{}\nThe next call starts it afresh", cause.as_deref().unwrap_or("the connection was lost"))
             }
+            outcome => return outcome,
         };
-        Err(CallError::Failed(format!(
+        Err(Failure::Other(format!(
             "Server `{}` failed during `{}`: {cause}. This call was not repeated, and may have taken effect.",
             self.server.name, tool.name
         )))
@@ -235,25 +209,25 @@ impl Upstream {
 
     /// Waits until the server has ended, after [`Shared::shutdown`].
     pub async fn stopped(&self) {
-        let _ = self.status.subscribe().wait_for(|now| matches!(now.phase, Phase::Stopped)).await;
+        let _ = self.status.subscribe().wait_for(|now| matches!(now.phase, RunState::Stopped)).await;
     }
 
     /// Says whether a start is now under way.
     fn start(self: &Arc<Self>) -> bool {
-        let may_start = |status: &Status| {
-            matches!(status.phase, Phase::Stopped)
+        let may_start = |status: &ServerStatus| {
+            matches!(status.phase, RunState::Stopped)
                 && status.next_start.is_none_or(|next| next <= Instant::now())
                 && !self.shared.shutdown.is_cancelled()
         };
         if may_start(&self.status.borrow()) {
             self.status.send_modify(|status| {
-                status.phase = Phase::Starting;
+                status.phase = RunState::Starting;
                 // Searches wait for a first attempt only, and only when they would otherwise lack its tools.
                 status.listing_since = (status.catalog.is_none() && status.failed_starts == 0).then(Instant::now);
             });
             tokio::spawn(supervisor::run(Arc::clone(self)));
         }
-        matches!(self.status.borrow().phase, Phase::Starting)
+        matches!(self.status.borrow().phase, RunState::Starting)
     }
 
     fn fit_to_show(&self, cause: &str) -> String {

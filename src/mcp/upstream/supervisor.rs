@@ -1,5 +1,6 @@
 //! One life of a server: start it, keep its tool list current, and when it ends, clean up and record why.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,16 +10,14 @@ use super::child::Child;
 use super::connection::{Connection, Transport};
 use super::exchange::{Exchange, Failure};
 use super::http::Http;
-use super::pipes::Pipes;
-use super::{Phase, Upstream};
+use super::{RunState, Upstream, pipes};
 use crate::mcp::catalog::CatalogBuilder;
 use crate::mcp::config::Reach;
 use crate::mcp::warn;
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// A server that announces changes without end is asked for its list only so often.
-const REFRESHES_PER_WINDOW: u32 = 10;
-const REFRESH_WINDOW: Duration = Duration::from_secs(5);
+const REFRESH_PAUSE: Duration = Duration::from_millis(250);
 /// Time to read what a process wrote just before it exited, and to say goodbye over HTTP.
 const LINGER: Duration = Duration::from_millis(300);
 
@@ -26,7 +25,7 @@ pub(super) async fn run(upstream: Arc<Upstream>) {
     // The handshake comes first: every older server takes it, and some exit on any other opening.
     let mut exchange = Arc::default();
     let mut failure = live(&upstream, &exchange, false).await;
-    let is_running = || matches!(upstream.status.borrow().phase, Phase::Running(_));
+    let is_running = || matches!(upstream.status.borrow().phase, RunState::Running(_));
     if let Failure::WrongLifecycle(first) = &failure {
         let first = first.clone();
         exchange = Arc::default();
@@ -36,19 +35,20 @@ pub(super) async fn run(upstream: Arc<Upstream>) {
         };
     }
     // A server that has restarted is in no trouble, but may have other tools.
-    let renews = is_running() && exchange.health.has_expired();
-    let cause = (!renews && !upstream.shared.shutdown.is_cancelled()).then(|| upstream.fit_to_show(&describe(failure)));
+    let renews = is_running() && exchange.liveness.has_expired();
+    let cause =
+        (!renews && !upstream.shared.shutdown.is_cancelled()).then(|| upstream.fit_to_show(&failure.to_string()));
     if let Some(cause) = &cause {
         warn(&format!("server `{}` failed: {cause}", upstream.server.name));
     }
     upstream.status.send_modify(|status| {
-        if matches!(status.phase, Phase::Starting) {
+        if matches!(status.phase, RunState::Starting) {
             // The first retry is at once; then the pause doubles from two seconds.
             let pause = Duration::from_secs(1 << status.failed_starts.min(6)).min(LONGEST_PAUSE);
             status.next_start = (status.failed_starts > 0).then(|| Instant::now() + pause);
             status.failed_starts += 1;
         }
-        status.phase = Phase::Stopped;
+        status.phase = RunState::Stopped;
         status.listing_since = None;
         status.trouble = cause;
     });
@@ -59,7 +59,7 @@ pub(super) async fn run(upstream: Arc<Upstream>) {
 
 /// Runs the server until something ends it, and leaves no process behind.
 async fn live(upstream: &Upstream, exchange: &Arc<Exchange>, stateless: bool) -> Failure {
-    let (shared, health) = (&upstream.shared, &exchange.health);
+    let (shared, liveness) = (&upstream.shared, &exchange.liveness);
     let (transport, mut child) = match &upstream.server.reach {
         Err(fault) => return Failure::Other(fault.clone()),
         Ok(Reach::Endpoint(endpoint)) => match Http::new(endpoint, Arc::clone(exchange)) {
@@ -69,7 +69,7 @@ async fn live(upstream: &Upstream, exchange: &Arc<Exchange>, stateless: bool) ->
         Ok(Reach::Program(program)) => match Child::spawn(program, &shared.marker) {
             Err(cause) => return Failure::Other(cause),
             Ok((child, output, input)) => {
-                (Transport::Pipes(Pipes::open(output, input, Arc::clone(exchange))), Some(child))
+                (Transport::Pipes(pipes::open(output, input, Arc::clone(exchange))), Some(child))
             }
         },
     };
@@ -82,13 +82,13 @@ async fn live(upstream: &Upstream, exchange: &Arc<Exchange>, stateless: bool) ->
     };
     let failure = tokio::select! {
         biased;
-        failure = attend(upstream, &connection) => failure,
-        () = health.ended() => Failure::Lost,
+        Err(failure) = attend(upstream, &connection) => failure,
+        () = liveness.ended() => Failure::Lost,
         () = shared.shutdown.cancelled() => Failure::Lost,
         Some(()) = exit => Failure::Lost,
     };
-    health.close();
-    let mut failure = health.fault().map_or(failure, Failure::Other);
+    liveness.close();
+    let mut failure = liveness.fault().map_or(failure, Failure::Other);
     if let Some(child) = child.as_mut().filter(|_| !shared.shutdown.is_cancelled()) {
         if matches!(failure, Failure::Lost) {
             failure = Failure::Other(child.exited_soon().await.unwrap_or("it closed its input or output".into()));
@@ -97,7 +97,7 @@ async fn live(upstream: &Upstream, exchange: &Arc<Exchange>, stateless: bool) ->
             cause.push_str(&child.last_words(&shared.secrets).await);
         }
     }
-    if !health.has_expired() {
+    if !liveness.has_expired() {
         let _ = timeout(LINGER, connection.say_goodbye()).await;
     }
     if let Some(child) = child {
@@ -107,24 +107,19 @@ async fn live(upstream: &Upstream, exchange: &Arc<Exchange>, stateless: bool) ->
 }
 
 /// Opens the session, and serves it until it fails.
-async fn attend(upstream: &Upstream, connection: &Arc<Connection>) -> Failure {
-    let patience = upstream.server.start_timeout.unwrap_or(upstream.shared.limits.start);
+async fn attend(upstream: &Upstream, connection: &Arc<Connection>) -> Result<Infallible, Failure> {
+    let patience = upstream.server.start_timeout.unwrap_or(upstream.shared.timeouts.start_timeout);
     let deadline = Instant::now() + patience;
-    let late = || Failure::Other(format!("it timed out, with no tool list {patience:?} after its start"));
-    if let Err(failure) = timeout_at(deadline, connection.open()).await.unwrap_or_else(|_| Err(late())) {
-        return failure;
-    }
+    let late = |_| Err(Failure::Other(format!("it timed out, with no tool list {patience:?} after its start")));
+    timeout_at(deadline, connection.open()).await.unwrap_or_else(late)?;
     let work = async {
         let changes = *connection.exchange.list_changes.borrow();
-        if let Err(failure) = timeout_at(deadline, refresh(upstream, connection)).await.unwrap_or_else(|_| Err(late()))
-        {
-            return failure;
-        }
+        timeout_at(deadline, refresh(upstream, connection)).await.unwrap_or_else(late)?;
         upstream.status.send_modify(|status| {
-            status.phase = Phase::Running(Arc::clone(connection));
+            status.phase = RunState::Running(Arc::clone(connection));
             (status.failed_starts, status.next_start) = (0, None);
         });
-        follow_list_changes(upstream, connection, changes, patience).await
+        Err(follow_list_changes(upstream, connection, changes, patience).await)
     };
     let listen = async {
         connection.listen().await;
@@ -144,24 +139,18 @@ async fn follow_list_changes(
     patience: Duration,
 ) -> Failure {
     let mut changes = connection.exchange.list_changes.subscribe();
-    let (mut window_end, mut refreshes) = (Instant::now(), 0);
+    let mut earliest = Instant::now();
     loop {
         let Ok(count) = changes.wait_for(|count| *count > seen).await.map(|count| *count) else { return Failure::Lost };
         seen = count;
-        if refreshes >= REFRESHES_PER_WINDOW {
-            sleep_until(window_end).await;
-        }
-        if window_end <= Instant::now() {
-            (window_end, refreshes) = (Instant::now() + REFRESH_WINDOW, 0);
-        }
-        refreshes += 1;
-
         upstream.status.send_modify(|status| status.listing_since = Some(Instant::now()));
+        sleep_until(earliest).await;
+        earliest = Instant::now() + REFRESH_PAUSE;
         // A server that cannot list may still serve calls, so it keeps running with the tools that we know.
         let cause = match timeout(patience, refresh(upstream, connection)).await {
             Ok(Ok(())) => continue,
-            Ok(Err(failure)) if connection.exchange.health.has_ended() => return failure,
-            Ok(Err(failure)) => describe(failure),
+            Ok(Err(failure)) if connection.exchange.liveness.has_ended() => return failure,
+            Ok(Err(failure)) => failure.to_string(),
             Err(_) => format!("it timed out, with no new tool list after {patience:?}"),
         };
         let cause = upstream.fit_to_show(&cause);
@@ -183,12 +172,4 @@ async fn refresh(upstream: &Upstream, connection: &Connection) -> Result<(), Fai
         status.trouble = unsaved.map(|error| format!("its tools cannot be searched: {error}"));
     });
     Ok(())
-}
-
-fn describe(failure: Failure) -> String {
-    match failure {
-        Failure::Rejected(error) => format!("it refused to list its tools: {}", error.message),
-        Failure::Lost | Failure::Unrun => "the connection was lost".into(),
-        Failure::WrongLifecycle(cause) | Failure::Other(cause) => cause,
-    }
 }

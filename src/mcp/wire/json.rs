@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 
-use serde::de::{DeserializeOwned, Deserializer, MapAccess, Visitor};
+use serde::de::{DeserializeOwned, Deserializer, Error, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-/// A double holds any number of this many digits.
-const EXACT_DIGITS: usize = 15;
+/// The most fields or items that are read of one level. Each takes many times the memory of its text.
+const MAX_PARTS: usize = 100_000;
 /// How much of a broken object's end is searched for its last field.
 const TAIL_BYTES: usize = 256;
 
@@ -92,6 +92,9 @@ impl<'a> Visitor<'a> for &mut Object<'a> {
 
     fn visit_map<Fields: MapAccess<'a>>(self, mut fields: Fields) -> Result<(), Fields::Error> {
         while let Some((name, value)) = fields.next_entry::<String, &RawValue>()? {
+            if self.0.len() == MAX_PARTS {
+                return Err(Error::custom("too many fields"));
+            }
             self.0.push((name, value.get().into()));
         }
         Ok(())
@@ -110,6 +113,8 @@ impl Display for Object<'_> {
 
 /// An array's items, each as JSON text.
 pub(in crate::mcp) fn items(text: &str) -> Option<Vec<&str>> {
+    // Items of no size are counted without being kept.
+    serde_json::from_str::<Vec<IgnoredAny>>(text).ok().filter(|items| items.len() <= MAX_PARTS)?;
     Some(serde_json::from_str::<Vec<&RawValue>>(text).ok()?.into_iter().map(RawValue::get).collect())
 }
 
@@ -170,16 +175,6 @@ pub(in crate::mcp) fn map_strings(json: &str, change: impl Fn(&str) -> String) -
         }
     }
     changed
-}
-
-/// Whether a tree of this text could hold another number than was written.
-pub(in crate::mcp) fn has_long_number(json: &str) -> bool {
-    let mut numbers = pieces(json).filter(|piece| !piece.starts_with('"')).flat_map(|piece| piece.split(','));
-    numbers.any(|number| {
-        let exponent = number.rsplit_once(['e', 'E']).map_or("", |(_, exponent)| exponent);
-        let digits = |text: &str| text.bytes().filter(u8::is_ascii_digit).count();
-        digits(number) > EXACT_DIGITS || digits(exponent) > 2
-    })
 }
 
 #[cfg(test)]

@@ -7,8 +7,8 @@ mod json;
 mod lines;
 mod message;
 
-pub(super) use json::{Object, has_long_number, items, map_strings, mend, messages};
-pub(super) use lines::{Line, read_line, write_lines};
+pub(super) use json::{Object, items, map_strings, mend, messages};
+pub(super) use lines::{Frame, QUEUED_MESSAGES, read_line, write_lines};
 pub(super) use message::{RpcError, notification, request, response};
 
 /// The revisions that open with a handshake, oldest first.

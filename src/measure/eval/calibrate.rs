@@ -3,19 +3,17 @@
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::metrics::case::Case;
+use crate::metrics::interval::Estimate;
+use crate::metrics::registries::Registries;
+use crate::metrics::run::{self, Caller};
 use crate::route::{self, evidence::evidence, rank::rank};
-use crate::score::case::Case;
-use crate::score::interval::Estimate;
-use crate::score::registries::Registries;
-use crate::score::run::{self, Caller};
 use crate::settings::ranking::RankingSettings;
 
 const FOLDS: usize = 5;
 const KEEP_RATIOS: [f32; 8] = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9];
 const MAX_CANDIDATES: [usize; 4] = [3, 6, 12, 25];
-const MISS_BELOW: [f32; 14] = [0.08, 0.12, 0.15, 0.18, 0.2, 0.22, 0.25, 0.3, 0.35, 0.4, 0.5, 0.7, 1.0, ALWAYS_MISS];
-/// No confidence reaches this, so only requests that name an entry get a shortlist.
-const ALWAYS_MISS: f32 = 1000.0;
+const MISS_BELOW: [f32; 13] = [0.08, 0.12, 0.15, 0.18, 0.2, 0.22, 0.25, 0.3, 0.35, 0.4, 0.5, 0.7, 1.0];
 
 #[derive(Serialize)]
 pub(crate) struct Calibration {
@@ -41,6 +39,7 @@ pub(crate) struct Figures {
 #[derive(Clone, Copy)]
 struct Mark {
     required: usize,
+    /// Pointed out, and not merely in the full listing.
     served: usize,
     load: f64,
     is_false_alarm: bool,
@@ -82,7 +81,7 @@ fn trials(registries: &Registries, cases: &[Case]) -> Result<Vec<Trial>> {
     let marks_with = |settings: &RankingSettings| -> Result<Vec<Mark>> {
         let mark = |result: run::CaseResult| Mark {
             required: result.required.len(),
-            served: result.required.len() - result.missing.len(),
+            served: result.required.iter().filter(|id| result.candidates.contains(id)).count(),
             load: result.load(),
             is_false_alarm: result.is_false_alarm(),
         };
@@ -91,12 +90,12 @@ fn trials(registries: &Registries, cases: &[Case]) -> Result<Vec<Trial>> {
             .map(mark)
             .collect())
     };
-    let confidence = |case: &Case| {
+    let strength = |case: &Case| {
         let index = &*registries.of(case).index()?;
         let ranking = rank(index, &route::bounded(&case.query), 1)?;
-        Ok(evidence(index, &ranking).confidence)
+        Ok(evidence(index, &ranking).strength)
     };
-    let confidences = cases.iter().map(confidence).collect::<Result<Vec<f32>>>()?;
+    let strengths = cases.iter().map(strength).collect::<Result<Vec<f32>>>()?;
     let current = &registries.whole.settings.ranking;
     let missed = marks_with(&RankingSettings { miss_below: f32::INFINITY, ..current.clone() })?;
     // Without cases that need nothing, the harm of a lower threshold would go unseen.
@@ -108,7 +107,7 @@ fn trials(registries: &Registries, cases: &[Case]) -> Result<Vec<Trial>> {
     {
         let offered = marks_with(&RankingSettings { max_candidates, keep_ratio, miss_below: 0.0 })?;
         for miss_below in MISS_BELOW.into_iter().filter(|&threshold| threshold >= lowest) {
-            let marks = (0..cases.len()).map(|at| if confidences[at] > miss_below { offered[at] } else { missed[at] });
+            let marks = (0..cases.len()).map(|at| if strengths[at] > miss_below { offered[at] } else { missed[at] });
             trials.push(Trial {
                 settings: RankingSettings { max_candidates, keep_ratio, miss_below },
                 marks: marks.collect(),

@@ -7,16 +7,18 @@ use serde_json::Value;
 use super::csv_cases;
 use crate::error::{Error, Result};
 use crate::files::data::{self, Syntax, field};
-use crate::score::case::{Case, to_case};
-use crate::score::registries::Registries;
+use crate::metrics::case::{Case, to_case};
+use crate::metrics::registries::Registries;
 use crate::store::Store;
 use crate::{files, limits, text};
 
 pub(crate) struct CaseFile {
     pub path: PathBuf,
     pub cases: Vec<Case>,
-    /// Such as that the encoding had to be guessed.
+    /// Such as that some rows were passed over.
     pub caveats: Vec<String>,
+    /// Files of skills' own tests that could not be parsed.
+    pub unreadable: Vec<PathBuf>,
     text: String,
 }
 
@@ -27,11 +29,11 @@ impl CaseFile {
 
     /// Cases that were made from other files, in or under `path`.
     pub fn gathered(path: &Path, cases: Vec<Case>, caveats: Vec<String>) -> CaseFile {
-        CaseFile { path: path.to_owned(), cases, caveats, text: String::new() }
+        CaseFile { path: path.to_owned(), cases, caveats, unreadable: Vec::new(), text: String::new() }
     }
 
-    pub fn parse(path: &Path, files::Text { content: text, caveat }: files::Text) -> Result<CaseFile> {
-        let invalid = |Syntax { line, problem }| Error::invalid(path, Some(line).filter(|&line| line > 0), problem);
+    pub fn parse(path: &Path, text: String) -> Result<CaseFile> {
+        let invalid = |syntax: Syntax| syntax.in_file(path);
         let rows = rows(data::unfenced(&text), &extension(path)).map_err(invalid)?;
         let case = |(at, (line, row))| {
             let place = if line == 0 { format!("case {} ", at + 1) } else { "the case ".to_owned() };
@@ -41,8 +43,7 @@ impl CaseFile {
         if cases.is_empty() {
             return Err(Error::invalid(path, None, "holds no cases; each needs a `query` and a `required` list"));
         }
-        let caveats = caveat.iter().map(|caveat| format!("{}: {caveat}", path.display())).collect();
-        Ok(CaseFile { path: path.to_owned(), cases, caveats, text })
+        Ok(CaseFile { path: path.to_owned(), cases, caveats: Vec::new(), unreadable: Vec::new(), text })
     }
 
     /// Fails on the first id, in any of the `lists` of a case, that its registry lacks and `may_lack` does not accept.

@@ -1,10 +1,10 @@
 //! Recall against load, over a range of ranking settings.
 
 use crate::error::Result;
-use crate::score::case::Case;
-use crate::score::registries::Registries;
-use crate::score::report::EvalReport;
-use crate::score::run::{self, Caller};
+use crate::metrics::case::Case;
+use crate::metrics::registries::Registries;
+use crate::metrics::report::EvalReport;
+use crate::metrics::run::{self, Caller};
 use crate::settings::Settings;
 
 const KEEP_RATIOS: [f32; 5] = [0.15, 0.3, 0.5, 0.7, 1.0];
@@ -27,7 +27,7 @@ impl Point {
             _ => format!("min_confidence {}", hint.min_confidence),
         };
         let false_alarms = report.false_alarms.map(|share| share.value);
-        Some(Point { label, load: report.load?.value, recall: report.recall?.value, false_alarms })
+        Some(Point { label, load: report.load?.value, recall: report.shortlist_recall?.value, false_alarms })
     }
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::history::Past;
 use super::trial::ONE_IN;
 use crate::index::{Damaged, Index};
-use crate::route::talk::{Habits, PER, Talk};
+use crate::route::background_terms::{BackgroundTerms, Habits, PER};
 use crate::route::{self, Query, Via};
 use crate::settings::Settings;
 
@@ -24,7 +24,7 @@ const LEAST_LEAN: f32 = 0.3;
 
 /// What the held-back requests would have been given.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-pub(crate) struct Tally {
+pub(crate) struct HintCounts {
     /// Hints that hold an entry which was then loaded, and the others.
     pub followed: usize,
     pub ignored: usize,
@@ -34,8 +34,8 @@ pub(crate) struct Tally {
 pub(crate) struct HintTrial {
     pub held_back: usize,
     /// With hints as shipped, and with the habits of the older requests.
-    pub before: Tally,
-    pub after: Tally,
+    pub before: HintCounts,
+    pub after: HintCounts,
     pub is_better: bool,
 }
 
@@ -63,7 +63,7 @@ pub(super) fn try_out(
         let mut hints = hinted(index, settings, &newest, habits)?;
         hints.retain(|hint| hint.confidence >= settings.hint.min_confidence);
         let followed = hints.iter().filter(|hint| hint.is_followed).count();
-        Ok::<_, Damaged>(Tally { followed, ignored: hints.len() - followed })
+        Ok::<_, Damaged>(HintCounts { followed, ignored: hints.len() - followed })
     };
     let (before, after) = (tally(&Habits::default())?, tally(&habits_of(index, settings, &older)?)?);
     let is_no_worse = after.followed >= before.followed && after.ignored <= before.ignored;
@@ -104,9 +104,9 @@ fn hinted(index: &Index, settings: &Settings, history: &[&Past], habits: &Habits
     let (mut eager, table) = (settings.clone(), habits.table());
     eager.hint.min_confidence = 0.0;
     let hint = |past: &&Past| {
-        let talk = Talk { habits: &table, ..Talk::default() };
+        let background = BackgroundTerms { habits: &table, ..BackgroundTerms::default() };
         let choice =
-            route::choose(index, Query { text: &past.query, as_hint: true, talk, ..Query::default() }, &eager)?;
+            route::choose(index, Query { text: &past.query, as_hint: true, background, ..Query::default() }, &eager)?;
         let holds = |ids: &[String]| {
             choice.records().any(|record| ids.iter().any(|id| *id == record.id || id == record.name()))
         };

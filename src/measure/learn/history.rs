@@ -4,9 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::pairs::{Pair, QUERY_CHARS, uses_in};
 use crate::entry::Kind;
-use crate::score::case::Case;
-use crate::state::requests::Log;
-use crate::{secrets, text};
+use crate::metrics::case::Case;
+use crate::state::redact::Redactor;
+use crate::state::requests::{Log, LoggedRequest};
+use crate::text;
 
 /// Bounds the time that a long history takes, and follows a user whose words change.
 const MOST_REQUESTS: usize = 5_000;
@@ -20,23 +21,16 @@ pub(crate) struct Past {
 }
 
 pub(crate) fn from_log(log: &Log, kind: Kind) -> Vec<Past> {
+    let loaded = |request: &LoggedRequest| Vec::from_iter(request.loads.iter().map(|load| load.id.clone()));
     let mut by_conversation: FxHashMap<&String, Vec<String>> = FxHashMap::default();
     for (request, _) in uses_in(log, kind) {
         if let Some(conversation) = &request.route.conversation {
-            by_conversation.entry(conversation).or_default().extend(request.loads.iter().map(|load| load.id.clone()));
+            by_conversation.entry(conversation).or_default().extend(loaded(request));
         }
     }
-    let past = uses_in(log, kind).map(|(request, query)| Past {
-        query: query.clone(),
-        loaded: request.loads.iter().map(|load| load.id.clone()).collect(),
-        at_hand: request
-            .route
-            .conversation
-            .iter()
-            .filter_map(|it| by_conversation.get(it))
-            .flatten()
-            .cloned()
-            .collect(),
+    let past = uses_in(log, kind).map(|(request, query)| {
+        let at_hand = request.route.conversation.as_ref().map(|it| by_conversation[it].clone()).unwrap_or_default();
+        Past { query: query.clone(), loaded: loaded(request), at_hand }
     });
     past.collect()
 }
@@ -52,12 +46,12 @@ pub(crate) fn from_host(requests: &[String], pairs: &[Pair]) -> Vec<Past> {
     requests.iter().rev().map(|query| Past { query: query.clone(), ..Past::default() }).chain(loads).collect()
 }
 
-/// The newest, masked and cut to `chars`. One made twice counts once, or it could be both learned from and held back.
-pub(super) fn distinct(history: Vec<Past>, chars: usize) -> Vec<Past> {
+/// The newest, redacted and cut to `chars`. One made twice counts once, or it could be both learned from and held back.
+pub(super) fn distinct(history: Vec<Past>, redactor: &Redactor, chars: usize) -> Vec<Past> {
     let mut distinct: Vec<Past> = Vec::new();
     let mut places: FxHashMap<String, usize> = FxHashMap::default();
     for past in history.into_iter().rev() {
-        let query = secrets::excerpt(&past.query, chars.min(QUERY_CHARS));
+        let query = redactor.excerpt(&past.query, chars.min(QUERY_CHARS));
         let at = *places.entry(text::one_line(&query).to_lowercase()).or_insert(distinct.len());
         match distinct.get_mut(at) {
             Some(same) => same.loaded.extend(past.loaded),

@@ -16,7 +16,7 @@ use crate::entry::Kind;
 use crate::error::{Error, Result};
 use crate::files::Lock;
 use crate::index::Index;
-use crate::route::talk::Habits;
+use crate::route::background_terms::Habits;
 use crate::state::learned;
 use crate::store::{Need, Store};
 pub(crate) use hints::HintTrial;
@@ -57,33 +57,31 @@ pub(crate) struct Report {
     pub warnings: Vec<String>,
 }
 
-/// Adds the pairs to those learned before, and replaces the habits, each if it passes its trial.
-pub(crate) fn learn(store: &Store, pairs: Vec<Pair>, history: Vec<Past>) -> Result<Report> {
-    let _turn = take_turn(store)?;
-    let (index, health) = store.ask(Need::Verified, |snapshot| snapshot.index().cloned())?;
-    let (mut report, learned) = try_out(store, &index, pairs)?;
-    report.warnings = health.warnings;
-    // On the index as it was, which has not learned the held-back requests.
-    if let Some((trial, habits)) = try_habits(store, &index, history)? {
-        report.hints = Some(trial);
-        if trial.is_better {
-            learned::adopt_habits(&store.folder, store.kind, &habits)?;
-        }
-    }
-    if report.verdict == Verdict::WouldAdopt {
-        learned::adopt(&store.folder, store.kind, learned)?;
-        report.verdict = Verdict::Adopted;
-        report.warnings.extend(store.freeze(Need::Verified)?.1.warnings);
-        report.warnings.dedup();
-    }
-    Ok(report)
-}
+/// Adds the pairs to those learned before, and replaces the habits, each if it passes its trial. A dry run writes nothing.
+pub(crate) fn learn(store: &Store, pairs: Vec<Pair>, history: Vec<Past>, is_dry_run: bool) -> Result<Report> {
+    let _turn = (!is_dry_run).then(|| take_turn(store)).transpose()?;
+    let need = if is_dry_run { Need::Unsaved } else { Need::Verified };
+    let (index, health) = store.ask(need, |snapshot| snapshot.index().cloned())?;
 
-/// What [`learn`] would find, writing nothing.
-pub(crate) fn preview(store: &Store, pairs: Vec<Pair>, history: Vec<Past>) -> Result<Report> {
-    let index = store.freeze(Need::Unsaved)?.0.index()?;
-    let hints = try_habits(store, &index, history)?.map(|(trial, _)| trial);
-    Ok(Report { hints, warnings: index.meta().provenance.vanished.clone(), ..try_out(store, &index, pairs)?.0 })
+    let (known, given) = (learned::requests_by_id(&store.folder, store.kind)?, pairs.len());
+    let (uses, unknown_ids) = pairs::uses(&index, &store.redactor(), pairs)?;
+    let uses = pairs::unlearned(uses, &known);
+    let trial = (uses.len() >= FEWEST_REQUESTS).then(|| trial::run(store, &index, &known, &uses)).transpose()?;
+    // On the index as it was, which has not learned the held-back requests.
+    let (hints, habits) = try_habits(store, &index, history)?.unzip();
+    if let Some(habits) = habits.filter(|_| !is_dry_run && hints.is_some_and(|trial| trial.is_better)) {
+        learned::adopt_habits(&store.folder, store.kind, &habits)?;
+    }
+
+    let (mut verdict, mut warnings) = (trial.as_ref().map_or(Verdict::TooFew, Trial::verdict), health.warnings);
+    if verdict == Verdict::WouldAdopt && !is_dry_run {
+        learned::adopt(&store.folder, store.kind, pairs::added(&known, &uses))?;
+        verdict = Verdict::Adopted;
+        warnings.extend(store.freeze(Need::Verified)?.1.warnings);
+        warnings.dedup();
+    }
+    let new_pairs = uses.iter().map(|each| each.ids.len()).sum();
+    Ok(Report { kind: store.kind, verdict, pairs: given, new_pairs, unknown_ids, trial, hints, warnings })
 }
 
 /// Forgets all that was learned. Returns whether there was anything.
@@ -107,24 +105,6 @@ fn try_habits(store: &Store, index: &Index, history: Vec<Past>) -> Result<Option
     if store.kind == Kind::Memory {
         return Ok(None);
     }
-    Ok(hints::try_out(index, &store.settings, &history::distinct(history, store.settings.ledger.query_chars))?)
-}
-
-fn try_out(store: &Store, index: &Index, pairs: Vec<Pair>) -> Result<(Report, learned::Requests)> {
-    let known = learned::requests_by_id(&store.folder, store.kind)?;
-    let given = pairs.len();
-    let (uses, unknown_ids) = pairs::uses(index, pairs)?;
-    let uses = pairs::unlearned(uses, &known);
-    let trial = (uses.len() >= FEWEST_REQUESTS).then(|| trial::run(store, index, &known, &uses)).transpose()?;
-    let report = Report {
-        kind: store.kind,
-        verdict: trial.as_ref().map_or(Verdict::TooFew, Trial::verdict),
-        pairs: given,
-        new_pairs: uses.iter().map(|each| each.ids.len()).sum(),
-        unknown_ids,
-        trial,
-        hints: None,
-        warnings: Vec::new(),
-    };
-    Ok((report, pairs::added(&known, &uses)))
+    let history = history::distinct(history, &store.redactor(), store.settings.ledger.query_chars);
+    Ok(hints::try_out(index, &store.settings, &history)?)
 }

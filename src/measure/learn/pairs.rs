@@ -7,10 +7,11 @@ use serde::Serialize;
 
 use crate::entry::Kind;
 use crate::index::{Damaged, Index};
-use crate::score::case::Case;
+use crate::metrics::case::Case;
 use crate::state::learned::Requests;
+use crate::state::redact::Redactor;
 use crate::state::requests::{Log, LoggedRequest};
-use crate::{secrets, text};
+use crate::text;
 
 /// The rest of a longer request is what its author pasted, not how they ask.
 pub(crate) const QUERY_CHARS: usize = 400;
@@ -68,20 +69,24 @@ pub(crate) fn is_known(index: &Index, pair: &Pair) -> bool {
 /// The requests, oldest first, and the ids that the index lacks.
 ///
 /// A request that was made twice counts once, or it could be both learned from and held back.
-pub(crate) fn uses(index: &Index, mut pairs: Vec<Pair>) -> Result<(Vec<Use>, Vec<String>), Damaged> {
+pub(crate) fn uses(
+    index: &Index,
+    redactor: &Redactor,
+    mut pairs: Vec<Pair>,
+) -> Result<(Vec<Use>, Vec<String>), Damaged> {
     pairs.sort_by_key(|pair| pair.time_ms);
-    let mut seen: FxHashSet<(String, String)> = FxHashSet::default();
     let (mut uses, mut unknown) = (Vec::<Use>::new(), BTreeSet::new());
     let mut places: FxHashMap<String, usize> = FxHashMap::default();
     for pair in pairs {
-        let query = text::one_line(&secrets::excerpt(&pair.query, QUERY_CHARS));
+        let query = text::one_line(&redactor.excerpt(&pair.query, QUERY_CHARS));
         let Some(id) = id_in(index, &pair.id)? else {
             unknown.insert(pair.id);
             continue;
         };
-        if !query.is_empty() && seen.insert((id.clone(), query.to_lowercase())) {
+        if !query.is_empty() {
             let at = *places.entry(query.to_lowercase()).or_insert(uses.len());
             match uses.get_mut(at) {
+                Some(earlier) if earlier.ids.contains(&id) => {}
                 Some(earlier) => earlier.ids.push(id),
                 None => uses.push(Use { query, ids: vec![id] }),
             }

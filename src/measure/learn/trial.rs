@@ -12,8 +12,8 @@ use super::Verdict;
 use super::pairs::{self, Use};
 use crate::error::Result;
 use crate::index::{Damaged, Index};
+use crate::metrics::interval::Estimate;
 use crate::route::{self, Query};
-use crate::score::interval::Estimate;
 use crate::state::learned::Requests;
 use crate::store::Store;
 

@@ -8,7 +8,6 @@ use crate::entry::Kind;
 use crate::error::{Error, Result};
 use crate::files::Durability;
 use crate::index::Record;
-use crate::memory::evidence::Tally;
 use crate::memory::labels::{self, Judgement, Label};
 use crate::memory::promotion::Gate;
 use crate::route::Why;
@@ -24,16 +23,16 @@ pub(crate) struct Decision {
     /// `None` where the settings keep no queries, or the ledger has moved on.
     pub query: Option<String>,
     pub turn: MemoryTurn,
-    /// What the agent then loaded.
+    /// What the agent then loaded, or its reply drew on.
     pub loaded: Vec<String>,
 }
 
 impl Decision {
-    /// Every id that the ledger has for this request, the chosen ones first. Such an id is valid even if its memory is
+    /// Every id that the ledger has for this request, those that the agent used first. Such an id is valid even if its memory is
     /// gone by now.
     pub fn ids(&self) -> Vec<&str> {
         let MemoryTurn { chosen, rules, left_out, .. } = &self.turn;
-        let all = chosen.iter().chain(rules).chain(&self.loaded).chain(left_out.iter().map(|left| &left.id));
+        let all = self.loaded.iter().chain(chosen).chain(rules).chain(left_out.iter().map(|left| &left.id));
         let mut seen = FxHashSet::default();
         all.map(String::as_str).filter(|id| seen.insert(*id)).collect()
     }
@@ -45,7 +44,7 @@ impl Decision {
         match turn.left_out.iter().find(|left| left.id == id).map(|left| left.why) {
             _ if is_in(&turn.chosen) => "chosen",
             _ if is_in(&turn.rules) => "rule",
-            _ if is_in(loaded) => "only loaded",
+            _ if is_in(loaded) => "only used",
             Some(Why::NoRoom) => "out: no room",
             Some(Why::Superseded | Why::Expired) => "out: outdated",
             Some(Why::OtherProject) => "out: project",
@@ -70,7 +69,7 @@ pub(super) fn decisions(log: &Log) -> impl Iterator<Item = Decision> {
             request: route.request.clone(),
             time_ms: route.time_ms,
             query: route.query.clone(),
-            loaded: logged.loads.iter().map(|load| load.id.clone()).collect(),
+            loaded: logged.loads.iter().map(|load| &load.id).chain(logged.used.iter().flatten()).cloned().collect(),
         })
     })
 }
@@ -100,9 +99,9 @@ pub(crate) fn keep(store: &Store, new: Vec<Label>) -> Result<Option<String>> {
     // The gate is written first, so that a kill between the two files cannot leave memory live beside a label against it.
     let (mut gate, mut notice) = (Gate::read(folder)?, None);
     if let Some(promotion) = &mut gate.promotion {
-        promotion.evidence.real_use =
-            Tally::of_real_use(&requests::read(folder)?, &labels, &promotion.selector, &store.settings.memory.gate);
-        notice = crate::memory::settle(store, &mut gate);
+        let log = requests::read(folder)?;
+        promotion.evidence.recount(&log, &labels, &promotion.selector, &store.settings.memory.gate);
+        notice = crate::memory::settle(store, &super::selector(store, &log), &mut gate);
         gate.write(folder, Durability::Synced)?;
     }
     labels::write(folder, labels)?;

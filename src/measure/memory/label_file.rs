@@ -24,8 +24,8 @@ pub(crate) struct LabelFile {
 }
 
 pub(crate) fn read(store: &Store, log: &Log, path: &Path) -> Result<LabelFile> {
-    let files::Text { content, caveat } = files::read_text(path, limits::DATA_FILE_BYTES)?;
-    let invalid = |Syntax { line, problem }| Error::invalid(path, Some(line).filter(|&line| line > 0), problem);
+    let content = files::read_text(path, limits::DATA_FILE_BYTES)?;
+    let invalid = |syntax: Syntax| syntax.in_file(path);
     let rows = cases::rows(data::unfenced(&content), &cases::extension(path)).map_err(invalid)?;
     if rows.is_empty() {
         return Err(Error::invalid(
@@ -36,8 +36,7 @@ pub(crate) fn read(store: &Store, log: &Log, path: &Path) -> Result<LabelFile> {
     }
     let (records, health) = store.records()?;
     let decisions = Decisions::of(store, log)?;
-    let warnings = health.warnings.into_iter().chain(caveat.map(|caveat| format!("{}: {caveat}", path.display())));
-    let mut file = LabelFile { labels: Vec::new(), unfilled: 0, warnings: warnings.collect() };
+    let mut file = LabelFile { labels: Vec::new(), unfilled: 0, warnings: health.warnings };
     let mut places: FxHashMap<String, usize> = FxHashMap::default();
     for (at, (line, row)) in rows.into_iter().enumerate() {
         let place = if line == 0 { format!("label {}", at + 1) } else { "the label".to_owned() };
@@ -63,7 +62,6 @@ struct Decisions {
     all: Vec<Decision>,
     by_request: FxHashMap<String, usize>,
     by_query: FxHashMap<String, usize>,
-    query_chars: usize,
 }
 
 impl Decisions {
@@ -84,15 +82,16 @@ impl Decisions {
             by_query: oldest_first()
                 .filter_map(|(at, decision)| Some((folded(decision.query.as_ref()?), at)))
                 .collect(),
-            query_chars: store.settings.ledger.query_chars,
             all,
         })
     }
 
     /// The query also serves when a spreadsheet has turned the request's id into a number.
-    fn find(&self, row: &Object) -> Result<&Decision, String> {
+    fn find(&self, store: &Store, row: &Object) -> Result<&Decision, String> {
         let (request, query) = (text_field(row, &["request"]), text_field(row, &["query"]));
-        let by_query = || self.by_query.get(&folded(&secrets::excerpt(query.as_ref()?, self.query_chars)));
+        let by_query = || {
+            self.by_query.get(&folded(&store.redactor().excerpt(query.as_ref()?, store.settings.ledger.query_chars)))
+        };
         let by_request = |request: &String| self.by_request.get(request.trim_start_matches(REQUEST_MARK));
         let found = request.as_ref().and_then(by_request).or_else(by_query);
         found.map(|&at| &self.all[at]).ok_or_else(|| match request.as_ref().or(query.as_ref()) {
@@ -112,7 +111,7 @@ fn folded(query: &str) -> String {
 fn to_label(store: &Store, records: &[Record], decisions: &Decisions, row: &Value) -> Result<Option<Label>, String> {
     const LISTS: [&str; 3] = ["required", "stale", "overridden"];
     let row = row.as_object().ok_or("is not an object with `request` and `required`")?;
-    crate::score::case::check_spelling(row, &LISTS)?;
+    crate::metrics::case::check_spelling(row, &LISTS)?;
     if !row.keys().any(|key| same_key(key, "required")) {
         return Err("has no `required`: list the ids that were needed, or leave the list empty".to_owned());
     }
@@ -121,7 +120,7 @@ fn to_label(store: &Store, records: &[Record], decisions: &Decisions, row: &Valu
     if LISTS.iter().all(|name| written(name).is_none_or(|ids| is_marked && ids.is_empty())) {
         return Ok(None);
     }
-    let decision = decisions.find(row)?;
+    let decision = decisions.find(store, row)?;
     let ids_in = |item: &String| {
         let lettered: Option<Vec<String>> =
             item.split_whitespace().map(|letter| sheet::lettered(row, letter)).collect();
@@ -141,7 +140,8 @@ fn to_label(store: &Store, records: &[Record], decisions: &Decisions, row: &Valu
 
 /// The id as the ledger or the index spells it.
 pub(crate) fn known_id(store: &Store, decision: &Decision, id: &str) -> Result<String, String> {
-    if decision.ids().contains(&id) {
+    // Memories that were given in code cannot be looked up.
+    if decision.ids().contains(&id) || store.recipe.sources.is_empty() {
         return Ok(id.to_owned());
     }
     store.find(id).map(|(record, _)| record.id).map_err(|error| format!("is wrong: {error}"))

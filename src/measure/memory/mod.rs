@@ -5,7 +5,6 @@
 mod fixtures;
 pub(crate) mod label;
 pub(crate) mod label_file;
-mod samples;
 pub(crate) mod sheet;
 pub(crate) mod status;
 
@@ -15,48 +14,53 @@ use std::time::Duration;
 use crate::clock::now_ms;
 use crate::error::{Error, Result};
 use crate::files::Durability;
-use crate::memory::evidence::{Evidence, Tally};
+use crate::memory::criteria::{Evidence, Scorecard};
 use crate::memory::labels;
 use crate::memory::promotion::{Gate, Promotion};
 use crate::source::Source;
-use crate::state::requests;
+use crate::state::requests::{self, Log};
 use crate::store::Store;
 use status::Status;
 
-/// The lock is only held while real use is counted, never while fixtures run.
+/// The lock is only held while real use is counted, never while cases run.
 const PATIENCE: Duration = Duration::from_secs(30);
 const DEMOTION_PATIENCE: Duration = Duration::from_secs(10);
 
-/// Measures afresh. `cases` replaces the built-in fixtures with cases about the user's own memories.
-pub(crate) fn status(store: &Store, cases: Option<&Path>) -> Result<Status> {
-    review(store, cases, false)
+/// The selector whose evidence counts. A program that gives its memories in code has settings that no command can read,
+/// so where the folder has no sources it is the one that chose last.
+pub(crate) fn selector(store: &Store, log: &Log) -> String {
+    let latest = log.requests.iter().rev().find_map(|request| request.route.memory.as_ref());
+    latest
+        .filter(|_| store.recipe.sources.is_empty())
+        .map_or_else(|| crate::memory::selector(store), |it| it.selector.clone())
 }
 
-/// Makes memory live if the evidence lacks nothing. The status says which way it went.
-pub(crate) fn promote(store: &Store, cases: Option<&Path>) -> Result<Status> {
-    review(store, cases, true)
-}
-
-fn review(store: &Store, cases: Option<&Path>, promotes: bool) -> Result<Status> {
-    let (folder, selector, thresholds) = (&store.folder, crate::memory::selector(store), &store.settings.memory.gate);
+/// Measures afresh, and if it `promotes`, makes memory live where the evidence lacks nothing.
+///
+/// `cases` must pass too, if given. `transcripts` are the events of each host whose replies were read.
+pub(crate) fn review(store: &Store, cases: Option<&Path>, transcripts: &[Log], promotes: bool) -> Result<Status> {
+    let (folder, thresholds) = (&store.folder, &store.settings.memory.gate);
     let standing_on = |gate: &Gate| gate.promotion.as_ref().and_then(|_| gate.cases.clone());
     let before = Gate::read(folder)?;
     let cases: Option<PathBuf> = cases.map(|path| Source::new(path).path).or_else(|| standing_on(&before));
-    let (fixtures, warnings) = fixtures::measure(store, cases.as_deref())?;
+    let (fixtures, warnings) = cases.as_ref().map(|it| fixtures::measure(store, it)).transpose()?.unwrap_or_default();
 
     let weigh = |gate: &mut Gate| {
         let (log, labels) = (requests::read(folder)?, labels::read(folder)?);
-        let real_use = Tally::of_real_use(&log, &labels, &selector, thresholds);
-        let evidence = Evidence { fixtures: fixtures.clone(), real_use };
+        let selector = selector(store, &log);
+        let add = |sum: Scorecard, log| sum.with_real_use(log, &[], &selector, thresholds);
+        let (transcripts, is_read) = (transcripts.iter().fold(Scorecard::default(), add), !transcripts.is_empty());
+        let mut evidence = Evidence { fixtures: fixtures.clone(), transcripts, ..Evidence::default() };
         let same_cases = standing_on(gate) == cases;
-        if let Some(promotion) = gate.promotion.as_mut().filter(|promotion| promotion.selector == selector) {
-            promotion.evidence.real_use = evidence.real_use.clone();
+        let promotion = gate.promotion.as_mut().filter(|promotion| promotion.selector == selector);
+        promotion.iter().filter(|_| !is_read).for_each(|it| evidence.transcripts = it.evidence.transcripts.clone());
+        evidence.recount(&log, &labels, &selector, thresholds);
+        if let Some(promotion) = promotion {
             // Trying other cases is a question, and must not change the grounds of a promotion.
-            if same_cases {
-                promotion.evidence.fixtures = fixtures.clone();
-            }
+            let fixtures = if same_cases { &fixtures } else { &promotion.evidence.fixtures }.clone();
+            promotion.evidence = Evidence { fixtures, ..evidence.clone() };
         }
-        crate::memory::settle(store, gate);
+        crate::memory::settle(store, &selector, gate);
         let lacking = evidence.lacking(thresholds);
         if promotes && lacking.is_empty() {
             let promotion = Promotion { time_ms: now_ms(), selector: selector.clone(), evidence: evidence.clone() };
@@ -66,6 +70,7 @@ fn review(store: &Store, cases: Option<&Path>, promotes: bool) -> Result<Status>
         Ok(Status {
             gate: gate.clone(),
             cases: cases.clone(),
+            priced: status::price(&log, &selector, store.settings.price),
             evidence,
             lacking,
             unlabelled: label::pending(&log, &labels, &selector).count(),

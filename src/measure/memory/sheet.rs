@@ -31,8 +31,7 @@ struct Shown {
 
 pub(crate) struct Entry<'a> {
     decision: &'a Decision,
-    /// Earlier releases logged it unmasked.
-    query: String,
+    query: &'a str,
     memories: Vec<Shown>,
 }
 
@@ -44,7 +43,8 @@ pub(crate) fn entries<'a>(store: &Store, pending: &'a [Decision]) -> Result<Vec<
         let query = decision.query.as_deref().unwrap_or_default();
         let near = if has_memories { store.search(query, NEAR_MATCHES)?.0 } else { Vec::new() };
         let mut ids = decision.ids();
-        let others: Vec<_> = near.iter().map(|offer| offer.record.id.as_str()).filter(|id| !ids.contains(id)).collect();
+        let near = near.iter().filter(|offer| !offer.record.belongs_to_another(decision.turn.scope.as_deref()));
+        let others: Vec<_> = near.map(|offer| offer.record.id.as_str()).filter(|id| !ids.contains(id)).collect();
         ids.extend(others);
         let words = |record: &Record| {
             let facts = record.facts.as_ref().map(|facts| facts.remark()).unwrap_or_default();
@@ -55,7 +55,7 @@ pub(crate) fn entries<'a>(store: &Store, pending: &'a [Decision]) -> Result<Vec<
             standing: decision.standing(id),
             text: records.iter().find(|record| record.id == id).map(words),
         };
-        Ok(Entry { decision, query: secrets::mask(query).into_owned(), memories: ids.into_iter().map(show).collect() })
+        Ok(Entry { decision, query, memories: ids.into_iter().map(show).collect() })
     };
     pending.iter().map(entry).collect()
 }
@@ -87,7 +87,7 @@ impl Entry<'_> {
             inert_cell(&format!("{REQUEST_MARK}{request}")),
             day_of(*time_ms),
             inert_cell(turn.scope.as_deref().unwrap_or_default()),
-            inert_cell(&self.query),
+            inert_cell(self.query),
             memories.join("\n"),
             UNFILLED.to_owned(),
             String::new(),

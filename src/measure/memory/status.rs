@@ -4,21 +4,27 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::memory::evidence::{Check, Count, Criterion, Evidence, Origin, Tally};
+use crate::cost::{Charge, Priced, PromptCache};
+use crate::memory::criteria::{Check, Count, Criterion, Evidence, Scorecard};
 use crate::memory::promotion::Gate;
-use crate::score::interval::Estimate;
+use crate::metrics::interval::Estimate;
+use crate::present::Form;
 use crate::settings::memory::GateSettings;
+use crate::settings::price::Prices;
+use crate::state::ledger::Standing;
+use crate::state::requests::Log;
 
 pub(crate) struct Status {
     pub gate: Gate,
-    /// `None` stands for the built-in samples.
     pub cases: Option<PathBuf>,
     pub evidence: Evidence,
+    /// `None` without requests from outside a host.
+    pub priced: Option<Priced>,
     /// What `promote` would refuse for.
     pub lacking: Vec<String>,
     /// Logged requests that could be labelled.
     pub unlabelled: usize,
-    /// Labels on the choices of another model or ranking, which do not count.
+    /// Labels on the choices of another selector, which do not count.
     pub outdated_labels: usize,
     pub skipped_lines: usize,
     pub warnings: Vec<String>,
@@ -34,18 +40,30 @@ pub(crate) struct Row {
     pub estimate: Option<Estimate>,
 }
 
+/// What the logged requests cost with this selector live, beside sending every memory. A host sends its own either way.
+pub(super) fn price(log: &Log, selector: &str, prices: Prices) -> Option<Priced> {
+    let (mut cache, mut sum) = (PromptCache::new(prices), None);
+    for request in log.requests.iter().filter(|request| request.route.host.is_none()) {
+        let Some(turn) = request.route.memory.as_ref().filter(|turn| turn.selector == selector) else { continue };
+        let mut live = request.clone();
+        (live.route.reason, live.route.catalogue) =
+            (None, turn.catalogue.map(|size| Standing { form: Form::Groups, size }));
+        *sum.get_or_insert_default() += cache.price(&live, Charge::if_live(&live));
+    }
+    sum
+}
+
 pub(crate) fn share(count: Count) -> Option<Estimate> {
     Estimate::share(count.yes, count.of)
 }
 
-pub(crate) fn rows(tally: &Tally, origin: Origin, gate: &GateSettings) -> [Row; 5] {
-    tally.checks(origin, gate).map(|check| {
+pub(crate) fn rows(scorecard: &Scorecard, gate: &GateSettings) -> [Row; 4] {
+    scorecard.checks(gate).map(|check| {
         let estimate = match check.criterion {
-            Criterion::Needed => share(tally.needed),
-            Criterion::Unrelated => share(tally.unrelated),
-            Criterion::Outdated => share(tally.outdated),
-            Criterion::Contradicting => share(tally.contradicting),
-            Criterion::Load => mean_load(&tally.loads),
+            Criterion::Needed => share(scorecard.needed),
+            Criterion::Unrelated => share(scorecard.unrelated),
+            Criterion::Outdated => share(scorecard.outdated),
+            Criterion::Load => mean_load(&scorecard.loads),
         };
         Row { check, verdict: check.verdict.name(), limit: check.limit, estimate }
     })

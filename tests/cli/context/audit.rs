@@ -56,6 +56,25 @@ fn only_firm_references_to_what_is_gone_are_reported() {
 }
 
 #[test]
+fn a_skill_is_missed_without_backticks_too_and_a_repeated_paragraph_is_found() {
+    let sandbox = Sandbox::new().with_skills();
+    let paragraph = "Before a firing, check that every shelf is dry,\nand that no glaze has run onto a pot's foot.";
+    let lines = [
+        "Use the glaze skill for colours, and run skill slip-cast for moulds.",
+        "배포는 deploy-site 스킬로 한다.",
+        "Use the kiln skill. Always use the right skill, or a well-known one.",
+    ];
+    sandbox.write(
+        "AGENTS.md",
+        format!("{paragraph}\n\n{}\n\n# Kiln\n{paragraph}\n\n- Be brief.\n- Be brief.", lines.join("\n")),
+    );
+    let audit = sandbox.json(&["audit", "AGENTS.md", "skills"]);
+    let missing = ["deploy-site", "glaze", "slip-cast"].map(|name| format!("skill {name} (missing)"));
+    assert_eq!(subjects(&audit, "broken_reference"), missing);
+    assert_eq!(findings(&audit, "repeated_rules")[0]["bytes"], paragraph.len());
+}
+
+#[test]
 fn copies_and_unfindable_skills_are_reported_but_not_shared_boilerplate() {
     let sandbox = Sandbox::new().with_skills();
     let steps =
@@ -78,7 +97,7 @@ fn copies_and_unfindable_skills_are_reported_but_not_shared_boilerplate() {
 }
 
 #[test]
-fn passing_state_is_told_from_lasting_facts_and_the_largest_finding_is_first() {
+fn passing_state_is_told_from_lasting_facts_and_the_history_comes_last() {
     let sandbox = Sandbox::new();
     let lasting =
         "Invoices go out on the 25th.\n§\nThe brand colour is #1f6fc5.\n§\nThe office number is 0312345678.\n§\n";
@@ -86,9 +105,9 @@ fn passing_state_is_told_from_lasting_facts_and_the_largest_finding_is_first() {
     sandbox.write("MEMORY.md", format!("{lasting}{}", passing.join("\n§\n")));
     let audit = sandbox.json(&["audit", "MEMORY.md", "--context-length", "65536", "--threshold", "0.75"]);
     assert_eq!(subjects(&audit, "passing_state"), passing.map(|line| format!("\"{line}\"")));
-    let first = &audit["findings"][0];
-    assert_eq!((first["kind"].as_str(), number(&first["tokens"])), (Some("history_ceiling"), 49_152));
-    assert!(first["remedy"].as_str().unwrap().contains("pruning tool results does not lower"));
+    let last = &audit["findings"][1];
+    assert_eq!((last["kind"].as_str(), number(&last["tokens"])), (Some("history_ceiling"), 49_152));
+    assert!(last["remedy"].as_str().unwrap().contains("pruning tool results does not lower"));
 }
 
 #[test]
@@ -97,9 +116,17 @@ fn without_a_record_use_is_unknown_and_with_our_ledger_it_is_known() {
     sandbox.settings("pin = [\"loom\"]");
     let audit = sandbox.json(&["audit", "skills"]);
     assert!(findings(&audit, "unused_skills").is_empty());
-    assert!(audit["unknown"][0].as_str().unwrap().contains("no record"));
+    assert!(audit["unknown"][0].as_str().unwrap().contains("what goes unused"));
 
+    sandbox.route("fire pottery");
     sandbox.run(&["load", "kiln"]).ok();
+    assert!(findings(&sandbox.json(&["audit", "skills"]), "unused_skills").is_empty(), "one request says too little");
+    let mut request = sandbox.ledger().remove(0);
+    for day in 1..=20_u64 {
+        request["time_ms"] = (day * 86_400_000).into();
+        let ledger = std::fs::read_to_string(sandbox.path("index/ledger.jsonl")).unwrap();
+        sandbox.write("index/ledger.jsonl", format!("{ledger}{request}\n"));
+    }
     let audit = sandbox.json(&["audit", "skills"]);
     assert_eq!(subjects(&audit, "unused_skills"), ["beehive", "image-resize", "sourdough", "tide-report"]);
 }

@@ -31,6 +31,20 @@ fn hermes(config: &str) -> Sandbox {
     sandbox
 }
 
+/// So many conversations, a day apart. The first calls `tools`.
+fn hermes_history(sandbox: &Sandbox, conversations: u32, tools: &[&str]) {
+    let database = rusqlite::Connection::open(sandbox.path("home/.hermes/state.db")).unwrap();
+    let table =
+        "DROP TABLE IF EXISTS messages; CREATE TABLE messages (id, session_id, role, content, tool_calls, timestamp)";
+    database.execute_batch(table).unwrap();
+    let insert = "INSERT INTO messages VALUES (?1, ?2, ?3, 'fire it', ?4, ?5)";
+    for day in 1..=conversations {
+        database.execute(insert, (0, day.to_string(), "user", "", f64::from(day * 86_400))).unwrap();
+    }
+    let calls: Value = tools.iter().map(|name| json!({"function": {"name": name, "arguments": "{}"}})).collect();
+    database.execute(insert, (1, "1", "assistant", calls.to_string(), 0.0)).unwrap();
+}
+
 fn audit(sandbox: &Sandbox, host: &str) -> Value {
     sandbox.json(&["audit", "--host", host])
 }
@@ -69,6 +83,7 @@ fn plan_pinned_skills_and_those_in_the_rules_are_never_called_unused() {
     let usage =
         json!({"kiln": {"use_count": 3}, "loom": {"use_count": 0, "pinned": true}, "beehive": {"use_count": 0}});
     sandbox.write("home/.hermes/skills/.usage.json", usage.to_string());
+    hermes_history(&sandbox, 20, &[]);
     let audit = audit(&sandbox, "hermes");
     assert_eq!(subjects(&audit, "unused_skills"), ["beehive"]);
     let unused = findings(&audit, "unused_skills")[0];
@@ -78,24 +93,93 @@ fn plan_pinned_skills_and_those_in_the_rules_are_never_called_unused() {
 }
 
 #[test]
-fn a_hermes_toolset_is_unused_only_if_none_of_its_tools_was_called() {
-    let sandbox =
-        hermes("platform_toolsets:\n  cli: [file, todo, skills, vision]\nagent:\n  disabled_toolsets: [vision]\n");
-    let database = rusqlite::Connection::open(sandbox.path("home/.hermes/state.db")).unwrap();
-    let rows = r#"CREATE TABLE messages (id, session_id, role, content, tool_calls, timestamp);
-        INSERT INTO messages VALUES (1, 's', 'user', 'fix the typo', NULL, 1.0),
-        (2, 's', 'assistant', '', '[{"function":{"name":"patch","arguments":"{}"}}]', 2.0);"#;
-    database.execute_batch(rows).unwrap();
-    assert!(findings(&audit(&sandbox, "hermes"), "unused_toolset").is_empty(), "one conversation says too little");
-    for n in 3..7 {
-        database
-            .execute_batch(&format!("INSERT INTO messages VALUES ({n}, 's{n}', 'user', 'fire it', NULL, 3.0)"))
-            .unwrap();
-    }
+fn only_a_long_record_makes_a_toolset_unused_and_those_needed_for_work_never_are() {
+    let sandbox = hermes("agent:\n  disabled_toolsets: [code_execution]\n");
+    hermes_history(&sandbox, 6, &["delegate_task"]);
+    assert_eq!(audit(&sandbox, "hermes")["findings"], json!([]));
+    hermes_history(&sandbox, 20, &["delegate_task"]);
     let audit = audit(&sandbox, "hermes");
     let [unused] = findings(&audit, "unused_toolset")[..] else { panic!("{audit:#}") };
-    assert!(unused["summary"].as_str().unwrap().starts_with("toolset todo"));
-    assert!(unused["remedy"].as_str().unwrap().contains("only whole toolsets"));
+    assert_eq!(unused["remedy"], "hermes tools disable cronjob session_search");
+    assert_eq!(unused["loses"], "scheduling jobs from a chat, searching past conversations");
+}
+
+/// 126 skills, and a server whose forty tools only the log knows.
+fn busy_hermes() -> Sandbox {
+    let sandbox = hermes("mcp_servers:\n  sea-charts: {command: never-started}\n");
+    let about = "Sow, water, weed and harvest one of the fields, and write down what it gave";
+    (0..120).for_each(|number| skill(&sandbox, "home/.hermes/skills", &format!("plot-{number}"), about));
+    let tools: Vec<String> = (0..40).map(|number| format!("mcp__sea_charts__depth_{number}")).collect();
+    let line = format!("INFO MCP server 'sea-charts' (stdio): registered 40 tool(s): {}\n", tools.join(", "));
+    sandbox.write("home/.hermes/logs/agent.log", line);
+    hermes_history(&sandbox, 20, &["terminal"]);
+    sandbox
+}
+
+#[test]
+fn the_plan_puts_what_loses_nothing_first_and_audit_has_the_same_findings() {
+    let sandbox = busy_hermes();
+    sandbox.write("AGENTS.md", (0..400).map(|number| format!("- Keep rule {number} in mind.\n")).collect::<String>());
+    let before = snapshot(&sandbox.path(""));
+    let plan = sandbox.run(&["install"]).ok().stdout;
+    assert_eq!(snapshot(&sandbox.path("")), before);
+    let audit = audit(&sandbox, "hermes");
+    let levers: Vec<&Value> =
+        audit["findings"].as_array().unwrap().iter().filter(|it| it["share"].is_number()).collect();
+    let kinds: Vec<&Value> = levers.iter().map(|it| &it["kind"]).collect();
+    assert_eq!(kinds, ["tool_schemas", "skill_listing", "unused_toolset", "long_rules", "unused_skills"]);
+    assert_eq!(levers.iter().map(|it| it["loses"].is_null()).collect::<Vec<_>>(), [true, true, false, false, false]);
+    let places: Vec<_> =
+        levers.iter().map(|it| plan.find(&format!("How: {}\n", it["remedy"].as_str().unwrap()))).collect();
+    assert!(places[0].is_some() && places.is_sorted() && plan.lines().count() <= 30, "{plan}");
+    assert!(levers.iter().all(|it| number(&it["priced"]) > 0));
+}
+
+#[test]
+fn stats_opens_with_what_the_install_changed_and_unused_skills_are_still_found() {
+    let sandbox = busy_hermes();
+    let whole = number(&audit(&sandbox, "hermes")["fixed"]["bytes"]);
+    sandbox.run(&["install", "hermes", "--tools", "--yes"]).ok();
+    let after = audit(&sandbox, "hermes");
+    assert_eq!(subjects(&after, "unused_skills").len(), 125);
+    assert!(findings(&after, "tool_schemas").is_empty() && findings(&after, "skill_listing").is_empty());
+
+    let settings = fs::read_to_string(sandbox.path("home/.hermes/config.yaml")).unwrap();
+    sandbox.write("home/.hermes/config.yaml", settings + "agent:\n  disabled_toolsets: [cronjob]\n");
+    fs::remove_dir_all(sandbox.path("home/.hermes/skills/craft/loom")).unwrap();
+    let proof = &sandbox.json(&["stats"])["since_install"]["hermes"];
+    assert!(number(&proof["bytes_before"]).abs_diff(whole) < whole / 100, "{proof}");
+    // No request has shown a shorter listing yet, so only the schemas and the one skill count.
+    let removed = number(&proof["bytes_before"]) - number(&proof["bytes_now"]);
+    assert_eq!(removed, 40 * 500 - 1_500 + 7_816 + "    - loom: Weave cloth\n".len() as u64);
+    let said = sandbox.run(&["stats"]).ok().stdout;
+    let reachable = "125 of 126 skills, 56 of 57 tools, 1 of 1 MCP server. Gone: loom, cronjob.";
+    assert!(said.lines().nth(1).unwrap().ends_with(reachable), "{said}");
+}
+
+#[test]
+fn without_the_size_of_servers_no_share_is_claimed() {
+    let sandbox = hermes("mcp_servers:\n  sea-charts: {command: never-started}\n");
+    let audit = audit(&sandbox, "hermes");
+    assert_eq!((&audit["is_whole"], &findings(&audit, "tool_schemas")[0]["share"]), (&json!(false), &Value::Null));
+    assert!(sandbox.run(&["install"]).ok().stdout.contains("at least"));
+}
+
+#[test]
+fn claude_code_s_transcript_gives_the_real_sizes_and_only_standing_rules_count() {
+    let sandbox = Sandbox::new();
+    sandbox.write("home/.claude/rules/team/style.md", "Be brief.");
+    sandbox.write("home/.claude/rules/tests.md", "---\npaths: [\"tests/**\"]\n---\nName tests well.");
+    let (read, listing) = (json!({"name": "Read"}), "The following skills are available:\n\n- init: Start");
+    let rows = [
+        json!({"type": "api-request-shape", "shapeHash": "a", "shape": {"system": "You help.", "tools": [read]}}),
+        json!({"type": "api-request-blob", "hash": "b", "message": {"role": "system", "content": listing}}),
+        json!({"type": "api-request", "shapeHash": "a", "tail": ["b"]}),
+    ];
+    sandbox.write("home/.claude/projects/p/s.jsonl", rows.map(|row| format!("{row}\n")).concat());
+    let audit = audit(&sandbox, "claude-code");
+    let sizes = ["rules", "system", "tools", "skills"].map(|layer| number(&audit["layers"][layer]["bytes"]) as usize);
+    assert_eq!((sizes, &audit["fixed"]["estimated"]), ([9, 9, read.to_string().len(), listing.len()], &json!(false)));
 }
 
 #[test]
@@ -111,12 +195,15 @@ fn a_server_that_only_a_subagent_called_is_in_use() {
     };
     let prompt = json!({"type": "user", "message": {"content": "fire these pots"}});
     sandbox.write("home/.claude/projects/p/s.jsonl", format!("{prompt}\n{}\n", call("Skill", false)));
-    (0..4).for_each(|n| drop(sandbox.write(format!("home/.claude/projects/p/{n}.jsonl"), prompt.to_string())));
+    for day in 10..30 {
+        let mut prompt = prompt.clone();
+        prompt["timestamp"] = format!("2026-01-{day}T10:00:00Z").into();
+        sandbox.write(format!("home/.claude/projects/p/{day}.jsonl"), prompt.to_string());
+    }
     sandbox.write("home/.claude/projects/p/s/subagents/a.jsonl", call("mcp__sea-charts__depth", true).to_string());
     let audit = audit(&sandbox, "claude-code");
     assert_eq!(subjects(&audit, "unused_skills"), ["loom"]);
-    let [unused] = findings(&audit, "unused_toolset")[..] else { panic!("{audit:#}") };
-    assert!(unused["summary"].as_str().unwrap().starts_with("server idle"));
+    assert_eq!(subjects(&audit, "unused_toolset"), ["idle"]);
 }
 
 #[test]

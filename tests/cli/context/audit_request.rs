@@ -22,7 +22,7 @@ fn audited(request: &Value) -> Value {
 
 fn hermes_request(listing: &str) -> Value {
     let system = format!(
-        "You are Hermes Agent.\n\n{listing}\n\n{BAR}\nMEMORY (your notes)\n{BAR}\nThe kiln is in the shed.\n\n\
+        "Be a potter.\n\nYou run on Hermes Agent.\n\n{listing}\n\n{BAR}\nMEMORY (your notes)\n{BAR}\nThe kiln is in the shed.\n\n\
          {BAR}\nUSER PROFILE (who the user is)\n{BAR}\nA potter.\n\nConversation started: today"
     );
     let tools = ["read_file", "patch", "todo", "mcp__charts__depth"]
@@ -36,6 +36,7 @@ fn an_openai_request_from_hermes_is_sorted_by_toolset() {
     let audit = audited(&request);
     assert_eq!(audit["layers"]["skills"]["bytes"], LISTING.len());
     assert_eq!((parts(&audit, "memory"), parts(&audit, "profile")), (vec!["MEMORY.md"], vec!["USER.md"]));
+    assert_eq!((parts(&audit, "rules"), &audit["layers"]["rules"]["bytes"]), (vec!["SOUL.md"], &json!(12)));
     assert_eq!(parts(&audit, "tools"), ["server charts", "toolset file", "toolset todo"]);
     let schemas: usize = request["tools"].as_array().unwrap().iter().map(|tool| tool.to_string().len()).sum();
     assert_eq!(audit["layers"]["tools"]["bytes"], schemas);
@@ -82,21 +83,18 @@ fn gemini_and_responses_requests_are_sorted_too() {
 fn two_requests_give_before_and_after() {
     let sandbox = Sandbox::new();
     sandbox.write("before.json", hermes_request(LISTING).to_string());
-    sandbox.write("after.json", hermes_request("").to_string());
+    let mut after = hermes_request("");
+    let todo = after["tools"].as_array_mut().unwrap().remove(2).to_string();
+    sandbox.write("after.json", after.to_string());
     let arguments = ["audit", "--request", "before.json", "--request", "after.json"];
     let audit = sandbox.json(&arguments);
-    assert_eq!(number(&audit["before"]["fixed"]["bytes"]) - number(&audit["fixed"]["bytes"]), LISTING.len() as u64);
-    let change = format!("-{}  skill listing", audit["before"]["layers"]["skills"]["tokens"]);
-    assert!(sandbox.run(&arguments).ok().stdout.contains(&change));
-}
-
-#[test]
-fn with_the_host_at_hand_its_unmarked_rules_are_found_in_the_request() {
-    let sandbox = Sandbox::new();
-    sandbox.write("home/.hermes/SOUL.md", "You are Hermes Agent.\n");
-    let length = sandbox.write("request.json", hermes_request(LISTING).to_string()).metadata().unwrap().len();
-    let audit = sandbox.json(&["audit", "--host", "hermes", "--request", "request.json"]);
-    assert_eq!((number(&audit["layers"]["rules"]["bytes"]), number(&audit["total"]["bytes"])), (21, length));
+    assert_eq!(
+        number(&audit["before"]["fixed"]["bytes"]) - number(&audit["fixed"]["bytes"]),
+        (LISTING.len() + todo.len()) as u64
+    );
+    assert_eq!((&audit["lacking"]["skills"], &audit["lacking"]["tools"]), (&json!(["kiln"]), &json!(["todo"])));
+    let said = sandbox.run(&arguments).ok().stdout;
+    assert!(said.contains("-100.0%  skill listing") && said.contains("lacks 1 skill: kiln"), "{said}");
 }
 
 #[test]

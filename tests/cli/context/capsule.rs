@@ -60,7 +60,7 @@ fn a_changed_source_wins_until_the_capsule_accepts_it() {
 #[test]
 fn the_budget_comes_from_the_flag_or_the_file() {
     let sandbox = filled();
-    assert!(sandbox.run(&["capsule", "check", "--budget", "10"]).fails(1, &[]).stdout.contains("budget of 10"));
+    assert_eq!(sandbox.run(&["capsule", "check", "--budget", "10", "--json"]).fails(1, &[]).json()["budget"], 10);
     sandbox.write("CAPSULE.md", format!("---\nbudget: 20\n---\n{}", sandbox.read("CAPSULE.md")));
     assert_eq!(failed_check(&sandbox)["budget"], 20);
 }

@@ -36,9 +36,10 @@ fn verdicts(sandbox: &Sandbox) -> Value {
 #[test]
 fn an_unchanged_registry_passes_and_the_receipt_hashes_its_inputs() {
     let sandbox = saved();
-    assert!(check(&sandbox, RECORD).ok().stdout.contains("PASS: Reword a skill"));
+    check(&sandbox, RECORD).ok();
     assert_eq!(verdicts(&sandbox), json!(["PASS", "PASS", "PASS", "PASS", "PASS"]));
     let receipt = receipt(&sandbox);
+    assert_eq!((&receipt["verdict"], &receipt["change"]), (&json!("PASS"), &json!("Reword a skill")));
     let hash: String = Sha256::digest(RECORD).iter().map(|byte| format!("{byte:02x}")).collect();
     assert_eq!(receipt["files"]["change"], hash);
     assert_eq!((&receipt["before"], &receipt["changed_cases"]), (&receipt["after"], &json!([])));
@@ -52,7 +53,10 @@ fn a_change_that_costs_recall_fails_and_names_the_case() {
     let sandbox = saved();
     sandbox.skill("beehive", "Look after an apiary");
     let output = check(&sandbox, RECORD).fails(1, &["FAIL"]);
-    assert!(output.stdout.contains("case pots: worse: omitted beehive") && !output.stdout.contains("case weave"));
+    assert!(output.stdout.contains("case pots") && !output.stdout.contains("case weave"));
+    let changed = &receipt(&sandbox)["changed_cases"][0];
+    assert_eq!((&changed["after"]["id"], &changed["worse"]), (&json!("pots"), &json!(true)));
+    assert_eq!(changed["after"]["faults"], json!(["omitted beehive"]));
     let verdicts = verdicts(&sandbox);
     assert_eq!([0, 1, 4].map(|line| verdicts[line].as_str().unwrap()), ["FAIL", "PASS", "FAIL"]);
     assert_ne!(receipt(&sandbox)["before"]["registry"], receipt(&sandbox)["after"]["registry"]);
@@ -76,8 +80,23 @@ fn what_cannot_be_measured_never_passes() {
     assert_eq!(verdicts(&sandbox), json!(["NOT_MEASURED", "NOT_MEASURED", "NOT_MEASURED", "PASS"]));
     check(&sandbox, "invariants: no entry lost\nmeasure: latency").ok();
 
-    sandbox.write("cases.jsonl", CASES.lines().next().unwrap());
-    assert!(check(&sandbox, RECORD).fails(1, &["NOT_MEASURED"]).stdout.contains("other cases"));
+    sandbox.write("cases.jsonl", r#"{"query":"bake bread","required":["sourdough"]}"#);
+    assert!(check(&sandbox, RECORD).fails(1, &["NOT_MEASURED"]).stdout.contains("no case bears"));
+    sandbox.run(&["eval", "cases.jsonl", "--hint", "--baseline", "baseline.json"]).fails(1, &["NOT_MEASURED"]);
+}
+
+#[test]
+fn figures_are_compared_on_the_shared_cases_and_bounded_on_all() {
+    let sandbox = saved();
+    let added = r#"{"query":"weave cloth again","required":["sourdough"]}"#;
+    sandbox.write("cases.jsonl", format!("{added}\n{}", CASES.lines().next().unwrap()));
+    let record = "invariants: [recall = baseline, load = baseline, recall_at_5 = baseline, recall >= 90%, no new miss]";
+    check(&sandbox, record).fails(1, &["FAIL"]);
+    assert_eq!(verdicts(&sandbox), json!(["PASS", "PASS", "PASS", "FAIL", "FAIL"]));
+    assert_eq!(
+        ["shared_cases", "added_cases", "removed_cases"].map(|count| receipt(&sandbox)[count].clone()),
+        [1, 1, 1]
+    );
 }
 
 #[test]

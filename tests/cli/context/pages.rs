@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::sandbox::Sandbox;
 
-const MARKUP: &str = "<img src=x onerror=alert(1)>";
+const MARKUP: &str = "<img src=x onerror=alert()>";
 
 #[test]
 fn every_page_shows_its_data_and_escapes_it() {
@@ -22,7 +22,7 @@ fn every_page_shows_its_data_and_escapes_it() {
     for (arguments, expected) in pages {
         sandbox.run(&[arguments, &["--html", "page.html"]].concat()).ok();
         let page = sandbox.read("page.html");
-        assert!(page.contains(expected) && page.contains("onerror=alert(1)"), "{page}");
+        assert!(page.contains(expected) && page.contains("onerror=alert()"), "{page}");
         assert!(!page.contains("<img") && !page.contains("<script"));
     }
 }

@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::replay::write_history;
-use super::{HOSTS, Home, SKILLS, TIDE, UNRELATED, WITH_JAVASCRIPT, assert_has};
+use super::{HOSTS, Home, SKILLS, TIDE, UNRELATED, assert_has};
 
 const PROMPTS: [&str; 6] =
     [TIDE, UNRELATED, "resize these photos", "fire the kiln and weave cloth", "do it again", "thanks"];
@@ -20,12 +20,12 @@ proptest! {
     #[test]
     fn the_same_events_get_the_same_bill(
         host in 0..HOSTS.len(),
-        has_catalogue: bool,
         turns in prop::collection::vec((0..PROMPTS.len(), prop::option::of(0..SKILLS.len())), 1..6),
     ) {
         let home = Home::new(HOSTS[host]);
         home.add_plots(50, "Sow, water, weed and harvest one of the fields");
-        if has_catalogue || WITH_JAVASCRIPT.contains(&home.host) { home.go_live() } else { home.go_live_with_shortlists() }
+        // In shadow the hook, like the replay, goes by an estimate of the listing.
+        home.install(&["--shadow"]);
         // The ledger learns of an acknowledgement with the request after it.
         let turns: Vec<_> = [(0, None)].into_iter().chain(turns).chain([(1, None)]).collect();
         let turns: Vec<_> = turns.into_iter().map(|(prompt, load)| (PROMPTS[prompt], load.map(|at: usize| SKILLS[at].0))).collect();
@@ -41,19 +41,19 @@ proptest! {
         let stats = live(&|_| "one".to_owned(), &turns);
         write_history(&home, &turns);
         let replay = home.json(&["learn", "--host", home.host, "--dry-run"]);
-        let balance = &stats["hosts"][home.host]["live"];
+        let balance = &stats["hosts"][home.host]["shadow"];
         for (figure, value) in balance.as_object().unwrap() {
             prop_assert_eq!(value, &replay["replay"][figure], "{}", figure);
         }
-        prop_assert_eq!(&stats["net_saving"], &balance["net_saving"]);
 
         let cases: Vec<_> = turns.into_iter().filter(|(prompt, _)| *prompt != "thanks").take(3).collect();
         let stats = live(&|at| at.to_string(), &cases);
         let rows = cases.iter().map(|(query, load)| json!({"query": query, "required": Vec::from_iter(*load)}).to_string());
         home.write("cases.jsonl", rows.collect::<Vec<_>>().join("\n"));
         let report = home.json(&["eval", "cases.jsonl", "--host", home.host]);
-        prop_assert_eq!(&stats["net_saving"]["bytes"], saving_of(&report, &stats["cost"]["total"]["full"]["bytes"]));
-        prop_assert_eq!(report["recall"]["value"].as_f64().map(|it| (1e6 * it).round()), stats["hosts"][home.host]["live"]["recall"].as_f64().map(|it| (1e6 * it).round()));
+        let balance = &stats["hosts"][home.host]["shadow"];
+        prop_assert_eq!(&balance["net_saving"]["bytes"], saving_of(&report, &balance["native"]["bytes"]));
+        prop_assert_eq!(report["recall"]["value"].as_f64().map(|it| (1e6 * it).round()), balance["recall"].as_f64().map(|it| (1e6 * it).round()));
     }
 }
 
@@ -99,7 +99,7 @@ fn eval_scores_what_a_host_is_sent_and_the_gate_fails_a_router_that_only_misses(
 
     home.settings("[ranking]\nmiss_below = 1000");
     let failed = home.run(&[&eval[..], &["--baseline", "baseline.json"]].concat()).fails(1, &["FAIL"]);
-    assert_has(&failed.stdout, &["shortlist_recall >= baseline  (50.00% -> 0.00%)"]);
+    assert_has(&failed.stdout, &["FAIL          invariants      no new miss"]);
 }
 
 #[test]

@@ -49,11 +49,6 @@ fn hermes_keeps_plan_and_pinned_skills_in_its_listing() {
     home.go_live();
     let catalogue = home.read(home.own("plugins/skillroute/catalogue.md"));
     assert_has(&catalogue, &["- plan: Plan before acting", "- loom: Weave cloth on a floor loom"]);
-
-    let home = Home::with_shortlists("hermes");
-    home.write(home.own("skills/.usage.json"), json!({"loom": {"pinned": true}}).to_string());
-    let reply = home.send("a", home.prompt_event("thanks"));
-    assert_eq!(reply["routed"], json!(["beehive", "image-resize", "kiln", "sourdough", "tide-report"]));
 }
 
 #[test]

@@ -58,24 +58,19 @@ fn a_capsule_comes_at_the_start_and_after_a_compaction_only() {
 }
 
 #[test]
-fn a_capsule_is_charged_and_leaves_the_listing_within_the_host_s_cap() {
-    // One is sent the names that its catalogue lacks, which are charged with that; the other is sent the registry.
-    for (home, listed, charged_from) in
-        [(Home::live("codex"), "plot-0-", "<project-capsule>"), (Home::with_shortlists("codex"), "loom", "")]
-    {
-        home.run(&["capsule", "new", "--goal", GOAL]).ok();
-        for number in 0..150 {
-            home.add(&format!("plot-{number}-of-the-meadow-by-the-river"), "Sow, water, weed and harvest one field");
-        }
-        home.write("CAPSULE.md", home.read("CAPSULE.md") + &"Sound the channel again. ".repeat(150));
-        home.run(&["capsule", "on"]).ok();
-        home.settings("[hook]\nlisting_bytes = 1000000");
-        let text = home.ask("a", UNRELATED);
-        assert!(text.len() <= 10_000 && text.contains(listed) && text.contains("Sound the channel"), "{text}");
-        let live = &home.json(&["stats"])["hosts"]["codex"]["live"];
-        let charged = live["injected"]["bytes"].as_u64().unwrap() + live["resent"]["bytes"].as_u64().unwrap();
-        assert!(charged.abs_diff(text[text.find(charged_from).unwrap()..].len() as u64) <= 1, "{live}");
+fn a_capsule_is_charged_and_leaves_the_names_within_the_host_s_cap() {
+    let home = with_capsule("codex");
+    home.write(home.settings_file(), "[skills]\ninclude_instructions = false\n");
+    for number in 0..250 {
+        home.add(&format!("plot-{number}-of-the-meadow-by-the-river"), "Sow, water, weed and harvest one field");
     }
+    home.write("CAPSULE.md", home.read("CAPSULE.md") + &"Sound the channel again. ".repeat(150));
+    home.run(&["capsule", "on"]).ok();
+    let text = home.ask("a", UNRELATED);
+    assert!(text.len() <= 10_000 && text.contains("plot-0-") && text.contains("Sound the channel"), "{text}");
+    let live = &home.json(&["stats"])["hosts"]["codex"]["live"];
+    let charged = live["injected"]["bytes"].as_u64().unwrap() + live["resent"]["bytes"].as_u64().unwrap();
+    assert!(charged.abs_diff(text.len() as u64) <= 1, "{live}");
 }
 
 #[test]
@@ -94,10 +89,10 @@ fn memory_in_shadow_is_chosen_and_recorded_but_never_shown() {
     assert_eq!([&lines[1]["type"], &lines[1]["id"]], ["load", "gate"]);
 }
 
-/// Earns a promotion through the hook: thirty prompts, each labelled with the note that it needed.
-fn promote(home: &Home) {
+/// Earns a promotion through the hook: thirty prompts, each labelled with the note in `folder` that it needed.
+fn promote(home: &Home, folder: &str) {
     let query = |n| format!("widget{n} shelf{n}");
-    (0..30).for_each(|n| drop(home.write(format!("home/notes/fact-{n}.md"), format!("widget{n} sits on shelf{n}"))));
+    (0..30).for_each(|n| drop(home.write(format!("{folder}/fact-{n}.md"), format!("widget{n} sits on shelf{n}"))));
     home.go_live();
     let label = |n| {
         assert_lacks(&home.ask("earning", &query(n)), &["sits on"]);
@@ -111,7 +106,7 @@ fn promote(home: &Home) {
 #[test]
 fn live_memory_is_given_once_and_never_where_the_host_sends_it() {
     let home = with_memories();
-    promote(&home);
+    promote(&home, "home/notes");
     home.ask("a", UNRELATED);
     let text = home.ask("a", GATE_CODE);
     assert_has(&text, &["4417", "[gate.md", "present instructions win", "skills claude-code memory ID`"]);
@@ -134,6 +129,32 @@ fn live_memory_is_given_once_and_never_where_the_host_sends_it() {
 
     home.install(&["--shadow"]);
     assert_eq!(home.ask("c", GATE_CODE), "");
+}
+
+#[test]
+fn openclaw_s_memories_stay_out_of_every_session_that_may_be_shared() {
+    let home = Home::new("openclaw");
+    let folder = home.own("workspace/memory");
+    home.write(format!("{folder}/gate.md"), "The boatyard gate code is 4417\n");
+    promote(&home, &folder);
+    let is_served = |key: Option<&str>, trigger: &str| {
+        let event = json!({"prompt": GATE_CODE, "session_key": key, "trigger": trigger});
+        injected(&home.send(&format!("{key:?}{trigger}"), event)).contains("4417")
+    };
+    for key in ["agent:main:main", "agent:main:telegram:direct:7", "agent:work:slack:acme:dm:U1"] {
+        assert!(is_served(Some(key), "user"), "{key}");
+    }
+    let shared = [
+        "agent:main:telegram:group:-100123",
+        "agent:main:slack:acme:channel:dm",
+        "agent:main:whatsapp:1203@g.us",
+        "agent:main:subagent:1",
+        "agent:main:cron:nightly",
+    ];
+    for key in shared.map(Some).into_iter().chain([None]) {
+        assert!(!is_served(key, "user"), "{key:?}");
+    }
+    assert!(!is_served(Some("agent:main:main"), "cron"));
 }
 
 #[test]

@@ -3,22 +3,22 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{HOSTS, Home, TIDE, UNRELATED, WITH_SHORTLISTS, assert_has, assert_lacks, injected};
+use super::{HOSTS, Home, TIDE, UNRELATED, assert_has, assert_lacks, injected};
 use crate::sandbox::Output;
 
 #[test]
 fn every_prompt_is_routed_and_nothing_is_said_twice() {
-    for home in HOSTS.map(Home::live).into_iter().chain(WITH_SHORTLISTS.map(Home::with_shortlists)) {
+    for home in HOSTS.map(Home::live) {
         assert_eq!(home.ask("a", "hello"), "");
+        home.send("a", json!({"hook_event_name": "SkillListing", "listing": {"before": 900, "after": 300}}));
         let first = home.ask("a", TIDE);
         assert_has(&first, &["- tide-report: Write the harbour tide report"]);
         assert_lacks(&first, &["kiln"]);
         assert_eq!(home.ask("a", TIDE), if home.keeps_hints() { "" } else { &first }, "{}", home.host);
         let second = home.ask("a", "resize these photos");
         assert_has(&second, &["- image-resize"]);
-        assert_lacks(&second, &["For another need"]);
         assert_eq!(home.ask("b", TIDE), first);
         home.add("tide-report", "Write the harbour tide report for the pilots");
         assert_has(&home.ask("a", TIDE), &["for the pilots"]);
@@ -54,6 +54,8 @@ fn acknowledgements_and_notices_get_nothing_and_are_no_misses() {
         "<task-notification>\n<status>done</status> harbour tide report\n</task-notification>",
         "<agent-message from=\"helper\">I have resized the photos</agent-message>",
         "<teammate-message teammate_id=\"a\">write the harbour tide report</teammate-message>",
+        "<peer_report id=\"7\">write the harbour tide report</peer_report>",
+        "<message from=\"reviewer\">write the harbour tide report</message>",
         "[IMPORTANT: Background process 12 wrote the tide report]",
     ];
     quiet.iter().for_each(|prompt| assert_eq!(home.ask("a", prompt), "", "{prompt}"));
@@ -75,36 +77,29 @@ fn only_the_users_words_in_a_wrapped_request_are_routed() {
             "Conversation info (untrusted metadata):\n```json\n{{\"sender\": \"loom\"}}\n```\n\n[Mon 2026-02-23 10:54 UTC] {TIDE}"
         ),
         format!("{invoked} {TIDE}\n\n[Runtime note: bake bread]"),
+        format!(
+            "# Context from my IDE setup:\n\n## Open tabs:\n- kiln.rs: src/kiln.rs\n\n## My request for Codex:\n{TIDE}"
+        ),
     ];
     for (conversation, prompt) in prompts.iter().enumerate() {
         assert_has(&home.ask(&conversation.to_string(), prompt), &["tide-report"]);
     }
     let ledger = home.ledger();
-    assert_eq!(ledger.iter().filter_map(|line| line["query"].as_str()).collect::<Vec<_>>(), [TIDE; 3]);
-}
-
-#[test]
-fn a_short_follow_up_leans_on_the_prompt_before_it() {
-    let home = Home::with_shortlists("codex");
-    home.ask("a", TIDE);
-    assert_eq!(home.ask("a", "and for Friday?"), "");
-    assert_has(&home.ask("a", "fire the kiln"), &["- kiln"]);
-    home.ask("b", "and for Friday?");
-    assert_has(&home.ask("a", "what is the capital of Peru"), &["No skill stands out"]);
-    let chosen: Vec<Value> = home.ledger().iter().map(|line| line["candidates"].clone()).collect();
-    assert_eq!(chosen, [json!(["tide-report"]), json!(["tide-report"]), json!(["kiln"]), json!([]), json!([])]);
+    assert_eq!(ledger.iter().filter_map(|line| line["query"].as_str()).collect::<Vec<_>>(), [TIDE; 4]);
+    for tag in ["task", "user_query"] {
+        assert_has(&home.ask(tag, &format!("<{tag}>{TIDE}</{tag}>")), &["tide-report"]);
+    }
 }
 
 #[test]
 fn a_compaction_makes_it_offer_again() {
-    let live = HOSTS.map(Home::live).into_iter().filter(Home::keeps_hints).map(|home| (home, false));
-    for (home, reminds) in live.chain(WITH_SHORTLISTS.map(|host| (Home::with_shortlists(host), true))) {
+    for home in HOSTS.map(Home::live).into_iter().filter(Home::keeps_hints) {
         home.ask("a", TIDE);
         home.send("a", json!({"hook_event_name": "SessionStart", "source": "resume"}));
         home.send("a", json!({"hook_event_name": "PreCompress", "trigger": "auto"}));
         assert_eq!(home.ask("a", TIDE), "");
         let (at_once, prompt) = home.compact("a", TIDE);
-        assert_eq!(at_once.contains(" find "), reminds && ["claude-code", "codex"].contains(&home.host));
+        assert_eq!(at_once, "");
         assert_has(&injected(&home.send("a", prompt.clone())), &["- tide-report"]);
         assert_eq!(injected(&home.send("a", prompt)), "", "{}", home.host);
     }
@@ -118,63 +113,10 @@ fn a_hit_stays_within_its_budget_in_any_script() {
         home.add(&format!("항구-조수-보고서-{number}"), &format!("{long} {}", "물때 ".repeat(number)))
     });
     home.add_plots(60, "Sow and harvest a field");
-    home.go_live_with_shortlists();
+    home.go_live();
     let text = home.ask("a", "`항구-조수-보고서-3` 조수 보고서를 작성해 줘");
     assert!(text.len() <= 1_500 && text.contains("- 항구-조수-보고서-3: "), "{} bytes: {text}", text.len());
     assert_eq!(text.matches("</skillroute>").count(), 1);
-}
-
-#[test]
-fn a_long_shortlist_names_its_tail_once() {
-    let home = Home::new("hermes");
-    home.add_plots(60, "Sow and harvest a field");
-    (0..8).for_each(|number| home.add(&format!("knot-{number}"), "Splice rope and tie a mooring knot"));
-    home.go_live_with_shortlists();
-    let text = home.ask("a", "splice rope for the mooring");
-    assert_eq!((text.matches("- knot-").count(), text.matches("knot-").count()), (5, 8), "{text}");
-    assert_eq!(home.ask("a", "splice rope for the mooring"), "");
-    assert_has(&home.ask("a", "use `knot-7`"), &["- knot-7: Splice"]);
-}
-
-#[test]
-fn the_first_miss_serves_the_richest_listing_that_fits() {
-    let cases = [
-        (0, "descriptions", "- loom: Weave cloth"),
-        (60, "names", "loom, sourdough"),
-        (200, "groups", "barley (100), wheat (100)"),
-    ];
-    for (added, form, sample) in cases {
-        let home = Home::new("codex");
-        home.add_plots(added, "Sow, water, weed and harvest one of the fields");
-        home.go_live_with_shortlists();
-        let text = home.ask("a", UNRELATED);
-        assert_has(&text, &[sample, "skills codex list`"]);
-        assert!(text.len() <= 2_000, "{text}");
-        assert_eq!(home.ask("a", UNRELATED), "");
-        let line = &home.ledger()[0];
-        assert_eq!(
-            [&line["outcome"], &line["host"]["listing"], &line["host"]["shortened"]],
-            [&json!("miss"), &json!(form), &json!(added > 0)]
-        );
-        assert_eq!(home.listed_in("").len(), added + 6);
-
-        home.settings("[hook]\nlisting_bytes = 1000000");
-        let text = home.ask("b", UNRELATED);
-        assert!(text.contains("loom") && text.len() <= 10_000, "{text}");
-    }
-}
-
-#[test]
-fn a_miss_does_not_repeat_what_the_host_still_lists() {
-    let claude = Home::new("claude-code");
-    claude.add_plots(60, "Sow, water, weed and harvest one of the fields");
-    claude.go_live_with_shortlists();
-    assert_lacks(&claude.ask("a", UNRELATED), &["loom", "wheat"]);
-
-    let gemini = Home::with_shortlists("gemini");
-    gemini.add("lathe", "Added since the install, so Gemini lists it");
-    let text = gemini.ask("a", UNRELATED);
-    assert!(text.contains("loom") && !text.contains("lathe"), "{text}");
 }
 
 #[test]
@@ -209,7 +151,7 @@ fn a_typed_skill_is_a_load_and_no_omission() {
 }
 
 #[test]
-fn a_subagent_gets_its_own_shortlist() {
+fn a_subagent_gets_its_own_hint() {
     for (host, event, tool, field) in
         [("claude-code", "PreToolUse", "Agent", "updatedInput"), ("gemini", "BeforeTool", "invoke_agent", "tool_input")]
     {
@@ -305,6 +247,9 @@ fn a_hook_wired_by_hand_serves_what_was_built() {
     home.skill("lathe", "Turn a wooden bowl on the lathe");
     home.run(&["build", "skills"]).ok();
     assert_has(&home.ask("a", "turn a wooden bowl"), &["- lathe"]);
+    // The host does not list it, so its name is sent, once.
+    assert_has(&home.ask("b", UNRELATED), &["lathe"]);
+    assert_eq!(home.ask("b", UNRELATED), "");
     let mut homeless = home.command(&["hook", "codex"]);
     Output::of(homeless.env("HOME", "relative"), "{\"prompt\": \"turn a wooden bowl\"}").ok().json();
 }

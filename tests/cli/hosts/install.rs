@@ -8,11 +8,11 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use super::{HOSTS, Home, TIDE, WITH_JAVASCRIPT, assert_has, assert_lacks, sha256};
+use super::{HOSTS, Home, TIDE, assert_has, assert_lacks, injected, sha256};
 
 /// Settings as a person keeps them, with a hook or plugin of their own.
 fn lived_in(host: &'static str) -> Home {
-    let home = Home::new(host);
+    let home = Home::farm(host);
     let text = match host {
         "hermes" => "# my notes\nmodel: 모델   # why\nplugins:\n    enabled:\n    - mine\nzebra: 1",
         "codex" => "# my notes\r\nmodel = '모델'   # why\r\n\r\n[skills.bundled]\r\nenabled = true\r\n",
@@ -32,9 +32,7 @@ fn install_is_idempotent_and_uninstall_gives_back_every_byte() {
     for home in HOSTS.map(lived_in).into_iter().chain(HOSTS.map(Home::new)) {
         let before = home.snapshot();
         let said = home.install(&[]);
-        assert_has(&said, &["6 skills", "the hook answered"]);
-        // A listing with tags and paths is dear enough for six skills to be about even.
-        assert!(said.contains("too small to gain") || WITH_JAVASCRIPT.contains(&home.host), "{said}");
+        assert_has(&said, &["6 skills", "passed a trial run"]);
         let installed = home.snapshot();
         assert_ne!(installed, before);
         assert_has(&home.install(&[]), &["no file needs a change"]);
@@ -51,22 +49,13 @@ fn install_is_idempotent_and_uninstall_gives_back_every_byte() {
 }
 
 #[test]
-fn codex_gains_on_a_few_skills_only_with_a_model_that_gets_its_long_instructions() {
-    let home = Home::new("codex");
-    for (model, gains) in [("gpt-6-astra", false), ("gpt-5.6-sol", false), ("gpt-5.5", true), ("local", false)] {
-        home.write(home.settings_file(), format!("model = '{model}'\n"));
-        assert_eq!(home.install(&["--dry-run"]).contains("Expected saving"), gains, "{model}");
-    }
-}
-
-#[test]
 fn each_host_is_shrunk_in_its_own_way_and_keeps_its_comments() {
-    let expected = ["- skillroute", "\"skillListingBudgetFraction\"", "include_instructions = false", "\"kiln\""];
+    let expected = ["- skillroute", "\"kiln\": \"name-only\"", "trusted_hash", "\"kiln\""];
     for (home, shrunk) in HOSTS.map(lived_in).into_iter().zip(expected) {
         home.go_live();
         let settings = home.read(home.settings_file());
         assert_has(&settings, &[shrunk, "my notes", "why", "모델"]);
-        assert_lacks(&settings, &["skillListingMaxDescChars"]);
+        assert_lacks(&settings, &["skillListing", "include_instructions"]);
     }
 }
 
@@ -75,7 +64,7 @@ fn only_the_read_only_command_is_allowed() {
     let claude = Home::live("claude-code");
     let allowed = format!("Bash({} skills claude-code:*)", crate::sandbox::BINARY);
     assert_eq!(claude.json_file(&claude.settings_file())["permissions"], json!({"allow": [allowed]}));
-    let gemini = Home::live("gemini");
+    let gemini = Home::live_farm("gemini");
     assert_has(&gemini.read(gemini.own("policies/skillroute.toml")), &["skillroute skills gemini\""]);
 }
 
@@ -136,7 +125,7 @@ fn without_a_host_it_shows_what_each_would_save_and_changes_nothing() {
     let [gemini, pi, opencode, rest] = said.split("\n\n").collect::<Vec<_>>()[..] else { panic!("{said}") };
     assert_has(gemini, &["settings.json", "correct the file"]);
     assert_has(pi, &["6 skills", "It is installed"]);
-    assert_has(opencode, &["100 skills", "Expected saving", "`skillroute install opencode`"]);
+    assert_has(opencode, &["100 skills", "Shorten the skill listing", "How: skillroute install opencode"]);
     assert_has(rest, &["Not found: hermes, claude-code, codex, openclaw", "Nothing was changed"]);
     for flags in [&["--yes"][..], &["--shadow"], &["--home", "h"]] {
         home.run(&[&["install"], flags].concat()).fails(2, &[]);
@@ -145,10 +134,18 @@ fn without_a_host_it_shows_what_each_would_save_and_changes_nothing() {
 }
 
 #[test]
+fn a_skill_that_is_named_like_a_credential_hides_nothing_in_the_diff() {
+    let home = Home::new("claude-code");
+    home.add_plots(60, &"Sow, water, weed and harvest one of the fields. ".repeat(4));
+    home.add("api-token", "Renew the token of the farm's weather service");
+    assert_has(&home.run(&["install", home.host, "--dry-run"]).ok().stdout, &[r#""api-token": "name-only""#]);
+}
+
+#[test]
 fn a_large_registry_is_promised_a_saving() {
     let home = Home::new("gemini");
     (0..100).for_each(|number| home.add(&format!("plot-{number}"), "Sow, water, weed and harvest one of the fields"));
-    assert_has(&home.install(&[]), &["Expected saving"]);
+    assert_has(&home.install(&[]), &["Estimated saving"]);
 }
 
 #[test]
@@ -165,19 +162,16 @@ fn settings_that_cannot_be_parsed_are_refused() {
 }
 
 #[test]
-fn codex_keeps_its_listing_until_the_hooks_are_trusted() {
+fn codex_asks_for_its_hooks_to_be_trusted() {
     let home = lived_in("codex");
-    assert_has(&home.install(&["--live"]), &["/hooks", "install codex` again"]);
-    assert_lacks(&home.read(home.settings_file()), &["include_instructions"]);
-    assert_has(home.send("a", home.prompt_event(TIDE))["systemMessage"].as_str().unwrap(), &["install codex"]);
+    assert_has(&home.install(&["--live"]), &["/hooks"]);
+    assert_has(&injected(&home.send("a", home.prompt_event(TIDE))), &["tide-report"]);
     home.trust_codex_hooks();
     assert_lacks(&home.install(&[]), &["/hooks"]);
-    assert_has(&home.read(home.settings_file()), &["include_instructions = false"]);
 
     // Another command line needs a new approval.
     home.write("other.toml", home.read("index/skillroute.toml"));
     assert_has(&home.install(&["--config", "other.toml"]), &["/hooks"]);
-    assert_lacks(&home.read(home.settings_file()), &["include_instructions"]);
     assert_eq!(home.read(home.own("hooks.json")).matches("hook codex").count(), 3);
 }
 
@@ -186,7 +180,7 @@ fn a_host_with_its_hooks_switched_off_keeps_its_listing() {
     for (host, settings) in
         [("claude-code", r#"{"disableAllHooks": true}"#), ("gemini", r#"{"hooksConfig": {"enabled": false}}"#)]
     {
-        let home = Home::new(host);
+        let home = Home::farm(host);
         home.write(home.settings_file(), settings);
         assert_has(&home.install(&[]), &["Left for you"]);
         assert_lacks(&home.read(home.settings_file()), &["kiln"]);

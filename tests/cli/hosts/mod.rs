@@ -7,12 +7,14 @@ mod extras;
 mod hook;
 mod install;
 mod javascript;
+mod measure;
 mod plugin_hosts;
 mod plugins;
 mod privacy;
 mod records;
 mod replay;
 mod stats;
+mod takes_nothing;
 mod tools;
 mod trust;
 
@@ -26,9 +28,11 @@ use sha2::{Digest, Sha256};
 use crate::sandbox::{Output, Sandbox};
 
 const HOSTS: [&str; 7] = ["hermes", "claude-code", "codex", "gemini", "pi", "opencode", "openclaw"];
-/// They have never had an install without a catalogue.
 const WITH_JAVASCRIPT: [&str; 3] = ["pi", "opencode", "openclaw"];
-const WITH_SHORTLISTS: [&str; 4] = ["hermes", "claude-code", "codex", "gemini"];
+/// All but Codex.
+const SHORTENED: [&str; 6] = ["hermes", "claude-code", "gemini", "pi", "opencode", "openclaw"];
+const PLOT: &str =
+    "Sow, water, weed and harvest one of the fields, and keep a record of what it yields. Use it in any season.";
 const SKILLS: [(&str, &str); 6] = [
     ("tide-report", "Write the harbour tide report"),
     ("image-resize", "Resize and compress photos"),
@@ -69,9 +73,16 @@ impl Home {
         home
     }
 
-    fn with_shortlists(host: &'static str) -> Home {
+    /// With enough skills for a shorter listing to save something.
+    fn farm(host: &'static str) -> Home {
         let home = Home::new(host);
-        home.go_live_with_shortlists();
+        home.add_plots(60, PLOT);
+        home
+    }
+
+    fn live_farm(host: &'static str) -> Home {
+        let home = Home::farm(host);
+        home.go_live();
         home
     }
 
@@ -104,7 +115,7 @@ impl Home {
         }
     }
 
-    fn carrier(&self) -> String {
+    fn catalogue_file(&self) -> String {
         self.own(match self.host {
             "hermes" | "opencode" => "plugins/skillroute/catalogue.md",
             "pi" | "openclaw" => "extensions/skillroute/catalogue.md",
@@ -149,18 +160,6 @@ impl Home {
         }
     }
 
-    /// Live as an install without a catalogue is. tests/release has real ones, with few skills.
-    fn go_live_with_shortlists(&self) {
-        self.go_live();
-        let file = self.own("skillroute/wiring.json");
-        let mut wiring = self.json_file(&file);
-        wiring.as_object_mut().unwrap().remove("has_catalogue").unwrap();
-        if self.host == "claude-code" {
-            wiring["shrunk"] = self.listed_in("").into();
-        }
-        self.write(file, wiring.to_string());
-    }
-
     fn add_plots(&self, count: usize, description: &str) {
         (0..count)
             .for_each(|number| self.add(&format!("{}-plot{number}", ["wheat", "barley"][number % 2]), description));
@@ -200,7 +199,7 @@ impl Home {
     fn prompt_event(&self, prompt: &str) -> Value {
         match self.host {
             "hermes" => json!({"hook_event_name": "pre_llm_call", "tool_name": null, "tool_input": null, "extra": {
-                "user_message": prompt, "conversation_history": [], "platform": "cli", "shrinks_listing": true}}),
+                "user_message": prompt, "conversation_history": [], "platform": "cli"}}),
             "claude-code" => {
                 json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt, "prompt_id": "p", "permission_mode": "default"})
             }
@@ -208,7 +207,7 @@ impl Home {
                 json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt, "turn_id": "t", "model": "gpt-5.5"})
             }
             "pi" | "opencode" | "openclaw" => {
-                json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt, "extra": {"shrinks_listing": true}})
+                json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt, "session_key": "agent:main:main"})
             }
             _ => json!({"hook_event_name": "BeforeAgent", "prompt": prompt, "timestamp": "2026-01-05T09:00:00.000Z"}),
         }

@@ -1,4 +1,4 @@
-//! Where pi, OpenCode and OpenClaw find skills and settings. The real hosts are compared in `eval/hosts/check_ids.py`.
+//! Where pi, OpenCode and OpenClaw find skills and settings. The real hosts are compared in `eval/hosts/check.py`.
 
 use serde_json::json;
 
@@ -112,18 +112,17 @@ fn openclaw_gets_no_setting_that_hides_a_skill_and_keeps_its_plugin_rules() {
 
 #[test]
 fn under_openclaws_cap_glosses_get_the_room_that_names_leave_and_pins_stay() {
-    let home = Home::new("openclaw");
-    home.add_plots(60, "Use before any sowing, watering, weeding or harvest in one of the fields");
+    let home = Home::farm("openclaw");
     home.settings("pin = ['kiln']");
-    let glosses_under = |cap: usize| {
+    let bytes_under = |cap: usize| {
         home.write(home.settings_file(), json!({"skills": {"limits": {"maxSkillsPromptChars": cap}}}).to_string());
         home.go_live();
-        let catalogue = home.read(home.carrier());
+        let catalogue = home.read(home.catalogue_file());
         assert_has(&catalogue, &["- kiln: Fire pottery", "\"barley-plot59\"", " find "]);
-        catalogue.matches("\n- ").count() - 1
+        catalogue.find("</skillroute>").unwrap()
     };
-    let [none, some, all] = [2_000, 4_200, 18_000].map(glosses_under);
-    assert!(none == 0 && 0 < some && some < all, "{none}, {some}, {all}");
+    let [tight, roomy] = [3_000, 18_000].map(bytes_under);
+    assert!(tight < roomy && tight < 3_000 * 3 / 4 + 100, "{tight}, {roomy}");
 }
 
 #[test]
@@ -149,13 +148,13 @@ fn a_skill_typed_in_pi_or_opencode_is_a_load() {
 }
 
 #[test]
-fn audit_sizes_the_listing_and_the_rules_and_knows_what_was_used() {
+fn audit_sizes_the_listing_and_the_rules_and_reads_the_history() {
     for (host, rules) in [("pi", "AGENTS.md"), ("opencode", "AGENTS.md"), ("openclaw", "workspace/SOUL.md")] {
         let home = Home::new(host);
         home.write(home.own(rules), "Be brief.\n");
         write_history(&home, &[(TIDE, Some("tide-report"))]);
         let said = home.run(&["audit", "--host", host]).ok().stdout;
-        assert_has(&said, &["6 skills", rules, "5 skills listed but never used"]);
+        assert_has(&said, &["6 skills", rules, "the record has 1 over"]);
     }
 }
 
@@ -167,10 +166,23 @@ fn audit_does_not_judge_one_host_by_anothers_loads() {
     home.load("before-any-prompt", "kiln");
     home.ask("a", TIDE);
     home.load("a", "kiln");
-    let audit = |host| home.run(&["audit", "--host", host]).ok().stdout;
-    assert_has(&audit("opencode"), &["no record of their use"]);
-    assert_lacks(&audit("opencode"), &["never used"]);
-    assert_lacks(&audit("pi"), &["no record of their use"]);
+    // Each host has a month of prompts in the one ledger.
+    let ledger = home.read("index/ledger.jsonl");
+    let request = home.ledger().into_iter().find(|line| line["type"] == "route").unwrap();
+    let months = ["pi", "opencode"].into_iter().flat_map(|host| (1..=30_u64).map(move |day| (host, day)));
+    let lines = months.map(|(host, day)| {
+        let mut line = request.clone();
+        (line["time_ms"], line["conversation"]) = ((day * 86_400_000).into(), format!("{host}-{day}").into());
+        line["host"]["name"] = host.into();
+        format!("{line}\n")
+    });
+    home.write("index/ledger.jsonl", lines.collect::<String>() + &ledger);
+    let is_unused = |host| {
+        let findings = home.json(&["audit", "--host", host])["findings"].take();
+        let unused = findings.as_array().unwrap().iter().find(|it| it["kind"] == "unused_skills").unwrap();
+        unused["subjects"].as_array().unwrap().contains(&"kiln".into())
+    };
+    assert_eq!(["pi", "opencode"].map(is_unused), [false, true]);
 }
 
 #[test]
@@ -178,9 +190,10 @@ fn audit_counts_the_catalogue_that_a_plugin_adds_as_stats_does() {
     for host in ["hermes", "pi", "opencode", "openclaw"] {
         let home = Home::new(host);
         home.add_plots(60, "Use before any sowing, watering, weeding or harvest in one of the fields");
-        home.go_live();
+        home.install(&["--shadow"]);
         home.ask("a", TIDE);
-        let standing = home.json(&["stats"])["hosts"][host]["live"]["listing"]["bytes"].to_string();
+        let standing = home.json(&["stats"])["hosts"][host]["shadow"]["listing"]["bytes"].to_string();
+        home.go_live();
         let audit = home.run(&["audit", "--host", host]).ok().stdout;
         let row = audit.lines().find(|line| line.ends_with("  skill listing")).unwrap();
         assert_eq!(row.split_whitespace().next().unwrap().replace(',', ""), standing, "{host}: {audit}");
@@ -199,7 +212,7 @@ fn variables_move_the_folder_and_the_settings() {
         home.plant(&[&format!("{folder}/skills/away")]);
         let mut command = home.command(&["install", host, "--yes"]);
         command.env(variable, home.path("moved")).env("OPENCLAW_CONFIG_PATH", home.path("other.json"));
-        assert_has(&Output::of(&mut command, "").ok().stdout, &["1 skill\n", "offered away"]);
+        assert_has(&Output::of(&mut command, "").ok().stdout, &["1 skill\n", "passed a trial run"]);
         assert_eq!(home.path("other.json").exists(), host == "openclaw");
     }
 }

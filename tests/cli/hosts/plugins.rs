@@ -1,4 +1,4 @@
-//! Plugins' skills, under exactly the ids that the real hosts gave them in `eval/hosts/check_ids.py`.
+//! Plugins' skills, under exactly the ids that the real hosts gave them in `eval/hosts/check.py`.
 
 use serde_json::{Value, json};
 

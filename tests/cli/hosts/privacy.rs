@@ -15,16 +15,11 @@ fn stored(home: &Home, folder: &str) -> String {
 }
 
 #[test]
-fn a_key_in_a_prompt_is_not_kept_and_leaves_an_older_conversation() {
+fn a_key_in_a_prompt_is_not_kept() {
     let home = Home::live("claude-code");
     home.ask("a", &with_key(TIDE));
     assert_masked(&home.read("index/ledger.jsonl"));
-    assert_masked(&stored(&home, "index/conversations"));
-
-    for file in home.files("index/conversations") {
-        home.write(&file, home.read(&file).replace("[secret]", KEY));
-    }
-    home.ask("a", "and then do that one again for tomorrow");
+    assert_has(&stored(&home, "index/conversations"), &["tide-report"]);
     assert_lacks(&stored(&home, "index/conversations"), &[KEY]);
 }
 

@@ -7,30 +7,26 @@ use serde_json::json;
 use super::{HOSTS, Home, TIDE, assert_has, assert_lacks, injected};
 use crate::sandbox::Output;
 
-/// Installed, with `loom` switched off by the user and a server behind the gateway. Returns the servers' first file.
-fn installed(host: &'static str) -> (Home, String) {
-    let home = Home::new(host);
-    let servers = json!({"farm": {"command": "farm-server", "env": {"KEY": "only-copy"}}});
+/// Installed, with `loom` switched off by the user.
+fn installed(host: &'static str) -> Home {
+    let home = Home::farm(host);
     let settings = match host {
-        "hermes" => "skills:\n  disabled: [loom]\nmcp_servers:\n  farm:\n    command: farm-server\n    env: {KEY: only-copy}\n".to_owned(),
-        "codex" => "[[skills.config]]\nname = 'loom'\nenabled = false\n[mcp_servers.farm]\ncommand = 'farm-server'\nenv = { KEY = 'only-copy' }\n".to_owned(),
+        "hermes" => "skills:\n  disabled: [loom]\n".to_owned(),
+        "codex" => "[[skills.config]]\nname = 'loom'\nenabled = false\n".to_owned(),
         "claude-code" => json!({"skillOverrides": {"loom": "off"}}).to_string(),
         "pi" => json!({"skills": ["!loom"]}).to_string(),
-        "opencode" => json!({"permission": {"skill": {"loom": "deny"}},
-            "mcp": {"farm": {"type": "local", "command": ["farm-server"], "environment": {"KEY": "only-copy"}}}}).to_string(),
-        "openclaw" => json!({"skills": {"entries": {"loom": {"enabled": false}}}, "mcp": {"servers": servers}}).to_string(),
-        _ => json!({"skills": {"disabled": ["loom"]}, "mcpServers": servers}).to_string(),
+        "opencode" => json!({"permission": {"skill": {"loom": "deny"}}}).to_string(),
+        "openclaw" => json!({"skills": {"entries": {"loom": {"enabled": false}}}}).to_string(),
+        _ => json!({"skills": {"disabled": ["loom"]}}).to_string(),
     };
     home.write(home.settings_file(), settings);
-    let file = home.servers_file();
-    if file != home.settings_file() {
-        home.write(&file, json!({"mcpServers": servers}).to_string());
-    }
-    if cfg!(feature = "mcp") {
-        home.install(&["--tools"]);
-    }
     home.go_live();
-    (home, file)
+    home
+}
+
+fn assert_lists_all_but_loom(home: &Home) {
+    let listed: Vec<String> = home.listed_in("").into_iter().filter(|id| !id.contains("-plot")).collect();
+    assert_eq!(listed, ["beehive", "image-resize", "kiln", "sourdough", "tide-report"], "{}", home.host);
 }
 
 fn assert_serves(home: &Home, notice: Option<&str>) {
@@ -40,32 +36,28 @@ fn assert_serves(home: &Home, notice: Option<&str>) {
         Some(notice) => assert_has(&reply["systemMessage"].to_string(), &[notice]),
         None => assert_lacks(&reply.to_string(), &["damaged"]),
     }
-    assert_eq!(home.listed_in(""), ["beehive", "image-resize", "kiln", "sourdough", "tide-report"], "{}", home.host);
+    assert_lists_all_but_loom(home);
     let mut elsewhere = home.bare_command();
     Output::of(elsewhere.args(["skills", home.host, "list", "--index", "other"]), "").fails(2, &["leave out"]);
 }
 
 /// `damage` gets a path inside the host's folder.
-fn assert_survives(paths: &[&str], damage: fn(&std::path::Path), keeps_servers: bool) {
+fn assert_survives(paths: &[&str], damage: fn(&std::path::Path)) {
     let cases = HOSTS.into_iter().flat_map(|host| [(host, false), (host, true)]);
     // Gemini CLI has the most to lose, so it takes both ways out. The others take turns.
     let turn = |host: &str| (host.len() + paths.len()).is_multiple_of(2);
     for (host, repairs) in cases.filter(|(host, repairs)| *host == "gemini" || *repairs == turn(host)) {
-        let (home, file) = installed(host);
+        let home = installed(host);
         paths.iter().for_each(|path| damage(&home.path(home.own(path))));
         assert_serves(&home, Some("damaged or missing"));
         if repairs {
             home.install(&[]);
             assert_serves(&home, None);
-            if cfg!(feature = "mcp") && keeps_servers {
-                assert_has(&home.read(home.own("skillroute/servers.json")), &["only-copy"]);
-            }
         }
         home.uninstall();
-        assert!(!keeps_servers || home.read(&file).contains("only-copy"), "{host}: {}", home.read(&file));
         let settings = home.read(home.settings_file());
         assert_has(&settings, &["loom"]);
-        assert_lacks(&(settings + &home.read(&file)), &["skillroute", "kiln", "include_instructions"]);
+        assert_lacks(&settings, &["skillroute", "kiln", "include_instructions"]);
         for (path, text) in home.snapshot() {
             let left = format!("{} {text:?}", path.strip_prefix(home.path("")).unwrap().display());
             assert_lacks(&left, &["skillroute"]);
@@ -79,33 +71,45 @@ fn delete(path: &std::path::Path) {
 
 #[test]
 fn an_emptied_wiring_file() {
-    assert_survives(&["skillroute/wiring.json"], |path| fs::write(path, "").unwrap(), true);
+    assert_survives(&["skillroute/wiring.json"], |path| fs::write(path, "").unwrap());
 }
 
 #[test]
 fn garbled_records() {
     let files = ["skillroute/wiring.json", "skillroute/manifest.json"];
-    assert_survives(&files, |path| fs::write(path, b"{\"vers\xff").unwrap(), true);
+    assert_survives(&files, |path| fs::write(path, b"{\"vers\xff").unwrap());
 }
 
 #[test]
 fn a_deleted_record_folder() {
-    assert_survives(&["skillroute"], delete, true);
+    assert_survives(&["skillroute"], delete);
 }
 
 #[test]
-fn both_copies_of_the_manifest_deleted() {
-    assert_survives(&["skillroute/manifest.json", "skillroute/wiring.json", ".skillroute"], delete, true);
-}
+fn with_every_record_gone_skills_are_served_and_uninstall_says_what_to_remove() {
+    for home in HOSTS.map(installed) {
+        ["skillroute", ".skillroute"].iter().for_each(|folder| delete(&home.path(home.own(folder))));
+        let reply = home.send("a", home.prompt_event(TIDE));
+        assert_has(&injected(&reply), &["tide-report"]);
+        assert_eq!(reply["systemMessage"].to_string().contains("uninstall"), home.host != "codex", "{reply}");
+        assert_lists_all_but_loom(&home);
 
-#[test]
-fn every_record_deleted() {
-    assert_survives(&["skillroute", ".skillroute"], delete, false);
+        let settings = home.read(home.settings_file());
+        let said = home.run(&["uninstall", home.host]).ok().stdout;
+        let expected = match home.host {
+            "claude-code" => "skillOverrides",
+            "codex" => "hooks.json",
+            "gemini" => "skills.disabled",
+            _ => "router.json",
+        };
+        assert_has(&said, &["by hand", expected]);
+        assert_eq!(home.read(home.settings_file()), settings);
+    }
 }
 
 #[test]
 fn a_deleted_index_folder() {
-    for (home, _) in HOSTS.map(installed) {
+    for home in HOSTS.map(installed) {
         delete(&home.path("index"));
         assert_serves(&home, Some("is gone"));
     }

@@ -24,12 +24,24 @@ const hosts = {
   },
 
   async opencode() {
-    const hooks = await (await plugin("plugins/skillroute.js"))({ directory: cwd });
+    const hooks = await (await plugin("plugins/skillroute.js")).server({ directory: cwd });
     const output = { parts: [{ id: "prt_1", messageID: "msg_1", type: "text", text: prompt }], system: [system] };
     await hooks["chat.message"]({ sessionID: session }, output);
     await hooks["experimental.chat.system.transform"]({ sessionID: session }, output);
     await hooks["tool.execute.after"]({ sessionID: session, tool: "read", args: { filePath: load } });
     return { hint: output.parts[1]?.text, system: output.system[0] };
+  },
+
+  async opencode2() {
+    const { setup } = await plugin("plugins/skillroute.js");
+    await setup({ location: { directory: cwd }, session: { hook: on }, tool: { hook: on } });
+    const said = { sessionID: session, prompt: { text: prompt } };
+    await handlers.prompt(said);
+    const messages = [{ content: [{ type: "text", text: prompt }], metadata: said.metadata }];
+    const request = { sessionID: session, system: [{ type: "text", text: system }], messages };
+    await handlers.context(request);
+    await handlers["execute.after"]({ sessionID: session, tool: "skill", input: { id: "loom" }, status: "completed" });
+    return { hint: messages[0].content[1]?.text, system: request.system[0].text };
   },
 
   async openclaw() {
@@ -40,6 +52,7 @@ const hosts = {
     await handlers.before_model_resolve({ prompt }, context);
     const text = handlers.transform(system);
     const reply = await handlers.before_prompt_build({ prompt }, context);
+    await handlers.llm_input({ systemPrompt: text }, context);
     await handlers.after_tool_call({ toolName: "read", params: { path: load } }, { sessionId: session });
     return { hint: reply?.appendContext, system: text };
   },

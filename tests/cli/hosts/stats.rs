@@ -4,20 +4,21 @@ use super::{Home, TIDE, assert_has};
 
 #[test]
 fn injected_text_is_charged_on_every_later_turn() {
-    let home = Home::with_shortlists("claude-code");
-    let sizes = [TIDE, "thanks", "resize these photos", TIDE].map(|prompt| home.ask("a", prompt).len());
+    let home = Home::live("claude-code");
+    // Claude Code puts 42 bytes of its own around a hook's text.
+    let sizes = [TIDE, "thanks", "resize these photos", TIDE].map(|prompt| home.ask("a", prompt).len() + 42);
     let stats = home.json(&["stats"]);
     let live = &stats["hosts"]["claude-code"]["live"];
     assert_eq!(live["prompts"], 4);
     assert_eq!(live["injected"]["bytes"], sizes[0] + sizes[2]);
     assert_eq!(live["resent"]["bytes"], 3 * sizes[0] + sizes[2]);
-    let descriptions: usize = super::SKILLS.iter().map(|(_, description)| description.len() + ": ".len()).sum();
-    let saving = 4 * descriptions as i64 - (4 * sizes[0] + 2 * sizes[2]) as i64;
+    // Six skills are too few to shorten their listing.
+    let saving = -((4 * sizes[0] + 2 * sizes[2]) as i64);
     assert!(saving < 0 && stats["net_saving"]["bytes"].as_i64() < Some(0));
     assert_eq!(live["net_saving"]["bytes"], saving);
     assert_has(
         &home.run(&["stats"]).ok().stdout,
-        &["over 4 prompts (even a \"thanks\"", "sent again", "prompt caching"],
+        &["over 4 prompts (even a \"thanks\"", "sent again", "With a prompt cache: "],
     );
 }
 

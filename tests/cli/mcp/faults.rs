@@ -123,7 +123,7 @@ fn any_http_status_is_answered_and_the_call_not_repeated() {
             says(&answer, &[&format!("HTTP {status}"), r#""isError":true"#], &[]);
         }
     }
-    for (status, id) in [(400, "null"), (400, "ID"), (404, "ID"), (500, "0")] {
+    for (status, id) in [(403, "null"), (404, "ID"), (500, "0")] {
         let answer = dock.act("status", &format!(r#""status":{status},"body":{}"#, json!(error(id))));
         says(&answer, &[r#""error":{"code":-32000"#, "no such berth"], &[]);
     }
@@ -149,12 +149,15 @@ fn a_restarted_server_gets_a_new_session_and_only_a_404_repeats_the_call() {
 }
 
 #[test]
-fn a_stray_answer_costs_no_other_call_its_result() {
+fn a_malformed_answer_fails_the_calls_in_flight_and_no_later_one() {
     let mut dock = Dock::new(false);
-    let (slow, failing) = (dock.send("late", r#""seconds":1"#).0, dock.send("null id", "").0);
-    let answers = BTreeMap::from([dock.receive(), dock.receive()]);
-    says(&answers[&slow], &["structuredContent"], &[]);
-    says(&answers[&failing], &["the tide is out"], &[]);
+    dock.works();
+    dock.send("stall", "");
+    dock.send("null id", "");
+    for _ in 0..2 {
+        says(&dock.receive().1, &["the tide is out", "may have taken effect"], &[]);
+    }
+    dock.works();
 }
 
 #[test]
@@ -187,8 +190,10 @@ fn weather(http: bool, mut seed: u64) {
     let mut dock = Dock::new(http);
     let faults = [&FAULTS[..], if http { &HTTP_FAULTS } else { &[] }].concat();
     let (mut results, mut may_be_answered) = (0, BTreeSet::new());
+    // A restart costs the other calls their results, and on a pipe so does an answer that names no call.
+    let disturbs = |fault: &str| fault == "restart" || !http && STRAYS.iter().any(|stray| stray.0 == fault);
     while dock.calls < 2000 {
-        let mut waiting = BTreeMap::new();
+        let (mut waiting, mut is_calm) = (BTreeMap::new(), true);
         for _ in 0..=roll(8) {
             let (fault, cause) = match roll(100) {
                 0 => ("restart", ""),
@@ -197,17 +202,17 @@ fn weather(http: bool, mut seed: u64) {
                 3..10 => faults[roll(faults.len())],
                 _ => (QUIRKS[roll(QUIRKS.len())], ""),
             };
+            // A second one could come after its call has failed, and hit the next round.
+            let (fault, cause) = if disturbs(fault) && !is_calm { ("none", "") } else { (fault, cause) };
+            is_calm &= !disturbs(fault);
             let (n, arguments) = dock.send(fault, &format!(r#""odd":{}"#, ODD_JSON[roll(ODD_JSON.len())]));
             waiting.insert(n, (fault, cause, arguments));
         }
-        let is_calm = waiting.values().all(|call| call.0 != "restart");
         while !waiting.is_empty() {
-            // Whose a stray was is not known while a call stalls, so the client gives that one up.
-            let is_stuck = |fault| fault == "stall" || !http && STRAYS.iter().any(|stray| stray.0 == fault);
-            if waiting.values().all(|call| is_stuck(call.0)) {
+            if waiting.values().all(|call| call.0 == "stall") {
                 for (n, _) in waiting.extract_if(.., |_, call| call.0 == "stall") {
                     dock.client.notify("notifications/cancelled", json!({"requestId": n}));
-                    // A restart may have ended it already.
+                    // It may have failed already.
                     may_be_answered.extend((!is_calm).then_some(n));
                 }
                 if waiting.is_empty() {

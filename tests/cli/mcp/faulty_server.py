@@ -16,6 +16,7 @@ Json = dict[str, Any]
 
 LOG = os.open(sys.argv[1], os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 ERROR = '"error":{"code":-32000,"message":"the tide is out"}'
+LOOKALIKE = '{"level":"info","id":null,"error":"cache miss"}'
 OPENINGS = {
     "initialize": {"protocolVersion": "2025-11-25", "capabilities": {}, "serverInfo": {"name": "f", "version": "1"}},
     "tools/list": {"tools": [{"name": "act", "inputSchema": {"type": "object"}}]},
@@ -74,7 +75,8 @@ def serve_stdio() -> None:
             os.close(1)
             time.sleep(60)
         elif fault != "stall":
-            logs = '{"level":50,"id":null,"note":"a log"}\n{"error":"another"}\nworking...'
+            logs = "".join(f'{{"level":"info","id":{it},"error":"cache miss"}}\n' for it in ["null", message["id"]])
+            logs += '{"error":"another"}\n{"level": cut\nworking...'
             write({"twice": f"{answer}\n{answer}", "noise": logs + answer}.get(fault, answer))
 
     for line in sys.stdin.buffer:
@@ -143,7 +145,7 @@ class Handler(BaseHTTPRequestHandler):
         elif fault != "closed pipe" and arguments.get("n", 0) % 2:
             self.reply(200, answer)
         elif fault != "closed pipe":
-            self.stream(f"data: [tick]\n\nevent: message\ndata: {answer}\n\n")
+            self.stream(f"data: [tick]\n\ndata: {LOOKALIKE}\n\nevent: message\ndata: {answer}\n\n")
             # The stream stays open until the gateway has had enough.
             self.rfile.read()
 

@@ -214,19 +214,41 @@ fn results_and_errors_pass_through() {
     let error = &respond(json!({"error": {"code": -32000, "message": "too wet", "data": {"rain": 3}}}))["error"];
     assert_eq!(error, &json!({"code": -32000, "message": "Server `barn`: too wet", "data": {"rain": 3}}));
 
-    let asking = json!({"result": {"resultType": "input_required", "requestState": "s"}});
+    let asking = json!({"result": {"resultType": "input_required", "requestState": "s", "inputRequests": {"name": {"method": "elicitation/create"}}}});
     says(&client.call_fails("barn/respond", asking), &["`barn`", "does not forward"], &[]);
 }
 
 #[test]
-fn unfit_arguments_bring_the_schema() {
+fn a_call_that_needs_only_its_state_back_is_taken_up_again_within_a_bound() {
     let farm = Farm::new();
-    let mut client = farm.serve_barn();
-    says(&client.call_fails("barn/count_sheep", json!({"field": 3})), &["/field", r#""required":["field"]"#], &[]);
-    says(&client.call_fails("barn/count_sheep", json!({})), &["missing", r#""required":["field"]"#], &[]);
-    assert!(farm.events("barn", "call").is_empty());
-    let refusal = json!({"error": {"code": -32602, "message": "not that one"}});
-    says(&client.call_fails("barn/respond", refusal), &["not that one", r#"inputSchema: {"type":"object"}"#], &[]);
+    let mut client = farm.serve(json!({"barn": farm.mock("barn", &["--stateless"])}));
+    assert_eq!(client.call("barn/open_gate", json!({"rounds": 2})), "done in round 2");
+    says(&client.call_fails("barn/open_gate", json!({"rounds": 99})), &["`barn`", "10 times"], &[]);
+    assert_eq!(farm.events("barn", "call").len(), 3 + 11);
+}
+
+#[test]
+fn the_server_judges_the_arguments() {
+    let farm = Farm::new();
+    let properties =
+        json!({"price": {"multipleOf": 0.01}, "city": {"pattern": r"^\w+$"}, "count": {"type": "integer"}});
+    let file = tools_file(&farm, [json!({"name": "buy", "inputSchema": {"type": "object", "properties": properties}})]);
+    let mut client = farm.serve(json!({"shop": farm.mock("shop", &["--tools", &file])}));
+    says(&client.call("shop/buy", json!({"price": 19.99, "city": "서울", "count": "3"})), &["19.99"], &["inputSchema"]);
+}
+
+#[test]
+fn the_servers_error_brings_the_schema_in_whatever_form_it_comes() {
+    let farm = Farm::new();
+    let schema = json!({"type": "object", "required": ["field"]});
+    let file = tools_file(&farm, [json!({"name": "respond", "inputSchema": schema})]);
+    let mut client =
+        farm.serve(json!({"barn": farm.mock("barn", &[]), "mill": farm.mock("mill", &["--tools", &file])}));
+    says(&client.call_fails("barn/count_sheep", json!({})), &["Which field?", r#""required":["field"]"#], &[]);
+    let refusal = |code| json!({"error": {"code": code, "message": "not that one"}});
+    says(&client.call_fails("mill/respond", refusal(-32602)), &["not that one", &schema.to_string()], &[]);
+    let answer = client.answer("call", json!({"id": "mill/respond", "arguments": refusal(-32603)}));
+    says(answer["error"]["message"].as_str().unwrap(), &["not that one", &schema.to_string()], &[]);
     says(&client.call("barn/count_sheep", json!(r#"{"field": "north"}"#)), &["north"], &[]);
     says(&client.call_fails("barn/count_shep", json!({})), &["Similar ids: barn/count_sheep"], &[]);
 }
@@ -252,6 +274,36 @@ pub fn assert_progress_and_cancellation_pass_through(farm: &Farm, client: &mut C
 fn progress_and_cancellation_pass_through() {
     let farm = Farm::new();
     assert_progress_and_cancellation_pass_through(&farm, &mut farm.serve_barn());
+}
+
+pub fn assert_a_burst_of_progress_or_logs_fails_no_call(client: &mut Client) {
+    let plough = json!({"id": "barn/plough", "arguments": {"furrows": 25_000, "logs": 25_000}});
+    let answer =
+        client.request("tools/call", json!({"name": "call", "arguments": plough, "_meta": {"progressToken": 1}}));
+    says(&answer.to_string(), &["furrows"], &["flooded"]);
+    assert_eq!(client.notifications.len(), 25_000);
+}
+
+#[test]
+fn a_burst_of_progress_or_logs_fails_no_call() {
+    assert_a_burst_of_progress_or_logs_fails_no_call(&mut Farm::new().serve_barn());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn millions_of_small_values_are_answered_in_little_memory() {
+    let farm = Farm::new();
+    let mut client = farm.serve_barn();
+    let numbers = format!("[{}1]", "1,".repeat(3_000_000));
+    let params =
+        format!(r#"{{"name":"call","arguments":{{"id":"barn/open_gate","arguments":{{"numbers":{numbers}}}}}}}"#);
+    client.write_line(&format!(r#"{{"jsonrpc":"2.0","id":0,"method":"tools/call","params":{params}}}"#));
+    says(&client.read_line(), &["3000001 numbers"], &[]);
+    client.write_line(&numbers);
+    says(&client.read_line(), &["error"], &[]);
+    let status = std::fs::read_to_string(format!("/proc/{}/status", client.process.id())).unwrap();
+    let peak = status.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next()).unwrap();
+    assert!(peak.parse::<u32>().unwrap() < 150_000, "{peak} kB");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::client::{Client, Farm, MOCK, Site, TOKEN, says};
-use super::gateway::assert_progress_and_cancellation_pass_through;
+use super::gateway::{assert_a_burst_of_progress_or_logs_fails_no_call, assert_progress_and_cancellation_pass_through};
 use crate::sandbox::eventually;
 
 impl Site {
@@ -48,6 +48,13 @@ fn progress_and_cancellation_pass_through() {
 }
 
 #[test]
+fn a_burst_of_progress_or_logs_fails_no_call() {
+    let farm = Farm::new();
+    let site = Site::start(&farm, "barn", &[]);
+    assert_a_burst_of_progress_or_logs_fails_no_call(&mut farm.serve(json!({"barn": site.entry("/mcp")})));
+}
+
+#[test]
 fn each_refusal_is_named_without_its_secrets() {
     let farm = Farm::new();
     let elsewhere = Site::start(&farm, "elsewhere", &[]);
@@ -84,9 +91,20 @@ fn a_call_runs_once_when_the_session_ends_or_the_server_dies() {
 
 #[test]
 fn a_lost_session_is_renewed_under_other_statuses_too_and_its_call_is_not_repeated() {
-    for (status, words) in [("500", "Transport not found"), ("200", "Invalid session"), ("400", "Not initialized")] {
+    for (status, words, unchecked) in [
+        ("400", "Invalid or expired session ID", &["ping"][..]),
+        ("500", "Transport not found", &[]),
+        ("400", "Not initialized", &[]),
+        ("400", "Start over", &["ping", "tools/list"]),
+        ("200", "Who are you?", &["ping"]),
+        ("403", "Gone stale", &["ping"]),
+    ] {
         let farm = Farm::new();
-        let site = Site::start(&farm, "barn", &["--lost-status", status, "--lost-words", words]);
+        let site = Site::start(
+            &farm,
+            "barn",
+            &[&["--lost-status", status, "--lost-words", words, "--unchecked"], unchecked].concat(),
+        );
         let mut client = farm.serve(json!({"barn": site.entry("/mcp")}));
         let own_error = json!({"error": {"code": 1, "message": "No such browser session"}});
         says(&error_of(&mut client, "barn/respond", own_error), &["browser session"], &["new session"]);
@@ -94,6 +112,7 @@ fn a_lost_session_is_renewed_under_other_statuses_too_and_its_call_is_not_repeat
         says(&client.call_fails("barn/open_gate", json!({})), &[words, "new session"], &[]);
         client.call("barn/open_gate", json!({}));
         assert_eq!(farm.events("barn", "call"), ["call respond", "call open_gate", "call open_gate"]);
+        assert_eq!(farm.events("barn", "session").len(), 2);
     }
 }
 
@@ -109,7 +128,7 @@ fn an_answer_counts_though_its_connection_stays_open() {
     for (status, body) in [
         (200, "event: error\ndata: rusted shut\n\n"),
         (200, "event: error\ndata: {\"detail\": \"rusted shut\"}\n\n"),
-        (400, "data: {\"jsonrpc\": \"2.0\", \"id\": ID, \"error\": {\"code\": 1, \"message\": \"rusted shut\"}}\n\n"),
+        (500, "data: {\"jsonrpc\": \"2.0\", \"id\": ID, \"error\": {\"code\": 1, \"message\": \"rusted shut\"}}\n\n"),
     ] {
         says(&error_of(&mut client, "barn/open_gate", open(status, "text/event-stream", body)), &["rusted shut"], &[]);
     }

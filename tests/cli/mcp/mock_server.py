@@ -101,8 +101,15 @@ class Mock:
             return {**self.page(params.get("cursor", "0")), **lifetime}
         if method == "tools/call":
             self.record(f"call {params['name']}")
+            if "rounds" in params.get("arguments", {}):
+                return self.resume(params["arguments"]["rounds"], int(params.get("requestState", "0")))
             return self.call(params["name"], params.get("arguments", {}), params.get("_meta", {}), send)
         raise Refusal({"code": -32601, "message": f"no method {method}"})
+
+    def resume(self, rounds: int, done: int) -> Json:
+        if done < rounds:
+            return {"resultType": "input_required", "requestState": str(done + 1)}
+        return text(f"done in round {done}")
 
     def page(self, cursor: str) -> Json:
         start = int(cursor or self.options.empty_cursor)
@@ -117,6 +124,10 @@ class Mock:
             if "error" in arguments:
                 raise Refusal(arguments["error"])
             return dict(arguments["result"])
+        if name == "count_sheep" and "field" not in arguments:
+            return text("Which field?", isError=True)
+        for _ in range(arguments.get("logs", 0)):
+            send(notification("message", level="info", data="moo"))
         if name == "getenv":
             return text(f"{os.environ.get(arguments['name'], 'unset')} in {Path.cwd().name}")
         if name == "grow":
@@ -127,7 +138,8 @@ class Mock:
                 send(notification("tools/list_changed"))
         if name == "plough":
             for furrow in range(1, arguments["furrows"] + 1):
-                time.sleep(arguments.get("pause", 0))
+                if "pause" in arguments:
+                    time.sleep(arguments["pause"])
                 send(notification("progress", progressToken=meta["progressToken"], progress=furrow, message="on"))
         if name == "stall":
             return None
@@ -141,6 +153,8 @@ class Mock:
                 sys.stdout.write(arguments["junk"] * 4096)
             else:
                 send(notification("message", level="info", data="moo"))
+        if "numbers" in arguments:
+            return text(f"{len(arguments['numbers'])} numbers")
         return text(json.dumps({"name": name, "arguments": arguments}))
 
 
@@ -158,6 +172,11 @@ def serve_stdio(mock: Mock) -> None:
         time.sleep(0.02)
     for line in sys.stdin.buffer:
         mock.handle(json.loads(line), send)
+    if mock.options.saves:
+        time.sleep(1.5)
+        if mock.options.saves == "aloud":
+            print("Saving", flush=True)
+        mock.record("saved")
 
 
 def serve_http(mock: Mock) -> None:
@@ -193,8 +212,9 @@ def serve_http(mock: Mock) -> None:
                 self.reply(401, WWW_Authenticate="Bearer")
             elif session and session not in sessions and not mock.options.lost_status:
                 self.reply(404)
-            elif session and session not in sessions:
-                error = encode({"id": None, "error": {"code": -32000, "message": mock.options.lost_words}})
+            elif session and session not in sessions and message.get("method") not in mock.options.unchecked:
+                request_id = message.get("id") if mock.options.unchecked else None
+                error = encode({"id": request_id, "error": {"code": -32000, "message": mock.options.lost_words}})
                 self.reply(mock.options.lost_status, error, Content_Type="application/json")
             elif raw := message.get("params", {}).get("arguments", {}).get("leave_open"):
                 self.reply(
@@ -210,6 +230,7 @@ def serve_http(mock: Mock) -> None:
         def stream(self, message: Json) -> None:
             headers = {"Content_Type": "text/event-stream"}
             if message["method"] == "initialize" and not mock.options.stateless:
+                mock.record("session")
                 sessions.append(os.urandom(4).hex())
                 headers["Mcp_Session_Id"] = sessions[-1]
             if message.get("params", {}).get("arguments", {}).get("forget_session"):
@@ -252,6 +273,8 @@ def main() -> None:
     parser.add_argument("--token", help="the bearer token that HTTP requests need")
     parser.add_argument("--lost-status", type=int, help="answer an unknown session so, in place of a bare 404")
     parser.add_argument("--lost-words", help="the error that comes with that status")
+    parser.add_argument("--unchecked", nargs="*", default=[], help="methods that work in a lost session too")
+    parser.add_argument("--saves", choices=["aloud", "quietly"], help="take 1.5 s to save when the input closes")
     parser.add_argument("--moved-to", default="/mcp")
     mock = Mock(parser.parse_args())
     if mock.options.stubborn:

@@ -94,6 +94,21 @@ fn a_file_that_names_the_gateway_itself_does_not_multiply() {
     says(&client.search("anything"), &["names the gateway itself"], &[]);
 }
 
+#[test]
+fn a_server_has_time_to_save_whether_the_gateway_ends_or_is_killed() {
+    for is_killed in [false, true] {
+        let farm = Farm::new();
+        let mut client =
+            farm.serve(json!({"barn": farm.mock("barn", &["--saves", if is_killed { "quietly" } else { "aloud" }])}));
+        client.call("barn/open_gate", json!({}));
+        if is_killed {
+            client.process.kill().unwrap();
+        }
+        drop(client);
+        eventually("it has saved", || !farm.events("barn", "saved").is_empty());
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn no_child_outlives_the_gateway_however_it_ends() {

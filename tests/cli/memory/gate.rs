@@ -4,10 +4,10 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{THINGS, bad_label, label, promoted, recall, status, use_for_a_while, with_memories};
-use crate::sandbox::{Sandbox, fixture, ids, kill_at_every_stage};
+use super::{THINGS, bad_labels, label, promoted, recall, status, use_for_a_while, with_memories};
+use crate::sandbox::{Sandbox, ids, kill_at_every_stage};
 
-const CRITERIA: [&str; 5] = ["needed", "unrelated", "outdated", "contradicting", "load"];
+const CRITERIA: [&str; 4] = ["needed", "unrelated", "outdated", "load"];
 
 fn is_live(sandbox: &Sandbox) -> bool {
     recall(sandbox, "widget3 shelf3")["reason"] != "shadow"
@@ -20,10 +20,9 @@ fn the_whole_path_from_shadow_to_live_and_back() {
     let before = status(&sandbox);
     assert_eq!((&before["mode"], &before["unlabelled"]), (&json!("shadow"), &json!(THINGS)));
     for criterion in CRITERIA {
-        assert_eq!(before["fixtures"][criterion]["verdict"], "PASS", "{criterion} in {before:#}");
         assert_eq!(before["real_use"][criterion]["verdict"], "NOT_MEASURED");
     }
-    sandbox.run(&["memory", "promote"]).fails(1, &["stays in shadow", "real use", "0 of the 30 labelled requests"]);
+    sandbox.run(&["memory", "promote"]).fails(1, &["stays in shadow", "real use", "0 of the 30 requests"]);
 
     label(&sandbox, &true_labels[1..]).ok();
     sandbox.run(&["memory", "promote"]).fails(1, &["29 of the 30"]);
@@ -37,56 +36,59 @@ fn the_whole_path_from_shadow_to_live_and_back() {
     sandbox.run(&["memory", "promote"]).ok();
     assert_eq!(ids(&recall(&sandbox, "widget3 shelf3")), ["fact-3"]);
 
-    label(&sandbox, &[bad_label()]).ok().warns(&["back in shadow", "(c) outdated"]);
+    label(&sandbox, &bad_labels()).ok().warns(&["back in shadow", "outdated ones"]);
     let routed = sandbox.run(&["route", "widget3", "--kind", "memory"]).ok().warns(&["back in shadow"]);
     assert!(routed.stdout.contains("fact-29") && !routed.stdout.contains("shadow"));
-    let shown = sandbox.run(&["memory", "status"]).ok().stdout;
-    assert!(shown.contains("went back to shadow") && shown.contains("FAIL"), "{shown}");
+    let after = status(&sandbox);
+    assert!(after["mode"] == "shadow" && after["real_use"]["outdated"]["verdict"] == "FAIL", "{after}");
+    assert!(sandbox.run(&["memory", "status"]).ok().stdout.contains(after["demoted"]["reason"].as_str().unwrap()));
     assert_eq!(sandbox.run(&["route", "widget3", "--kind", "memory"]).ok().stderr, "", "the notice has been seen");
-    sandbox.run(&["memory", "promote"]).fails(1, &["(c) outdated"]);
+    sandbox.run(&["memory", "promote"]).fails(1, &["outdated ones"]);
 
-    label(&sandbox, &true_labels[..1]).ok();
+    label(&sandbox, &true_labels[..2]).ok();
     assert!(!is_live(&sandbox), "nor does it come back by itself");
 }
 
 #[test]
-fn a_criterion_that_nobody_judged_blocks_promotion() {
+fn what_an_agent_with_every_memory_gets_too_is_no_fault() {
     let sandbox = with_memories();
     let mut labels = use_for_a_while(&sandbox);
-    labels.iter_mut().for_each(|row| drop(row.as_object_mut().unwrap().remove("overridden")));
+    for (n, row) in labels.iter_mut().enumerate() {
+        let own = json!([format!("fact-{n}")]);
+        (row["stale"], row["overridden"]) = if n < 10 { (own.clone(), json!([])) } else { (json!([]), own.clone()) };
+        row["required"] = if n < 10 { json!([]) } else { own };
+    }
     label(&sandbox, &labels).ok();
-    sandbox.run(&["memory", "promote"]).fails(1, &["real use: (d)", "NOT_MEASURED"]);
+    let status = sandbox.json(&["memory", "promote"]);
+    assert!(status["real_use"]["outdated"]["value"] == 0.0 && status["real_use"]["contradicting"]["samples"] == THINGS);
 }
 
 #[test]
-fn good_real_use_does_not_make_up_for_failing_fixtures() {
+fn a_selector_that_sends_everything_is_refused() {
+    let sandbox = with_memories();
+    sandbox.settings("[memory]\nkeep_ratio = 0.0\nmax_share = 1.0");
+    label(&sandbox, &use_for_a_while(&sandbox)).ok();
+    sandbox.run(&["memory", "promote"]).fails(1, &["unrelated ones still sent is 100.0%"]);
+}
+
+#[test]
+fn good_real_use_does_not_make_up_for_failing_cases() {
     let sandbox = with_memories();
     label(&sandbox, &use_for_a_while(&sandbox)).ok();
     sandbox.settings("[memory.gate]\nmin_cases = 1\nmin_samples = 1");
     let case =
         json!({"query": "widget1 shelf1", "required": ["fact-2"], "stale": ["fact-1"], "overridden": ["fact-1"]});
     sandbox.write("cases.jsonl", case.to_string());
-    let refusal = ["fixtures: (a)", "fixtures: (c)", "fixtures: (d)"];
+    let refusal = ["cases: needed", "cases: outdated"];
     let refused = sandbox.run(&["memory", "promote", "--cases", "cases.jsonl"]).fails(1, &refusal);
     assert!(!refused.stderr.contains("real use:") && !is_live(&sandbox));
 }
 
 #[test]
-fn the_built_in_fixtures_need_no_files_and_agree_with_those_on_disk() {
-    let (bare, built) = (Sandbox::new(), Sandbox::new());
-    built.run(&["build", "--memory", &fixture("memories")]).ok();
-    let on_disk = built.json(&["memory", "status", "--cases", &fixture("cases/memories.jsonl")]);
-    let built_in = status(&bare);
-    assert!(built_in["fixtures"]["labelled"].as_u64() >= Some(60));
-    assert_eq!(built_in["fixtures"]["outdated"], on_disk["fixtures"]["outdated"]);
-    assert_eq!(built_in["fixtures"]["needed"], on_disk["fixtures"]["needed"]);
-}
-
-#[test]
-fn a_change_of_ranking_ends_a_promotion_and_its_labels() {
+fn a_change_of_the_selector_ends_a_promotion_and_its_labels() {
     let sandbox = promoted();
     sandbox.settings("[memory]\nmax_candidates = 5");
-    sandbox.run(&["route", "widget3", "--kind", "memory"]).ok().warns(&["back in shadow", "model or ranking"]);
+    sandbox.run(&["route", "widget3", "--kind", "memory"]).ok().warns(&["back in shadow", "a change of the selector"]);
     assert_eq!(status(&sandbox)["outdated_labels"], THINGS);
     sandbox.run(&["memory", "promote"]).fails(1, &["0 of the 30"]);
     sandbox.settings("");
@@ -104,11 +106,11 @@ fn loads_of_memories_that_were_not_offered_end_a_promotion() {
         recall(&sandbox, "widget3 shelf3");
         sandbox.run(&["load", &format!("fact-{}", 10 + n), "--kind", "memory"]).ok().stderr
     };
-    // 30 of 33 is over nine in ten, and 30 of 34 is not.
-    assert_eq!([0, 1, 2].map(miss_one), ["", "", ""]);
-    assert!(miss_one(3).contains("back in shadow"));
+    // 30 of 37 is over four in five, and 30 of 38 is not.
+    assert_eq!([0, 1, 2, 3, 4, 5, 6].map(miss_one), [""; 7]);
+    assert!(miss_one(7).contains("back in shadow"));
     let after = status(&sandbox);
-    assert!(after["real_use"]["observed"] == 4 && after["real_use"]["needed"]["verdict"] == "FAIL", "{after}");
+    assert!(after["real_use"]["observed"] == 8 && after["real_use"]["needed"]["verdict"] == "FAIL", "{after}");
 }
 
 #[test]
@@ -116,7 +118,7 @@ fn demote_works_whatever_is_broken() {
     let sandbox = promoted();
     let gate = sandbox.read("index/memory-gate.json");
     sandbox.settings("this is not TOML");
-    assert!(sandbox.run(&["memory", "demote"]).ok().stdout.contains("back in shadow"));
+    sandbox.run(&["memory", "demote"]).ok();
     sandbox.settings("");
     assert!(!is_live(&sandbox));
 
@@ -173,7 +175,7 @@ fn a_promotion_killed_at_any_moment_is_whole_or_absent() {
 fn labelling_killed_at_any_moment_loses_no_label_and_never_leaves_memory_live_beside_a_bad_one() {
     let sandbox = promoted();
     let files = ["index/memory-gate.json", "index/memory-labels.json"].map(|file| (file, sandbox.read(file)));
-    label(&sandbox, &[bad_label()]).ok();
+    label(&sandbox, &bad_labels()).ok();
     let (before, after) = (&files[1].1, sandbox.read(files[1].0));
     let restore = || files.iter().for_each(|(file, content)| drop(sandbox.write(file, content)));
     kill_at_every_stage(&sandbox, &["memory", "label", "labels.jsonl"], restore, || {

@@ -17,13 +17,17 @@ fn exported_rows_count_only_once_they_are_filled_in() {
     let sandbox = asked_twice();
     let mut rows = sandbox.run(&["memory", "label", "--export"]).ok().json_lines();
     assert_eq!(rows[0]["chosen"], json!(["fact-2"]));
-    assert!(label(&sandbox, &rows).ok().stdout.contains("Kept 0 labels, and passed over 2"));
+    label(&sandbox, &rows).ok();
+    assert_eq!(status(&sandbox)["unlabelled"], 2);
 
     rows[0]["required"] = json!(["fact-7"]);
     label(&sandbox, &rows).ok();
     label(&sandbox, &rows).ok();
     let real = &status(&sandbox)["real_use"];
-    assert!(real["labelled"] == 1 && real["needed"]["value"] == 0.0 && real["unrelated"]["value"] == 1.0, "{real}");
+    assert!(
+        real["labelled"] == 1 && real["needed"]["value"] == 0.0 && real["unrelated"]["value"] == 1.0 / 29.0,
+        "{real}"
+    );
     assert!(real["load"]["value"].as_f64() > Some(1.0), "an omission is charged the full listing too");
     assert_eq!(real["outdated"]["verdict"], "NOT_MEASURED");
     assert_eq!(sandbox.run(&["memory", "label", "--export"]).ok().json_lines().len(), 1);
@@ -60,10 +64,10 @@ fn one_mistake_refuses_the_file_and_names_its_line() {
 #[test]
 fn a_listing_is_blamed_only_for_outdated_memories_that_it_held() {
     let sandbox = with_memories();
-    sandbox.write("notes/MEMORY.md", "- ~~Book by fax~~ ^fax\n");
+    sandbox.write("notes/MEMORY.md", "- ~~Book by fax~~ ^fax\n- Page me (until 2020-01-05) ^pager\n");
     recall(&sandbox, "zebra");
     recall(&sandbox, "giraffe");
-    let stale = |query, id| json!({"query": query, "required": [], "stale": [id]});
+    let stale = |query, id| json!({"query": query, "required": ["pager"], "stale": [id]});
     label(&sandbox, &[stale("zebra", "fax"), stale("giraffe", "fact-1")]).ok();
     assert_eq!(status(&sandbox)["real_use"]["outdated"]["value"], 0.5);
 }
@@ -123,11 +127,13 @@ fn a_table_holds_no_formula_and_is_filled_in_with_letters() {
         sandbox.write("labels.csv", table);
         sandbox.run(&["memory", "label", "labels.csv"])
     };
-    assert!(import(&table).ok().stdout.contains("Kept 0 labels, and passed over 3"));
+    import(&table).ok();
+    assert_eq!(status(&sandbox)["unlabelled"], 3);
     import(&table.replacen(r#""?","""#, r#""?","A""#, 1)).fails(2, &["has not filled in `required`"]);
     import(&table.replacen(r#""?""#, "Z", 1)).fails(2, &["\"Z\""]);
     let filled = table.replacen(r#""?""#, "a B", 1).replacen(r#""?""#, "", 1);
-    assert!(import(&filled).ok().stdout.contains("Kept 2 labels, and passed over 1"));
+    import(&filled).ok();
+    assert_eq!(status(&sandbox)["unlabelled"], 1);
     let labels: serde_json::Value = serde_json::from_str(&sandbox.read("index/memory-labels.json")).unwrap();
     let required = [0, 1].map(|at| labels["labels"][at]["judgement"]["required"].clone());
     assert_eq!(required, [json!(["fact-3", "fact-4"]), json!([])]);

@@ -1,8 +1,10 @@
 //! Memories: their sources, the shadow, the gate, and what is served once live.
 
+mod current;
 mod gate;
 mod labels;
 mod live;
+mod observed;
 mod shadow;
 mod sources;
 
@@ -13,11 +15,14 @@ use crate::sandbox::{Output, Sandbox};
 /// Each is asked about once, which is just enough real use for the default gate.
 const THINGS: usize = 30;
 
-/// Memories that share no word with each other, beside `notes/MEMORY.md`, which a test may fill.
+/// It makes the store too large to be sent whole.
+const PADDING: &str =
+    "in the long shed behind the workshop, under a green tarpaulin that keeps off the dust, the damp and the swallows";
+
+/// Memories that differ in their numbers alone, beside `notes/MEMORY.md`, which a test may fill.
 fn with_memories() -> Sandbox {
     let sandbox = Sandbox::new();
-    let memory =
-        |n| json!({"id": format!("fact-{n}"), "body": format!("widget{n} sits on shelf{n}"), "date": "2026-01-05"});
+    let memory = |n| json!({"id": format!("fact-{n}"), "body": format!("widget{n} sits on shelf{n} {PADDING}"), "date": "2026-01-05"});
     sandbox.write("notes/facts.jsonl", (0..THINGS).map(|n| format!("{}\n", memory(n))).collect::<String>());
     sandbox.run(&["build", "--memory", "notes"]).ok();
     sandbox
@@ -46,6 +51,20 @@ fn use_for_a_while(sandbox: &Sandbox) -> Vec<Value> {
     (0..THINGS).map(ask).collect()
 }
 
+/// The answer to a hint, and what the selector chose for it, live or not.
+fn hint(sandbox: &Sandbox, query: &str, flags: &[&str]) -> (Value, Vec<String>) {
+    let answer = sandbox.json(&[&["route", query, "--kind", "memory", "--hint"], flags].concat());
+    (answer, serde_json::from_value(sandbox.ledger().pop().unwrap()["shadow"]["candidates"].take()).unwrap())
+}
+
+fn startup(sandbox: &Sandbox, flags: &[&str]) -> String {
+    sandbox.run(&[&["route", "--startup", "--kind", "memory"], flags].concat()).ok().stdout
+}
+
+fn text(answer: &Value) -> &str {
+    answer["text"].as_str().unwrap()
+}
+
 fn promoted() -> Sandbox {
     let sandbox = with_memories();
     label(&sandbox, &use_for_a_while(&sandbox)).ok();
@@ -53,7 +72,9 @@ fn promoted() -> Sandbox {
     sandbox
 }
 
-/// Says that the choice for the first thing was out of date.
-fn bad_label() -> Value {
-    json!({"query": "widget0 shelf0", "required": [], "stale": ["fact-0"], "overridden": []})
+/// Says that the first two things were out of date, and came without what corrects them.
+fn bad_labels() -> [Value; 2] {
+    [0, 1].map(
+        |n| json!({"query": format!("widget{n} shelf{n}"), "required": ["fact-9"], "stale": [format!("fact-{n}")]}),
+    )
 }

@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 use skillroute::{Kind, Outcome, Reason, Repair, Request, Router, Settings, Source};
 
-use super::{recall, with_memories};
+use super::{hint, recall, startup, text, with_memories};
 use crate::sandbox::{Sandbox, ids};
 
 const WORDS: &[&str] = &[
@@ -47,6 +47,16 @@ fn the_agent_gets_the_full_listing_and_the_ledger_the_choice() {
     let batched = sandbox.pipe(&batch, r#"{"id": "1", "query": "widget3 shelf3"}"#).ok().json();
     assert!(batched["text"] == answer["text"] && ids(&batched).is_empty());
     assert_eq!(recall(&sandbox, "fact-7")["text"], answer["text"]);
+}
+
+#[test]
+fn the_catalogue_is_every_memory_and_a_hint_adds_nothing_and_saves_nothing() {
+    let sandbox = with_memories();
+    assert!(startup(&sandbox, &[]).contains(&sandbox.run(&["list", "--kind", "memory"]).ok().stdout));
+    let (answer, chosen) = hint(&sandbox, "widget3 shelf3", &[]);
+    assert!(text(&answer).is_empty() && ids(&answer).is_empty() && chosen == ["fact-3"], "{answer}");
+    let priced = &sandbox.json(&["stats", "--kind", "memory"])["priced"];
+    assert!(priced["with"].as_u64() >= priced["without"].as_u64() && priced["without"].as_u64() > Some(0), "{priced}");
 }
 
 proptest! {

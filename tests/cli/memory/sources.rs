@@ -191,3 +191,60 @@ fn a_memory_edit_leaves_the_skill_index_alone() {
     assert_eq!(listed(&sandbox).len(), 3);
     assert_eq!(fs::read(sandbox.index_file("skill")).unwrap(), before);
 }
+
+#[test]
+fn each_line_says_whose_memory_it_is_and_a_build_warns_of_several_owners() {
+    let said = "Is allergic to shellfish";
+    let stores = [
+        json!([{"memory": said, "user_id": "ana"}, {"memory": said, "user_id": "ben"}]),
+        json!([{"text": said, "metadata": {"userId": "ana"}}, {"text": said, "owner": {"id": "ben"}}]),
+        json!([{"user_id": "ana", "memories": [said]}, {"user_id": "ben", "memories": [said]}]),
+    ];
+    for store in stores {
+        let sandbox = Sandbox::new();
+        sandbox.write("store.json", store.to_string());
+        build(&sandbox, "store.json").warns(&["2 users", "--scope"]);
+        assert_eq!(column(&sandbox, "scope"), json!(["ana", "ben"]), "{store}");
+        let served = sandbox.run(&["route", "shellfish", "--kind", "memory"]).ok().stdout;
+        assert!(served.contains("shellfish (user ana)") && served.contains("shellfish (user ben)"), "{served}");
+        for asked in [&["shellfish"][..], &["--all"], &["--startup"]] {
+            let served = sandbox.run(&[&["route", "--kind", "memory", "--scope", "ana"], asked].concat()).ok().stdout;
+            assert!(served.contains("(user ana)") && !served.contains("ben"), "{served}");
+        }
+        assert!(!sandbox.run(&["route", "--kind", "memory", "--scope=", "--all"]).ok().stdout.contains("shellfish"));
+        let anas = column(&sandbox, "id")[0].as_str().unwrap().to_owned();
+        sandbox.run(&["load", &anas, "--kind", "memory", "--scope", "ana"]).ok();
+        sandbox.run(&["load", &anas, "--kind", "memory", "--scope", "ben"]).fails(1, &["nothing in this scope"]);
+    }
+}
+
+#[test]
+fn a_note_of_properties_alone_is_a_memory_and_a_template_is_none() {
+    let sandbox = Sandbox::new();
+    sandbox.write("vault/Dune.md", "---\nauthor: Frank Herbert\nrating: 5\nstatus: lent\ncover:\n---\n");
+    sandbox.write("vault/Meta/Templates/Book.md", "# {{title}}\nNotes go here\n");
+    sandbox.write("vault/.obsidian/app.json", "{}");
+    build(&sandbox, "vault");
+    assert_eq!(listed(&sandbox).len(), 2);
+    sandbox.write("vault/.obsidian/templates.json", r#"{"folder": "Meta/Templates/"}"#);
+    assert_eq!(column(&sandbox, "description"), json!(["Dune: author: Frank Herbert; rating: 5; status: lent"]));
+}
+
+#[test]
+fn a_trigger_finds_its_memory_and_is_not_shown() {
+    let notes = "<!-- two\nlines -->\n- Keep it on loopback <!-- trigger: gateway setup, firewall --> <!-- importance: 9 -->\n- Likes tea\n";
+    let sandbox = from_file("MEMORY.md", notes);
+    assert_eq!(column(&sandbox, "description"), json!(["Keep it on loopback", "Likes tea"]));
+    assert_eq!(
+        json!(ids(&sandbox.json(&["search", "firewall", "--kind", "memory"]))),
+        json!([column(&sandbox, "id")[0]])
+    );
+}
+
+#[test]
+fn an_export_of_chats_is_refused_with_a_step_that_works() {
+    let sandbox = Sandbox::new();
+    sandbox.write("conversations.json", r#"[{"title": "Ferries", "mapping": {}, "current_node": "a"}]"#);
+    let refusal = sandbox.run(&["build", "--memory", "conversations.json"]).fails(2, &["MEMORY.md", "one bullet each"]);
+    assert!(!refusal.stderr.contains("history"), "{}", refusal.stderr);
+}

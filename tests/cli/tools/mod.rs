@@ -1,5 +1,6 @@
 //! Tools arrays: their shapes, and the way back through `search_tools`.
 
+mod calls;
 mod properties;
 mod search;
 mod shapes;
@@ -16,6 +17,16 @@ fn schema() -> Value {
 
 fn tool(name: &str, about: &str) -> Value {
     json!({"name": name, "description": about, "inputSchema": schema()})
+}
+
+fn farm() -> Vec<Value> {
+    vec![
+        tool("count_sheep", "Count the sheep in a field"),
+        tool("ship_parcel", "Ship a parcel by post"),
+        tool("ring_bell", "Ring the dinner bell"),
+        tool("milk_cows", "Milk the dairy herd"),
+        tool("mend_fence", "Repair a broken fence"),
+    ]
 }
 
 fn holding(tools: impl Into<Value>) -> Sandbox {
@@ -45,7 +56,14 @@ fn names(array: &Value) -> Vec<&str> {
 }
 
 fn schema_in(function: &Value) -> &Value {
-    let places = ["/inputSchema/json", "/inputSchema", "/input_schema", "/parametersJsonSchema", "/parameters"];
+    let places = [
+        "/inputSchema/json",
+        "/inputSchema",
+        "/input_schema",
+        "/parametersJsonSchema",
+        "/parameters_json_schema",
+        "/parameters",
+    ];
     places.iter().find_map(|place| function.pointer(place)).unwrap()
 }
 

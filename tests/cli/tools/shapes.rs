@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::{FORMATS, array_of, functions, holding, names, route, schema, schema_in, tool};
-use crate::sandbox::fixture;
+use crate::sandbox::{Sandbox, fixture};
 
 fn sample(format: &str) -> Value {
     serde_json::from_str(&std::fs::read_to_string(fixture(&format!("tool-shapes/{format}.json"))).unwrap()).unwrap()
@@ -152,14 +152,56 @@ fn every_sent_name_is_distinct_and_leads_back_to_its_id() {
     let sandbox = holding(Vec::from_iter(ids.map(|id| tool(id, "A chore"))));
     for format in ["openai", "gemini"] {
         let answer = route(&sandbox, format, &["--all", "--with-search", "--json"]).json();
-        let array = array_of(&answer);
-        assert_eq!((names(&array).len(), names(&array)[0]), (ids.len() + 1, "search_tools"));
+        let sent = answer["tool_ids"].as_object().unwrap();
+        assert_eq!((sent.len(), sent.get("search_tools")), (ids.len(), None));
         assert_eq!(
             (&answer["tool_ids"]["barn__open"], &answer["tool_ids"]["mill__grind"]),
             (&json!(ids[1]), &json!(ids[2]))
         );
-        for name in &names(&array)[1..] {
+        for name in sent.keys() {
             assert_eq!(sandbox.json(&["load", name, "--kind", "tool"])["id"], answer["tool_ids"][name], "{name}");
         }
     }
+}
+
+#[test]
+fn a_schema_is_found_wherever_a_framework_keeps_it() {
+    let (name, description) = ("cancel_order", "Cancel an order");
+    let listed = json!([{"name": "field", "type": "string", "required": true}]);
+    for mut written in [
+        json!({"id": "tool-0", "json_schema": {"parameters": schema()}}),
+        json!({"id": "tool-5f0c1a9e-77b2", "json_schema": {"name": name, "description": description, "parameters": schema()}}),
+        json!({"kind": "function", "parameters_json_schema": schema()}),
+        json!({"parameters": listed}),
+        json!({"arguments": listed}),
+        json!({"parameters": [{"name": "field", "in": "query", "required": true, "schema": {"type": "string"}}]}),
+        json!({"inputs": {"field": {"type": "string", "required": true}}}),
+    ] {
+        (written["name"], written["description"]) = (name.into(), description.into());
+        let sandbox = holding(json!({"tools": [written]}));
+        for format in FORMATS {
+            let array = route(&sandbox, format, &["--all"]).json();
+            assert_eq!((names(&array), schema_in(functions(&array)[0])), (vec![name], &schema()), "{written}");
+        }
+    }
+    let unread = holding(json!({"tools": [{"name": name, "description": description, "param_spec": "order: int"}]}));
+    route(&unread, "openai", &["--all"]).warns(&["without parameters", "param_spec"]);
+}
+
+#[test]
+fn a_long_number_is_kept_and_nullable_is_rewritten() {
+    let long = "123456789012345678901234";
+    let properties = format!(r#""serial":{{"enum":[{long}],"minimum":-{long},"title":"{long}"}}"#);
+    let sandbox = Sandbox::new();
+    let schema =
+        format!(r#"{{"type":"object","properties":{{{properties},"note":{{"type":"string","nullable":true}}}}}}"#);
+    sandbox.write("tools.json", format!(r#"[{{"name": "stamp", "description": "Stamp", "inputSchema": {schema}}}]"#));
+    sandbox.run(&["build", "tools.json"]).ok();
+    for format in FORMATS {
+        let array = route(&sandbox, format, &["--all"]).stdout;
+        assert!(array.contains(&properties), "{array}");
+        assert_eq!(array.contains(r#""note":{"type":["string","null"]}"#), format != "mcp", "{array}");
+    }
+    assert!(route(&sandbox, "openai", &["stamp", "--search-call"]).stdout.contains(&properties));
+    assert!(sandbox.run(&["load", "stamp", "--kind", "tool"]).ok().stdout.contains(&properties));
 }

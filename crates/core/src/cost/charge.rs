@@ -44,10 +44,10 @@ impl Charge {
     }
 
     /// One model call with a tools array that has `search_tools`.
-    fn of_array(route: &RouteLine) -> Charge {
+    pub(super) fn of_array(route: &RouteLine) -> Charge {
         let (turn, cost) = (route.array.unwrap_or_default(), route.cost);
         let standing = route.catalogue.map_or(Amount::default(), |it| it.size.into());
-        let sent = Amount::new(cost.served_bytes, cost.served_tokens) + turn.earlier_searches.into();
+        let sent = Amount::new(cost.served_bytes, cost.served_tokens) + turn.carried.into();
         let (prompts, served) = (u32::from(!turn.is_search), turn.added.into());
         Charge {
             prompts: prompts as usize,
@@ -83,7 +83,7 @@ impl Charge {
                 }
             }
             None if request.is_carried => Charge::default(),
-            // A tool that is loaded joins the array, and is charged there.
+            // A tool's definition is charged when it arrives, and not again when it is loaded.
             None if request.route.array.is_some() => Charge::of_array(&request.route),
             None => {
                 // The comparison for tools is with sending every schema. A skill's body is read with or without us.

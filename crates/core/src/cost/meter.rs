@@ -2,16 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::route::{Cost, Outcome, Reason};
-use crate::state::host_turn::{HostTurn, TextSize};
+use crate::route::{Outcome, Reason};
+use crate::state::host_turn::{HostTurn, ListingSizes, TextSize};
 use crate::state::ledger::{RouteLine, Shadow};
-
-/// The size of the host's own listing in each request.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ListingSizes {
-    pub native: TextSize,
-    pub shrunk: TextSize,
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -23,16 +16,6 @@ pub struct Meter {
     /// Acknowledgements and notices since the last line.
     pub quiet_turns: u32,
     compacted: bool,
-}
-
-fn cost(served: TextSize, full: TextSize) -> Cost {
-    Cost {
-        served_bytes: served.bytes,
-        served_tokens: served.tokens,
-        full_bytes: full.bytes,
-        full_tokens: full.tokens,
-        estimated: true,
-    }
 }
 
 impl Meter {
@@ -47,12 +30,13 @@ impl Meter {
 
     /// Turns the cost of an answer alone into that of the request which carries it.
     /// `turn` says in which host, and whether the answer is an addition to a request that has a line of its own.
-    pub fn bill(&mut self, line: &mut RouteLine, mut turn: HostTurn, sizes: ListingSizes) {
+    pub fn bill(&mut self, line: &mut RouteLine, mut turn: HostTurn) {
+        let sizes = self.sizes.unwrap_or_default();
         turn.injected = TextSize { bytes: line.cost.served_bytes, tokens: line.cost.served_tokens };
-        line.cost = cost(turn.injected, TextSize::default());
+        line.cost = ListingSizes::default().cost(turn.injected);
         if !turn.mid_turn {
             (turn.resent, turn.quiet_turns) = (self.resent, std::mem::take(&mut self.quiet_turns));
-            line.cost = cost(sizes.shrunk + turn.resent + turn.injected, sizes.native);
+            (line.cost, turn.measured) = (sizes.cost(turn.resent + turn.injected), sizes.measured);
         }
         turn.after_compaction = std::mem::take(&mut self.compacted);
         self.carry(turn.injected);
@@ -64,6 +48,7 @@ impl Meter {
         let native = TextSize { bytes: line.cost.full_bytes, tokens: line.cost.full_tokens };
         let candidates = std::mem::take(&mut line.candidates);
         line.shadow = Some(Shadow { outcome: line.outcome, candidates, cost: line.cost });
-        (line.outcome, line.reason, line.cost) = (Outcome::Fallback, Some(Reason::Shadow), cost(native, native));
+        (line.outcome, line.reason) = (Outcome::Fallback, Some(Reason::Shadow));
+        line.cost = ListingSizes::whole(native).cost(TextSize::default());
     }
 }

@@ -5,6 +5,10 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use reqwest::blocking::{Client, Response};
+use reqwest::redirect::Policy;
+use reqwest::{StatusCode, header};
+
 use super::ExpandError;
 use crate::error::Error;
 use crate::files::{Durability, create_private_folder, remove_abandoned, write_atomically};
@@ -97,22 +101,39 @@ fn hub_snapshot(flat_name: &str) -> Option<PathBuf> {
     Some(repository.join("snapshots").join(revision.trim()))
 }
 
+/// `HF_TOKEN` goes to the endpoint alone. Large files are redirected to other servers, and are asked for without it.
+fn get(url: &str) -> reqwest::Result<Response> {
+    // Refused only when a provider is there already.
+    #[allow(deprecated, reason = "the other provider is a large C build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let client = |redirects| {
+        let builder = Client::builder().user_agent(concat!("skillroute/", env!("CARGO_PKG_VERSION")));
+        builder.timeout(PATIENCE).redirect(redirects).build()
+    };
+    let Some(token) = variable("HF_TOKEN") else { return client(Policy::default())?.get(url).send() };
+    let within_origin = Policy::custom(|attempt| {
+        let stays = attempt.previous().iter().all(|earlier| earlier.origin() == attempt.url().origin());
+        if stays { Policy::default().redirect(attempt) } else { attempt.stop() }
+    });
+    let response = client(within_origin)?.get(url).bearer_auth(token.trim()).send()?;
+    let location = response.headers().get(header::LOCATION).filter(|_| response.status().is_redirection());
+    match location.and_then(|location| response.url().join(location.to_str().ok()?).ok()) {
+        Some(elsewhere) => client(Policy::default())?.get(elsewhere).send(),
+        None => Ok(response),
+    }
+}
+
 /// The file appears whole or not at all.
 fn download(address: &str, folder: &Path, file: &str, progress: OnProgress) -> Result<(), ExpandError> {
     let (url, path) = (format!("{address}/{file}"), folder.join(file));
     let failed = |cause: String| ExpandError::Download { url: url.clone(), cause };
-    // Refused only when a provider is there already.
-    #[allow(deprecated, reason = "the other provider is a large C build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut response = reqwest::blocking::Client::builder()
-        .user_agent(concat!("skillroute/", env!("CARGO_PKG_VERSION")))
-        .timeout(PATIENCE)
-        .build()
-        .and_then(|client| client.get(&url).send())
-        .map_err(|error| failed(root_cause(&error)))?;
-    if file == POOLING && response.status() == reqwest::StatusCode::NOT_FOUND {
+    let mut response = get(&url).map_err(|error| failed(root_cause(&error)))?;
+    if file == POOLING && response.status() == StatusCode::NOT_FOUND {
         // This sets nothing, and spares later builds the question.
         return Ok(write_atomically(&path, b"{}", Durability::Cache)?);
+    }
+    if matches!(response.status(), StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
+        return Err(ExpandError::Denied(url));
     }
     if !response.status().is_success() {
         return Err(failed(format!("the server answered {}", response.status())));

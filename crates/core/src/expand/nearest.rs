@@ -3,11 +3,12 @@
 use rayon::prelude::*;
 
 use super::cache::VectorCache;
+use super::candidates::{self, Terms};
 use super::encoder::Encoder;
 use super::matrix::Matrix;
-use super::vocabulary::{self, Terms};
-use super::{ExpandError, Expansion, hub};
+use super::{ExpandError, hub};
 use crate::entry::{Entry, Kind};
+use crate::index::{ExpansionTerms, Tier, weigh};
 use crate::progress::{OnProgress, Progress};
 use crate::text::{start_of, without_disclaimers};
 
@@ -23,11 +24,11 @@ const TERSE_BYTES: usize = 40;
 const ENTRIES_AT_ONCE: usize = 128;
 
 /// One expansion for each entry. `model` is a folder, or a name on Hugging Face.
-pub fn expand(model: &str, entries: &[Entry], progress: OnProgress) -> Result<Vec<Expansion>, ExpandError> {
+pub fn expand(model: &str, entries: &[Entry], progress: OnProgress) -> Result<Vec<ExpansionTerms>, ExpandError> {
     let mut encoder = Encoder::open(&hub::locate(model, progress)?)?;
     let (fingerprint, width) = (encoder.fingerprint()?, encoder.width());
     let cache = |what| VectorCache::open(fingerprint, what, width);
-    let words = vocabulary::words(&encoder);
+    let words = candidates::words(&encoder);
     let word_vectors = cache("words").vectors(&words, &mut encoder, "encoding the vocabulary, once", progress)?;
     let texts: Vec<String> = entries.par_iter().map(gist).collect();
     let vectors = cache("entries").vectors(&texts, &mut encoder, "encoding entries", progress)?;
@@ -35,10 +36,10 @@ pub fn expand(model: &str, entries: &[Entry], progress: OnProgress) -> Result<Ve
 
     // What all entries share tells none apart; but the mean of a few entries is mostly those entries.
     let count = entries.len() as f32;
-    let vectors = vocabulary::centre(vectors, count / (count + 5.0));
-    let scripts = vocabulary::by_term(&words, word_vectors);
+    let vectors = candidates::centre(vectors, count / (count + 5.0));
+    let scripts = candidates::by_term(&words, word_vectors);
     let share = (POSTING_BUDGET / (count * words.len() as f32)).clamp(LEAST_SHARE, KEPT_SHARE);
-    let mut expansions = vec![Expansion::default(); entries.len()];
+    let mut expansions = vec![Vec::new(); entries.len()];
     for (done, script) in scripts.iter().enumerate() {
         progress(Progress { stage: "choosing nearest words", done, total: scripts.len() });
         add_nearest(script, share, &vectors, &mut expansions);
@@ -67,7 +68,7 @@ fn gist(entry: &Entry) -> String {
     if name.is_empty() { rest.to_owned() } else { format!("{name}: {rest}") }
 }
 
-fn add_nearest(script: &Terms, share: f32, entries: &[Vec<f32>], into: &mut [Expansion]) {
+fn add_nearest(script: &Terms, share: f32, entries: &[Vec<f32>], into: &mut [ExpansionTerms]) {
     let (terms, width) = (script.vectors.concat(), script.vectors[0].len());
     let terms = Matrix::new(&terms, width).transposed();
     let kept = ((script.terms.len() as f32 * share) as usize).max(4).min(script.terms.len() - 1);
@@ -76,9 +77,8 @@ fn add_nearest(script: &Terms, share: f32, entries: &[Vec<f32>], into: &mut [Exp
         for (cosines, expansion) in cosines.chunks(script.terms.len()).zip(into) {
             let floor = *cosines.to_vec().select_nth_unstable_by(kept, |a, b| b.total_cmp(a)).1;
             let near = script.terms.iter().zip(cosines).filter(|&(_, &cosine)| cosine > floor);
-            expansion
-                .words
-                .extend(near.map(|(term, cosine)| (term.clone(), ((cosine - floor) / FULL_MARGIN).min(1.0))));
+            let impact = |cosine: f32| weigh::impact(Tier::Expansion, ((cosine - floor) / FULL_MARGIN).min(1.0));
+            expansion.extend(near.map(|(term, &cosine)| (term.clone(), impact(cosine))));
         }
     });
 }

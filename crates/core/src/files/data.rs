@@ -1,9 +1,11 @@
 //! JSON, JSON Lines and YAML as one value type, and forgiving access to its fields.
 
+use std::path::Path;
+
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
-use super::count;
+use crate::error::Error;
 use crate::limits;
 
 pub type Object = Map<String, Value>;
@@ -16,8 +18,25 @@ pub struct Syntax {
 }
 
 impl Syntax {
+    pub fn new(line: usize, problem: impl Into<String>) -> Syntax {
+        Syntax { line, problem: problem.into() }
+    }
+
+    pub fn in_file(self, path: &Path) -> Error {
+        Error::invalid(path, Some(self.line).filter(|&line| line > 0), self.problem)
+    }
+
+    /// A parsed document takes many times the memory of its text.
+    pub fn check_size(document: &str) -> Result<(), Syntax> {
+        if document.len() <= limits::TREE_BYTES {
+            return Ok(());
+        }
+        let limit = limits::TREE_BYTES >> 20;
+        Err(Syntax::new(0, format!("is over the limit of {limit} MiB; split it, or save it as JSON Lines")))
+    }
+
     pub fn too_many_items() -> Syntax {
-        Syntax { line: 0, problem: format!("has over {} items; split it", limits::ENTRIES) }
+        Syntax::new(0, format!("has over {} items; split it", limits::ENTRIES))
     }
 }
 
@@ -32,9 +51,6 @@ pub fn unfenced(text: &str) -> &str {
 
 /// Parses JSON. Comments and trailing commas, as editors allow them, are accepted.
 pub fn parse_json(text: &str) -> Result<Value, Syntax> {
-    if count::too_many_in_brackets(text) {
-        return Err(Syntax::too_many_items());
-    }
     let error = match serde_json::from_str(text) {
         Ok(value) => return Ok(value),
         Err(error) => error,
@@ -42,15 +58,15 @@ pub fn parse_json(text: &str) -> Result<Value, Syntax> {
     let message = error.to_string();
     let cause = message.split(" at line ").next().unwrap_or_default();
     if deepest_nesting(text) >= 128 {
-        return Err(Syntax { line: error.line(), problem: "JSON is nested over 128 deep; flatten it".to_owned() });
+        return Err(Syntax::new(error.line(), "JSON is nested over 128 deep; flatten it"));
     }
     let options = jsonc_parser::ParseOptions { allow_missing_commas: false, ..Default::default() };
     match jsonc_parser::parse_to_serde_value::<Value>(text, &options) {
         Ok(value) if value.is_object() || value.is_array() => Ok(value),
-        _ => Err(Syntax {
-            line: error.line(),
-            problem: format!("not valid JSON ({cause} at column {}); correct it there", error.column()),
-        }),
+        _ => Err(Syntax::new(
+            error.line(),
+            format!("not valid JSON ({cause} at column {}); correct it there", error.column()),
+        )),
     }
 }
 
@@ -90,9 +106,7 @@ pub fn is_json_lines(text: &str) -> bool {
 
 /// Parses every document of a YAML text, within budgets that stop alias bombs.
 pub fn parse_yaml(text: &str) -> Result<Vec<Value>, Syntax> {
-    if count::too_many_in_yaml(text) {
-        return Err(Syntax::too_many_items());
-    }
+    Syntax::check_size(text)?;
     let mut budget = serde_saphyr::Budget::default();
     // Without aliases a document has fewer nodes than bytes, so this scales with honest input only.
     budget.max_nodes = 10_000 + 2 * text.len();
@@ -107,10 +121,10 @@ pub fn parse_yaml(text: &str) -> Result<Vec<Value>, Syntax> {
     serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {
         let message = error.to_string();
         let cause = message.lines().next().unwrap_or_default().split(" at line ").next().unwrap_or_default();
-        Syntax {
-            line: error.location().map_or(0, |location| location.line() as usize),
-            problem: format!("not valid YAML ({cause})"),
-        }
+        Syntax::new(
+            error.location().map_or(0, |location| location.line() as usize),
+            format!("not valid YAML ({cause})"),
+        )
     })
 }
 
@@ -139,7 +153,7 @@ pub fn text_field(object: &Object, names: &[&str]) -> Option<String> {
 pub fn as_text(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        Value::String(text) => text.trim().to_owned(),
+        Value::String(text) => text.trim().trim_start_matches(super::long_numbers::MARK).to_owned(),
         Value::Array(items) => items.iter().map(as_text).collect::<Vec<_>>().join(", "),
         Value::Object(fields) => {
             fields.iter().map(|(key, value)| format!("{key}: {}", as_text(value))).collect::<Vec<_>>().join("; ")

@@ -4,7 +4,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use super::write::{private_file, remove_drafts};
+use super::write::{ABANDONED_AFTER, private_file, remove_drafts};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -23,11 +23,7 @@ pub fn write_private(path: &Path, text: &str) -> Result<()> {
 
 /// Removes the drafts beside a file, however young. The caller knows that nobody is writing there.
 pub fn remove_every_draft(path: &Path) {
-    let beside =
-        link_target(path).parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-    for draft in beside.filter(|file| file.file_name().to_string_lossy().starts_with(DRAFT_PREFIX)) {
-        let _ = fs::remove_file(draft.path());
-    }
+    remove_drafts(link_target(path).parent().unwrap_or(path), DRAFT_PREFIX, std::time::Duration::ZERO);
 }
 
 pub fn has_other_names(file: &fs::Metadata) -> bool {
@@ -67,7 +63,7 @@ fn put(path: &Path, text: &str, new_file: OpenOptions) -> Result<()> {
 /// The same for a report, which only replaces an earlier one: a file that holds `mark`.
 pub fn write_report(path: &Path, text: &str, mark: &str) -> Result<()> {
     let is_file = fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0);
-    if is_file && !super::read_text(path, limits::DATA_FILE_BYTES).is_ok_and(|found| found.content.contains(mark)) {
+    if is_file && !super::read_text(path, limits::DATA_FILE_BYTES).is_ok_and(|found| found.contains(mark)) {
         return Err(Error::invalid(
             path,
             None,
@@ -95,7 +91,7 @@ pub fn link_target(path: &Path) -> PathBuf {
 
 fn replace(path: &Path, text: &str, old: Option<&fs::Metadata>, new_file: &OpenOptions) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
-    remove_drafts(folder, DRAFT_PREFIX);
+    remove_drafts(folder, DRAFT_PREFIX, ABANDONED_AFTER);
     // The draft takes the mode of any new file, or else the old one's before it holds anything.
     let create = |draft: &Path| new_file.clone().write(true).create_new(true).open(draft);
     let mut draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(folder, create)?;

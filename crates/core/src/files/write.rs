@@ -8,6 +8,7 @@ use std::time::Duration;
 use crate::error::{Error, Result};
 
 const TEMPORARY_PREFIX: &str = ".partial-";
+pub(super) const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 /// Linux caches a file in runs as large as its writes, and makes a whole run resident when a map touches one byte of it.
 const WRITE_BYTES: usize = 64 << 10;
 
@@ -63,13 +64,13 @@ pub fn private_file() -> OpenOptions {
 
 /// Removes the temporary files of writers that were killed.
 pub fn remove_abandoned(folder: &Path) {
-    remove_drafts(folder, TEMPORARY_PREFIX);
+    remove_drafts(folder, TEMPORARY_PREFIX, ABANDONED_AFTER);
 }
 
-pub(super) fn remove_drafts(folder: &Path, prefix: &str) {
+pub(super) fn remove_drafts(folder: &Path, prefix: &str, least_age: Duration) {
     for file in fs::read_dir(folder).into_iter().flatten().flatten() {
         let age = || file.metadata().ok()?.modified().ok()?.elapsed().ok();
-        if file.file_name().to_string_lossy().starts_with(prefix) && age() > Some(Duration::from_secs(600)) {
+        if file.file_name().to_string_lossy().starts_with(prefix) && age().unwrap_or_default() >= least_age {
             let _ = fs::remove_file(file.path());
         }
     }

@@ -2,17 +2,16 @@
 //!
 //! A block is verified the first time that it is read, so opening a large index costs no more than a small one.
 
-use std::fs::File;
 use std::ops::{Deref, Range};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::panic::RefUnwindSafe;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use memmap2::Mmap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Damaged, Unusable};
 
 const MAGIC: &[u8; 8] = b"SKROUTE\0";
-pub(super) const FORMAT_VERSION: u32 = 2;
+pub(super) const FORMAT_VERSION: u32 = 3;
 pub(super) const HEADER_BYTES: usize = 48;
 const BLOCK_BYTES: usize = 4096;
 
@@ -52,36 +51,15 @@ fn checksum(block: &[u8], number: usize, build: u64) -> [u8; 8] {
     xxh3_64_with_seed(block, build.wrapping_add(number as u64)).to_le_bytes()
 }
 
-pub(super) enum Bytes {
-    Mapped(Mmap),
-    Owned(Vec<u8>),
-}
-
-impl Bytes {
-    #[allow(unsafe_code)]
-    pub fn map(file: &File) -> std::io::Result<Bytes> {
-        // SAFETY: an index file is only ever replaced by a rename, never changed in place.
-        unsafe { Mmap::map(file) }.map(Bytes::Mapped)
-    }
-}
-
-impl Deref for Bytes {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        match self {
-            Bytes::Mapped(map) => map,
-            Bytes::Owned(bytes) => bytes,
-        }
-    }
-}
+/// A mapped file, or a build that is still in memory.
+pub(super) type Bytes = Box<dyn Deref<Target = [u8]> + Send + Sync + RefUnwindSafe>;
 
 pub(super) struct Blocks {
-    bytes: Bytes,
+    pub bytes: Bytes,
     payload_bytes: usize,
     meta_start: usize,
     build: u64,
-    verified: Vec<AtomicU64>,
+    verified: Vec<AtomicBool>,
 }
 
 impl Blocks {
@@ -99,7 +77,7 @@ impl Blocks {
         if payload_bytes > bytes.len() || HEADER_BYTES + payload_bytes + 8 * blocks != bytes.len() {
             return Err(Unusable::Corrupt);
         }
-        let verified = (0..blocks.div_ceil(64)).map(|_| AtomicU64::new(0)).collect();
+        let verified = (0..blocks).map(|_| AtomicBool::new(false)).collect();
         Ok(Blocks { bytes, payload_bytes, meta_start, build, verified })
     }
 
@@ -111,10 +89,6 @@ impl Blocks {
         self.read(0..self.payload_bytes).map(drop)
     }
 
-    pub fn file(&self) -> &[u8] {
-        &self.bytes
-    }
-
     /// Some bytes of a section.
     #[inline]
     pub fn part(&self, section: &Range<usize>, offset: usize, length: usize) -> Result<&[u8], Damaged> {
@@ -122,31 +96,18 @@ impl Blocks {
         self.read(start..start.checked_add(length).filter(|&end| end <= section.end).ok_or(Damaged)?)
     }
 
-    #[inline]
     pub fn read(&self, range: Range<usize>) -> Result<&[u8], Damaged> {
-        let wanted = self.bytes[HEADER_BYTES..][..self.payload_bytes].get(range.clone()).ok_or(Damaged)?;
-        let block = range.start / BLOCK_BYTES;
-        // Nearly every read is short, and of a block that was read before.
-        let is_sound = |flags: &AtomicU64| flags.load(Ordering::Relaxed) >> (block % 64) & 1 == 1;
-        if range.end / BLOCK_BYTES != block || !self.verified.get(block / 64).is_some_and(is_sound) {
-            self.verify(range)?;
-        }
-        Ok(wanted)
-    }
-
-    #[inline(never)]
-    fn verify(&self, range: Range<usize>) -> Result<(), Damaged> {
         let (payload, sums) = self.bytes[HEADER_BYTES..].split_at(self.payload_bytes);
+        let wanted = payload.get(range.clone()).ok_or(Damaged)?;
         for number in range.start / BLOCK_BYTES..range.end.div_ceil(BLOCK_BYTES) {
-            let (flags, bit) = (&self.verified[number / 64], 1 << (number % 64));
-            if flags.load(Ordering::Relaxed) & bit == 0 {
+            if !self.verified[number].load(Ordering::Relaxed) {
                 let block = &payload[number * BLOCK_BYTES..payload.len().min((number + 1) * BLOCK_BYTES)];
                 if checksum(block, number, self.build) != sums.as_chunks().0[number] {
                     return Err(Damaged);
                 }
-                flags.fetch_or(bit, Ordering::Relaxed);
+                self.verified[number].store(true, Ordering::Relaxed);
             }
         }
-        Ok(())
+        Ok(wanted)
     }
 }

@@ -23,9 +23,9 @@ pub fn build(draft: Draft) -> Result<Index, Stopped> {
 pub fn patch(saved: Index, mut removed: Vec<usize>, draft: Draft) -> Result<Index, Damaged> {
     removed.sort_unstable();
     let (saved, watch) = (saved.saved, draft.watch.clone());
-    let shapes = removed.iter().map(|&entry| saved.shape(entry)).collect::<Result<Vec<_>, _>>()?;
+    let footprints = removed.iter().map(|&entry| saved.footprint(entry)).collect::<Result<Vec<_>, _>>()?;
     let records = removed.iter().map(|&entry| saved.record(entry)).collect::<Result<Vec<_>, _>>()?;
-    let others = saved.meta.summary.changed(&[], &shapes);
+    let others = saved.meta.summary.changed(&[], &footprints);
     let added = build_among(Draft { watch: &Watch::default(), ..draft }, others).map_err(|_| Damaged)?.saved;
 
     let (before, mut meta) = (&saved.meta, added.meta.clone());
@@ -50,8 +50,8 @@ fn build_among(draft: Draft, others: Summary) -> Result<Index, Stopped> {
     let mut offsets = vec![0];
     layout.records = writer.section(|bytes| {
         let start = bytes.len();
-        for (record, shape) in draft.records.iter().zip(&inverted.shapes) {
-            codec::encode(&(record.shortened(&draft.roots), shape), bytes);
+        for (record, footprint) in draft.records.iter().zip(&inverted.footprints) {
+            codec::encode(&(record.shortened(&draft.roots), footprint), bytes);
             offsets.push(bytes.len() - start);
         }
     });

@@ -13,13 +13,12 @@ use crate::settings::matches_pattern;
 use crate::text::lexicon::{self, Piece};
 use crate::text::{self, Script};
 
-/// Counted as any term is, and dropped at the end of each entry.
-const NO_TERM: u32 = 0;
-const NOT_IN_A_HEAD: u32 = u32::MAX;
+const NO_TERM: u32 = u32::MAX;
+const NOT_IN_A_HEAD: u32 = u32::MAX - 1;
 
 /// What one entry adds to the summary of its registry.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(super) struct Shape {
+pub(super) struct Footprint {
     /// A manual-only entry is not: only its name finds it.
     pub is_indexed: bool,
     pub lengths: [u32; FIELD_COUNT],
@@ -31,7 +30,7 @@ pub(super) struct Shape {
 /// The terms of one entry.
 #[derive(Default)]
 pub(super) struct Counts {
-    pub shape: Shape,
+    pub footprint: Footprint,
     /// A term's number in the vocabulary, and how often each field holds it.
     pub terms: Vec<(u32, [u8; FIELD_COUNT])>,
     /// A term's number and its impact.
@@ -47,42 +46,23 @@ struct Word {
 }
 
 /// How often each field of the entry at hand holds each term.
-///
-/// Whether a word is a stop word, or the first of its term, is a coin's toss to the processor, so neither is a branch.
-struct Tally {
-    /// By term.
-    frequencies: Vec<[u8; FIELD_COUNT]>,
-    /// The first `met` are the terms so far. There is room for every term, and one more.
-    terms: Vec<u32>,
-    met: usize,
+#[derive(Default)]
+struct Frequencies {
+    by_term: Vec<[u8; FIELD_COUNT]>,
+    met: Vec<u32>,
 }
 
-impl Default for Tally {
-    fn default() -> Tally {
-        Tally { frequencies: vec![[0; FIELD_COUNT]], terms: vec![NO_TERM; 2], met: 0 }
-    }
-}
-
-impl Tally {
-    fn new_term(&mut self) -> u32 {
-        self.terms.push(NO_TERM);
-        self.frequencies.push([0; FIELD_COUNT]);
-        self.frequencies.len() as u32 - 1
-    }
-
-    #[inline]
+impl Frequencies {
     fn add(&mut self, term: u32, field: Field) {
-        let frequencies = &mut self.frequencies[term as usize];
-        self.terms[self.met] = term;
-        self.met += usize::from(*frequencies == [0; FIELD_COUNT]);
+        let Some(frequencies) = self.by_term.get_mut(term as usize) else { return };
+        if *frequencies == [0; FIELD_COUNT] {
+            self.met.push(term);
+        }
         frequencies[field as usize] = frequencies[field as usize].saturating_add(1);
     }
 
     fn take(&mut self) -> Vec<(u32, [u8; FIELD_COUNT])> {
-        let met = &self.terms[..std::mem::take(&mut self.met)];
-        let mut taken = Vec::from_iter(met.iter().map(|&it| (it, std::mem::take(&mut self.frequencies[it as usize]))));
-        taken.retain(|&(term, _)| term != NO_TERM);
-        taken
+        self.met.drain(..).map(|term| (term, std::mem::take(&mut self.by_term[term as usize]))).collect()
     }
 }
 
@@ -100,38 +80,38 @@ pub(super) struct Vocabulary {
     translations: FxHashMap<usize, Box<[u32]>>,
     /// The words of names and descriptions, as written.
     spellings: Vec<Box<str>>,
-    tally: Tally,
+    tally: Frequencies,
 }
 
 impl Vocabulary {
     pub fn count(&mut self, draft: &Draft, at: usize) -> Counts {
-        let (mut shape, entry) = (Shape { is_indexed: true, ..Shape::default() }, &draft.entries[at]);
+        let (mut footprint, entry) = (Footprint { is_indexed: true, ..Footprint::default() }, &draft.entries[at]);
         self.counts_spellings = draft.patching == Patching::Exact;
         let learned = draft.learned.get(&entry.id).map_or(&[][..], Vec::as_slice);
         fields::for_each_text(draft.entries, at, learned, &mut |field, text| {
-            self.count_text(entry.kind, field, text, &mut shape)
+            self.count_text(entry.kind, field, text, &mut footprint)
         });
         // An alias counts as the name does, and must not dilute it.
-        let lengths = shape.lengths;
+        let lengths = footprint.lengths;
         let names = || [&entry.id, &entry.name].map(|name| text::fold_name(name));
         let is_its = |key: &str| matches_pattern(key, &entry.id) || names().contains(&text::fold_name(key));
         for alias in draft.aliases.iter().filter(|(key, _)| is_its(key)).flat_map(|(_, aliases)| aliases) {
-            self.count_text(entry.kind, Field::Name, alias, &mut shape);
+            self.count_text(entry.kind, Field::Name, alias, &mut footprint);
         }
-        shape.lengths = lengths;
+        footprint.lengths = lengths;
         if let Some(day) = entry.facts.date.as_deref().and_then(|date| date.get(..10)) {
             let term = self.number_of_term(&text::day_term(day));
             self.tally.add(term, Field::Name);
         }
         let near = draft.expansions.get(at).map_or(&[][..], Vec::as_slice);
-        shape.expanded_scripts = near.iter().fold(0, |bits, (term, _)| bits | Script::of(term).bit());
+        footprint.expanded_scripts = near.iter().fold(0, |bits, (term, _)| bits | Script::of(term).bit());
         let mut expansion = Vec::from_iter(near.iter().map(|(term, impact)| (self.number_of_term(term), *impact)));
         expansion.sort_unstable_by_key(|&(term, impact)| (term, std::cmp::Reverse(impact)));
         expansion.dedup_by_key(|(term, _)| *term);
-        Counts { shape, terms: self.tally.take(), expansion }
+        Counts { footprint, terms: self.tally.take(), expansion }
     }
 
-    fn count_text(&mut self, kind: Kind, field: Field, text: &str, shape: &mut Shape) {
+    fn count_text(&mut self, kind: Kind, field: Field, text: &str, footprint: &mut Footprint) {
         let (mut previous, mut length, mut scripts) = (NO_TERM, 0, 0);
         text::words(text, &mut |written| {
             let word = self.word(written, field.is_head());
@@ -142,8 +122,8 @@ impl Vocabulary {
                 self.count_in_head(field, written, word, std::mem::replace(&mut previous, word.term));
             }
         });
-        shape.lengths[field as usize] += length;
-        shape.written_scripts |= scripts;
+        footprint.lengths[field as usize] += length;
+        footprint.written_scripts |= scripts;
         if scripts & !Script::Latin.bit() != 0 {
             // Half-width letters count as another script until they are normalised.
             let may_be_read = |c: char| Script::of_char(c) >= Script::Hangul && c.is_alphabetic();
@@ -151,11 +131,10 @@ impl Vocabulary {
             let field = if kind == Kind::Memory && field.is_head() { Field::Body } else { field };
             text.lines()
                 .filter(|line| !line.is_ascii() && line.chars().any(may_be_read))
-                .for_each(|line| self.count_english(field, line, shape));
+                .for_each(|line| self.count_english(field, line, footprint));
         }
     }
 
-    #[inline(never)]
     fn count_in_head(&mut self, field: Field, written: &str, word: Word, previous: u32) {
         let pair = self.pair(previous, word.term);
         let spelling = self.counts_spellings.then(|| self.number_of(Key::of_spelling(written)));
@@ -163,7 +142,7 @@ impl Vocabulary {
     }
 
     /// Adds the English of the words that the lexicon knows, so that a request in any of its languages finds them.
-    fn count_english(&mut self, field: Field, line: &str, shape: &mut Shape) {
+    fn count_english(&mut self, field: Field, line: &str, footprint: &mut Footprint) {
         for piece in lexicon::cut(&text::normalised(line)).into_iter().filter(Piece::is_known) {
             if !self.translations.contains_key(&piece.meaning()) {
                 let mut terms = BTreeSet::new();
@@ -174,7 +153,7 @@ impl Vocabulary {
             }
             for &term in &self.translations[&piece.meaning()] {
                 self.tally.add(term, field);
-                shape.written_scripts |= Script::Latin.bit();
+                footprint.written_scripts |= Script::Latin.bit();
             }
         }
     }
@@ -190,7 +169,7 @@ impl Vocabulary {
 
     /// Every term's number is below this.
     pub fn size(&self) -> usize {
-        self.tally.frequencies.len()
+        self.numbers.len()
     }
 
     #[inline(always)]
@@ -228,6 +207,9 @@ impl Vocabulary {
     }
 
     fn number_of(&mut self, key: Key) -> u32 {
-        *self.numbers.entry(key).or_insert_with(|| self.tally.new_term())
+        *self.numbers.entry(key).or_insert_with(|| {
+            self.tally.by_term.push([0; FIELD_COUNT]);
+            self.tally.by_term.len() as u32 - 1
+        })
     }
 }

@@ -109,8 +109,8 @@ pub(super) fn look_up<'a>(
 
 #[cfg(test)]
 mod tests {
-    use super::super::blocks::{Bytes, Writer};
-    use super::super::postings::{Posting, Pruned, Tier, encode};
+    use super::super::blocks::Writer;
+    use super::super::postings::{Posting, Tier, encode};
     use super::*;
 
     #[test]
@@ -121,17 +121,12 @@ mod tests {
         let (mut terms, mut postings) = (Vec::new(), Vec::new());
         for (entry, &key) in (0..).zip(&keys) {
             let start = postings.len();
-            encode(
-                &[Posting { entry, tier: Tier::Head, impact: 9 }],
-                Pruned::Counted(0),
-                &mut postings,
-                &mut Vec::new(),
-            );
+            encode(&[Posting { entry, tier: Tier::Head, impact: 9 }], &[], 0, &mut postings);
             terms.push((key, start..postings.len()));
         }
         let (shard, mut writer) = (write(&terms, &postings).unwrap(), Writer::new());
         let place = (writer.section(|bytes| bytes.extend(&shard)), buckets_of(&shard));
-        let blocks = Blocks::open(Bytes::Owned(writer.finish(0))).unwrap();
+        let blocks = Blocks::open(Box::new(writer.finish(0))).unwrap();
         for (entry, &key) in keys.iter().enumerate() {
             let mut found = Vec::new();
             look_up(&blocks, &place, key).unwrap().unwrap().for_each(Tier::Head, |entry, _| found.push(entry));

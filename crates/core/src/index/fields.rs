@@ -31,7 +31,7 @@ pub(super) fn for_each_text(entries: &[Entry], at: usize, learned: &[String], vi
     visit(Field::Name, &entry.name);
     entry.keywords.iter().for_each(|keyword| visit(Field::Description, keyword));
     visit(Field::Body, &entry.details);
-    learned.iter().for_each(|request| visit(Field::Learned, request));
+    learned.iter().for_each(|request| visit(Field::Learned, &request.replace(crate::secrets::MASK, " ")));
     if entry.kind == Kind::Memory {
         return memory_texts(entries, at, visit);
     }

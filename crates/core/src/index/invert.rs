@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::count::{Counts, Shape, Vocabulary};
+use super::count::{Counts, Footprint, Vocabulary};
 use super::dictionary::{self, Key, SHARDS};
 use super::draft::{Draft, Patching, Stopped};
-use super::postings::{self, Posting, Pruned, Tier};
+use super::postings::{self, Posting, Tier};
 use super::weigh::Summary;
 use crate::progress::Progress;
 
@@ -18,7 +18,7 @@ const SMALLEST_PART: usize = 64;
 pub(super) struct Inverted {
     pub summary: Summary,
     pub spellings: Vec<u8>,
-    pub shapes: Vec<Shape>,
+    pub footprints: Vec<Footprint>,
     pub shards: Vec<Vec<u8>>,
 }
 
@@ -55,9 +55,9 @@ pub(super) fn invert(draft: &Draft, others: Summary) -> Result<Inverted, Stopped
     };
     let threads = if is_small { 1 } else { rayon::current_num_threads().min(total / SMALLEST_PART) };
     let parts: Vec<Part> = map_all(vec![(); threads], is_small, count_part).into_iter().collect::<Result<_, _>>()?;
-    let mut shapes = vec![Shape::default(); total];
-    parts.iter().flat_map(|part| &part.counts).for_each(|(at, counts)| shapes[*at] = counts.shape);
-    let summary = others.changed(&shapes, &[]);
+    let mut footprints = vec![Footprint::default(); total];
+    parts.iter().flat_map(|part| &part.counts).for_each(|(at, counts)| footprints[*at] = counts.footprint);
+    let summary = others.changed(&footprints, &[]);
     let lists = map_all(parts.iter().collect(), is_small, |part| lists_of(part, draft, &summary));
 
     let mut terms: Vec<Vec<(Key, u32, u32)>> = vec![Vec::new(); SHARDS];
@@ -72,7 +72,7 @@ pub(super) fn invert(draft: &Draft, others: Summary) -> Result<Inverted, Stopped
     spellings.sort_unstable();
     spellings.dedup();
     let spellings = fst::Set::from_iter(spellings)?.into_fst().into_inner();
-    Ok(Inverted { summary, spellings, shapes, shards })
+    Ok(Inverted { summary, spellings, footprints, shards })
 }
 
 /// Starting threads would take longer than a small job.
@@ -103,7 +103,7 @@ fn lists_of(part: &Part, draft: &Draft, summary: &Summary) -> Lists {
 fn write_shard(mut terms: Vec<(Key, u32, u32)>, lists: &[Lists], draft: &Draft) -> Option<Vec<u8>> {
     terms.sort_unstable();
     let most_bodies = postings::most_bodies(draft.entries.len());
-    let (mut places, mut bytes, mut merged, mut scratch) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut places, mut bytes, mut merged) = (Vec::new(), Vec::new(), Vec::new());
     for same_term in terms.chunk_by(|a, b| a.0 == b.0) {
         merged.clear();
         for &(_, part, number) in same_term {
@@ -113,13 +113,9 @@ fn write_shard(mut terms: Vec<(Key, u32, u32)>, lists: &[Lists], draft: &Draft) 
         if !merged.is_empty() {
             let (start, mut weak) = (bytes.len(), postings::prune(&mut merged, most_bodies));
             merged.sort_by_key(|posting| posting.entry);
-            let pruned = if draft.patching == Patching::Exact {
-                weak.sort_by_key(|posting| posting.entry);
-                Pruned::Kept(&weak)
-            } else {
-                Pruned::Counted(weak.len())
-            };
-            postings::encode(&merged, pruned, &mut bytes, &mut scratch);
+            let counted = if draft.patching == Patching::Exact { 0 } else { weak.drain(..).count() };
+            weak.sort_by_key(|posting| posting.entry);
+            postings::encode(&merged, &weak, counted, &mut bytes);
             places.push((same_term[0].0, start..bytes.len()));
         }
     }

@@ -31,7 +31,7 @@ pub use build::{build, build_plain, patch};
 pub use draft::{Draft, Patching, Stopped};
 pub use postings::{Mark, Postings, Tier};
 pub use reader::Index;
-pub use record::{Counting, Record, Totals, records_of};
+pub use record::{CUT, Counting, Record, Totals, records_of};
 
 /// The terms that a model gave one entry, with their impacts.
 pub type ExpansionTerms = Vec<(Arc<str>, u8)>;
@@ -82,7 +82,7 @@ pub struct Meta {
     /// Exact sizes of the fixed lines around an answer, by their hash.
     fixed_sizes: Vec<(u64, Size)>,
     /// The path of each source.
-    roots: Vec<String>,
+    pub roots: Vec<String>,
     layout: Layout,
 }
 

@@ -6,7 +6,7 @@
 use std::sync::OnceLock;
 
 use super::dictionary::Key;
-use super::postings::{self, Posting, Postings, Pruned, Tier};
+use super::postings::{self, Posting, Postings, Tier};
 use super::saved::Saved;
 use super::{Damaged, Meta, Record};
 use crate::source::Watch;
@@ -21,11 +21,6 @@ pub(super) struct Patch {
     /// For each added entry, how many saved ones, removed or not, come before it.
     slots: Vec<usize>,
     merged: Merged,
-}
-
-pub(super) enum Place {
-    Saved(usize),
-    Added(usize),
 }
 
 /// The merged lists so far, in a tree that only grows, so that they can be lent out.
@@ -70,12 +65,13 @@ impl Patch {
         Some(slot - self.removed.partition_point(|&saved| saved < slot) + added)
     }
 
-    pub fn place_of(&self, entry: usize) -> Place {
+    /// The index that holds an entry, and its number there.
+    pub fn holder_of<'a>(&'a self, saved: &'a Saved, entry: usize) -> (&'a Saved, usize) {
         let added_before = (0..self.slots.len()).take_while(|&added| self.number_of_added(added) < Some(entry)).count();
         if self.number_of_added(added_before) == Some(entry) {
-            return Place::Added(added_before);
+            return (&self.added, added_before);
         }
-        Place::Saved(self.removed.iter().fold(entry - added_before, |saved, &gap| saved + usize::from(gap <= saved)))
+        (saved, self.removed.iter().fold(entry - added_before, |number, &gap| number + usize::from(gap <= number)))
     }
 
     pub fn renumbered(&self, saved: Vec<(usize, Record)>, added: Vec<(usize, Record)>) -> Vec<(usize, Record)> {
@@ -113,7 +109,7 @@ impl Patch {
         all.sort_by_key(|posting| posting.entry);
         let mut bytes = Vec::new();
         if !all.is_empty() {
-            postings::encode(&all, Pruned::Counted(lost), &mut bytes, &mut Vec::new());
+            postings::encode(&all, &[], lost, &mut bytes);
             bytes.extend([0; postings::SLACK]);
         }
         bytes

@@ -71,20 +71,9 @@ pub(super) fn prune(postings: &mut Vec<Posting>, most: usize) -> Vec<Posting> {
     postings.extract_if(.., |p| p.tier == Tier::Body && Some(usize::from(p.impact)) <= too_weak).collect()
 }
 
-/// What is written of the postings that [`prune`] took out.
-#[derive(Clone, Copy)]
-pub(super) enum Pruned<'a> {
-    Counted(usize),
-    /// For a patch, which may bring them back.
-    Kept(&'a [Posting]),
-}
-
-/// Writes one term's lists. `postings` is in the order of entries.
-pub(super) fn encode(postings: &[Posting], pruned: Pruned, output: &mut Vec<u8>, scratch: &mut Vec<u8>) {
-    let (weak, counted) = match pruned {
-        Pruned::Counted(count) => (&[][..], count),
-        Pruned::Kept(weak) => (weak, 0),
-    };
+/// Writes one term's lists, which are in the order of entries. Of those that [`prune`] took out, the `weak` are kept for
+/// a patch, which may bring them back, and the rest only `counted`.
+pub(super) fn encode(postings: &[Posting], weak: &[Posting], counted: usize, output: &mut Vec<u8>) {
     if let (&[Posting { entry, tier: tier @ (Tier::Head | Tier::Body), impact }], [], 0) = (postings, weak, counted) {
         let flags = if tier == Tier::Body { LONE | LONE_IN_BODY } else { LONE };
         let value = (u64::from(entry) << tier.impact_bits() | u64::from(impact)) << 2 | u64::from(flags);
@@ -95,20 +84,20 @@ pub(super) fn encode(postings: &[Posting], pruned: Pruned, output: &mut Vec<u8>,
     if counted > 0 {
         write_varint(counted, output);
     }
-    scratch.clear();
+    let mut packed = Vec::new();
     let lists = Tier::ALL.map(|tier| (tier, postings)).into_iter().chain([(Tier::Body, weak)]);
     for (list, (tier, postings)) in lists.enumerate() {
-        let (start, mut count, mut previous, mut run) = (scratch.len(), 0, 0, [0; RUN]);
+        let (start, mut count, mut previous, mut run) = (packed.len(), 0, 0, [0; RUN]);
         for posting in postings.iter().filter(|posting| posting.tier == tier) {
             run[count % RUN] = u64::from(posting.entry - previous) << tier.impact_bits() | u64::from(posting.impact);
             previous = posting.entry;
             count += 1;
             if count % RUN == 0 {
-                pack(&run, scratch);
+                pack(&run, &mut packed);
             }
         }
         if count > 0 {
-            pack(&run[..count % RUN], scratch);
+            pack(&run[..count % RUN], &mut packed);
             output[mask_at] |= FIRST_LIST << list;
             write_varint(count, output);
             if start > 0 {
@@ -116,7 +105,7 @@ pub(super) fn encode(postings: &[Posting], pruned: Pruned, output: &mut Vec<u8>,
             }
         }
     }
-    output.extend_from_slice(scratch);
+    output.extend(packed);
 }
 
 fn pack(values: &[u64], output: &mut Vec<u8>) {
@@ -147,10 +136,6 @@ pub(super) fn write_varint(mut value: usize, output: &mut Vec<u8>) {
 
 #[inline]
 pub(super) fn read_varint(bytes: &mut &[u8]) -> Result<usize, Damaged> {
-    if let [short @ ..0x80, rest @ ..] = *bytes {
-        *bytes = rest;
-        return Ok(usize::from(*short));
-    }
     let length = bytes.iter().take(5).position(|byte| byte & 0x80 == 0).ok_or(Damaged)? + 1;
     let value = bytes[..length].iter().rev().fold(0u64, |value, byte| value << 7 | u64::from(byte & 0x7f));
     *bytes = &bytes[length..];
@@ -291,11 +276,10 @@ mod tests {
             let all: Vec<Posting> = rows.iter().take(length.isqrt().pow(2)).map(posting).collect();
             let (mut kept, mut bytes) = (all.clone(), Vec::new());
             let weak = prune(&mut kept, most);
-            let pruned = if keeps_weak { Pruned::Kept(&weak) } else { Pruned::Counted(weak.len()) };
-            encode(&kept, pruned, &mut bytes, &mut Vec::new());
+            let lost = if keeps_weak { 0 } else { weak.len() };
+            encode(&kept, &weak[lost..], lost, &mut bytes);
             bytes.extend([0; SLACK]);
             let read = Postings::decode(&bytes).unwrap();
-            let lost = if keeps_weak { 0 } else { weak.len() };
             prop_assert_eq!((read.all().0.len(), read.all().1), (all.len() - lost, lost));
             for tier in Tier::ALL {
                 let mut found = Vec::new();

@@ -5,47 +5,43 @@ use std::sync::{Arc, OnceLock};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::blocks::Bytes;
 use super::dictionary::Key;
-use super::patch::{Patch, Place};
+use super::patch::Patch;
 use super::postings::{Postings, Tier};
 use super::saved::Saved;
 use super::{Damaged, ExpansionTerms, Meta, Record, Unusable};
 use crate::files;
-use crate::source::{Sentry, Watch};
+use crate::source::Watch;
 use crate::text::{self, Size};
 
 pub struct Index {
     pub(super) saved: Saved,
     patch: Option<Box<Patch>>,
     all_records: OnceLock<Arc<[Record]>>,
-    sentry: Sentry,
 }
 
 impl Index {
+    #[allow(unsafe_code)]
     pub fn open(path: &Path) -> Result<Index, Unusable> {
         let (file, _) = files::open_regular(path).map_err(|error| match error {
             crate::error::Error::Invalid { .. } => Unusable::Corrupt,
             _ => Unusable::Missing,
         })?;
-        Ok(Index::new(Saved::open(Bytes::map(&file).map_err(|_| Unusable::Corrupt)?)?, None))
+        // SAFETY: an index file is only ever replaced by a rename, never changed in place.
+        let map = unsafe { memmap2::Mmap::map(&file) }.map_err(|_| Unusable::Corrupt)?;
+        Ok(Index::new(Saved::open(Box::new(map))?, None))
     }
 
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Index, Unusable> {
-        Ok(Index::new(Saved::open(Bytes::Owned(bytes))?, None))
+        Ok(Index::new(Saved::open(Box::new(bytes))?, None))
     }
 
     pub(super) fn new(saved: Saved, patch: Option<Patch>) -> Index {
-        Index { saved, patch: patch.map(Box::new), all_records: OnceLock::new(), sentry: Sentry::default() }
+        Index { saved, patch: patch.map(Box::new), all_records: OnceLock::new() }
     }
 
     pub fn meta(&self) -> &Meta {
         self.patch.as_ref().map_or(&self.saved.meta, |patch| &patch.meta)
-    }
-
-    /// The path of each source.
-    pub fn roots(&self) -> &[String] {
-        &self.saved.meta.roots
     }
 
     pub fn entry_count(&self) -> usize {
@@ -54,7 +50,7 @@ impl Index {
 
     /// Without any patch.
     pub fn file_bytes(&self) -> &[u8] {
-        self.saved.blocks.file()
+        &self.saved.blocks.bytes
     }
 
     pub fn is_patched(&self) -> bool {
@@ -70,11 +66,6 @@ impl Index {
         self.patch.as_ref().map_or_else(|| self.saved.watch(), |patch| Ok(patch.watch.clone()))
     }
 
-    /// Whether the files that it was built from are as they were.
-    pub fn is_current(&self) -> Result<bool, Damaged> {
-        self.sentry.is_unchanged(|| self.watch())
-    }
-
     /// The stored size of a fixed text, or else an estimate.
     pub fn size_of(&self, text: &str) -> Size {
         let hash = xxh3_64(text.as_bytes());
@@ -83,11 +74,7 @@ impl Index {
     }
 
     fn holder_of(&self, entry: usize) -> (&Saved, usize) {
-        match self.patch.as_ref().map(|patch| (&patch.added, patch.place_of(entry))) {
-            None => (&self.saved, entry),
-            Some((_, Place::Saved(number))) => (&self.saved, number),
-            Some((added, Place::Added(number))) => (added, number),
-        }
+        self.patch.as_ref().map_or((&self.saved, entry), |patch| patch.holder_of(&self.saved, entry))
     }
 
     pub fn id(&self, entry: usize) -> Result<String, Damaged> {

@@ -15,6 +15,8 @@ use crate::text::{self, Size};
 /// No path holds a NUL.
 const UNDER_SOURCE: char = '\0';
 const AT_USUAL_PATH: &str = "\0\0";
+/// Ends the text of a memory that is not all there.
+pub const CUT: &str = "… [cut; load it for the rest]";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -45,10 +47,50 @@ impl Record {
         Origin { source: self.source as usize, path: PathBuf::from(&self.path), item: self.item }
     }
 
+    /// The user whose memory this is, who is both its group and its scope.
+    pub fn owner(&self) -> Option<&str> {
+        self.facts.as_ref()?.scope.as_deref().filter(|&it| self.group.as_deref() == Some(it))
+    }
+
+    /// Whether it has an owner, and a scope is asked for that is not exactly that owner.
+    pub fn belongs_to_another(&self, scope: Option<&str>) -> bool {
+        self.owner().zip(scope).is_some_and(|(owner, asked)| owner != asked.trim())
+    }
+
+    /// A memory that is a file of its own.
+    pub fn is_note(&self) -> bool {
+        self.item.is_none()
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.description.ends_with(CUT)
+    }
+
+    /// A memory's own words.
+    pub fn text(&self) -> &str {
+        self.description.trim_end_matches(CUT)
+    }
+
+    /// The day on which its file was last changed.
+    pub fn saved_on(&self) -> Option<String> {
+        let since = self.file().metadata().ok()?.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+        Some(crate::clock::day_of(since.as_millis() as u64))
+    }
+
+    /// A memory's date. A note without one goes by its file's.
+    pub fn day(&self) -> Option<String> {
+        self.facts.as_ref()?.date.clone().or_else(|| self.is_note().then(|| self.saved_on())?)
+    }
+
     /// Its line in the full listing.
     pub fn line(&self) -> String {
         let separator = if self.description.is_empty() { "" } else { ": " };
-        let facts = self.facts.as_ref().map(|facts| facts.remark()).unwrap_or_default();
+        let facts = match (self.facts.as_deref(), self.owner()) {
+            (Some(facts), Some(owner)) => {
+                format!(" (user {owner}){}", MemoryFacts { scope: None, ..facts.clone() }.remark())
+            }
+            (facts, _) => facts.map(MemoryFacts::remark).unwrap_or_default(),
+        };
         ["- ", &text::inert_id(&self.id), separator, &text::inert(&self.description), &text::inert(&facts), "\n"]
             .concat()
     }
@@ -136,7 +178,7 @@ fn memory_text(entry: &Entry) -> String {
         _ => (format!("{description} — {body}"), description.chars().count() + limits::DESCRIBED_MEMORY_CHARS),
     };
     let start = text::start_of(&text, room.min(limits::MEMORY_CHARS));
-    text::one_line(start) + if start.len() < text.len() { "… [cut; load it for the rest]" } else { "" }
+    text::one_line(start) + if start.len() < text.len() { CUT } else { "" }
 }
 
 /// How to size a text whose count is not already stored.

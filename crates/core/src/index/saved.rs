@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::blocks::{Blocks, Bytes};
-use super::count::Shape;
+use super::count::Footprint;
 use super::dictionary::{self, Key};
 use super::postings::Postings;
 use super::weigh::WEIGHING_VERSION;
@@ -34,7 +34,7 @@ impl Saved {
         codec::decode(self.blocks.read(self.meta.layout.watch.clone())?)
     }
 
-    /// A record, and then its shape. Each starts with the id.
+    /// A record, and then its footprint. Each starts with the id.
     fn record_bytes(&self, entry: usize) -> Result<&[u8], Damaged> {
         let offset = |at| self.number(&self.meta.layout.record_offsets, at).map(|n| u32::from_le_bytes(n) as usize);
         let (start, end) = (offset(entry)?, offset(entry + 1)?);
@@ -49,8 +49,8 @@ impl Saved {
         codec::decode(self.record_bytes(entry)?).map(|record: Record| record.restore(&self.meta.roots))
     }
 
-    pub fn shape(&self, entry: usize) -> Result<Shape, Damaged> {
-        codec::decode(self.record_bytes(entry)?).map(|(_, shape): (Record, Shape)| shape)
+    pub fn footprint(&self, entry: usize) -> Result<Footprint, Damaged> {
+        codec::decode(self.record_bytes(entry)?).map(|(_, footprint): (Record, Footprint)| footprint)
     }
 
     /// The entries that have a row with this hash among the names, and that `fits` accepts.

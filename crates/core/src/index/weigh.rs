@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::count::{Counts, Shape};
+use super::count::{Counts, Footprint};
 use super::draft::Patching;
 use super::fields::{FIELD_COUNT, Field};
 use super::postings::Tier;
@@ -26,20 +26,10 @@ fn field_weights(kind: Kind) -> [(f32, f32); FIELD_COUNT] {
     }
 }
 
-/// What weighing and ranking need to know about a registry as a whole.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Summary {
-    mean_lengths: [f32; FIELD_COUNT],
-    /// For each script, the share of the entries that have words in it.
-    written_shares: [f32; Script::COUNT],
-    /// One bit for each script that at least half of the entries have expansion terms in.
-    expanded_scripts: u16,
-    sums: Sums,
-}
-
-/// What the rest follows from, in whole numbers, so that a patch can take an entry out again.
+/// What weighing and ranking need to know about a registry as a whole. It holds sums of whole numbers, so that a patch
+/// can take an entry out again.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Sums {
+pub struct Summary {
     indexed: i64,
     lengths: [i64; FIELD_COUNT],
     /// How many entries have anything in each field.
@@ -48,34 +38,28 @@ struct Sums {
     expanded: [i64; Script::COUNT],
 }
 
-impl Sums {
-    fn count(&mut self, shape: &Shape, sign: i64) {
+impl Summary {
+    fn count(&mut self, footprint: &Footprint, sign: i64) {
         let add = |sum: &mut i64, amount: u32| *sum = sum.saturating_add(sign * i64::from(amount));
-        add(&mut self.indexed, shape.is_indexed.into());
-        for (field, &length) in shape.lengths.iter().enumerate() {
+        add(&mut self.indexed, footprint.is_indexed.into());
+        for (field, &length) in footprint.lengths.iter().enumerate() {
             add(&mut self.lengths[field], length);
             add(&mut self.filled[field], length.min(1));
         }
         for script in 0..Script::COUNT {
-            add(&mut self.written[script], (shape.written_scripts >> script & 1).into());
-            add(&mut self.expanded[script], (shape.expanded_scripts >> script & 1).into());
+            add(&mut self.written[script], (footprint.written_scripts >> script & 1).into());
+            add(&mut self.expanded[script], (footprint.expanded_scripts >> script & 1).into());
         }
     }
-}
 
-impl Summary {
-    pub(super) fn changed(&self, added: &[Shape], removed: &[Shape]) -> Summary {
-        let mut sums = self.sums;
-        added.iter().for_each(|shape| sums.count(shape, 1));
-        removed.iter().for_each(|shape| sums.count(shape, -1));
-        let share = |entries: i64| entries as f32 / sums.indexed.max(1) as f32;
-        let is_expanded = |&script: &usize| share(sums.expanded[script]) >= 0.5;
-        Summary {
-            mean_lengths: std::array::from_fn(|field| sums.lengths[field] as f32 / sums.filled[field].max(1) as f32),
-            written_shares: sums.written.map(share),
-            expanded_scripts: (0..Script::COUNT).filter(is_expanded).map(|script| 1 << script).sum(),
-            sums,
-        }
+    pub(super) fn changed(mut self, added: &[Footprint], removed: &[Footprint]) -> Summary {
+        added.iter().for_each(|footprint| self.count(footprint, 1));
+        removed.iter().for_each(|footprint| self.count(footprint, -1));
+        self
+    }
+
+    fn mean_length(&self, field: usize) -> f32 {
+        self.lengths[field] as f32 / self.filled[field].max(1) as f32
     }
 
     /// The lengths that impacts are weighed against. For an exact patch they move in steps of 3 to 6%, since each step
@@ -83,7 +67,7 @@ impl Summary {
     pub(super) fn usual_lengths(&self, kind: Kind, patching: Patching) -> [f32; FIELD_COUNT] {
         const STEP: u32 = 1 << (f32::MANTISSA_DIGITS - 5);
         let rounded = |mean: f32| f32::from_bits(mean.to_bits().saturating_add(STEP / 2) & !(STEP - 1));
-        std::array::from_fn(|field| match (self.mean_lengths[field].max(1.0), field_weights(kind)[field]) {
+        std::array::from_fn(|field| match (self.mean_length(field).max(1.0), field_weights(kind)[field]) {
             // Its length dilutes nothing, so it must not count as a step either.
             (_, (_, 0.0)) => 1.0,
             (mean, _) if patching == Patching::Exact => rounded(mean),
@@ -93,12 +77,12 @@ impl Summary {
 
     /// From 0 for entries that are little more than their descriptions, to 1 for those with pages of body.
     pub fn wordiness(&self) -> f32 {
-        (self.mean_lengths[Field::Body as usize] / LONG_BODY_TERMS).min(1.0)
+        (self.mean_length(Field::Body as usize) / LONG_BODY_TERMS).min(1.0)
     }
 
     /// The mean length of a description.
     pub fn description_terms(&self) -> f32 {
-        self.mean_lengths[Field::Description as usize]
+        self.mean_length(Field::Description as usize)
     }
 
     /// Whether most entries have words in this script.
@@ -108,12 +92,12 @@ impl Summary {
 
     /// The share of the entries that have words in this script.
     pub fn share_in(&self, script: Script) -> f32 {
-        self.written_shares[script as usize]
+        self.written[script as usize] as f32 / self.indexed.max(1) as f32
     }
 
     /// Whether a model gave most entries words in this script.
     pub fn is_expanded_in(&self, script: Script) -> bool {
-        self.expanded_scripts & script.bit() != 0
+        self.expanded[script as usize] as f32 / self.indexed.max(1) as f32 >= 0.5
     }
 
     /// Calls `emit(term, tier, impact)` for each posting of one entry, at most once for a term and tier.
@@ -121,7 +105,7 @@ impl Summary {
         let (weights, usual) = (field_weights(kind), self.usual_lengths(kind, patching));
         let scale: [f32; FIELD_COUNT] = std::array::from_fn(|field| {
             let (weight, dilution) = weights[field];
-            weight / (1.0 - dilution + dilution * counts.shape.lengths[field] as f32 / usual[field])
+            weight / (1.0 - dilution + dilution * counts.footprint.lengths[field] as f32 / usual[field])
         });
         for (term, frequencies) in &counts.terms {
             let [name, description, body, context, learned] =

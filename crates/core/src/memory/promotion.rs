@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::evidence::Evidence;
+use super::criteria::Evidence;
 use crate::error::{Error, Result};
 use crate::files::{Durability, Lock};
 use crate::state::stored;
@@ -15,7 +15,7 @@ const VERSION: u32 = 1;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Gate {
-    /// The cases file that serves as fixtures.
+    /// The file of cases that the promotion also rests on.
     pub cases: Option<PathBuf>,
     pub promotion: Option<Promotion>,
     /// Why the last promotion ended.

@@ -1,177 +1,88 @@
-//! Which memories a request gets: those that match it, are current, belong to its project, and that it does not overrule.
+//! Which memories a request gets: when the hints' model is sure, the best matches that fit a share of the store, each
+//! with the later memories that may change it.
 
-use super::overrule;
-use crate::clock::{day_of, now_ms};
-use crate::entry::{Kind, MemoryFacts};
-use crate::index::{Damaged, Index, Record, Totals};
-use crate::route::{self, Choice, LeftOut, Offer, Outcome, Query, Reason, Via, Why};
+use std::cmp::Reverse;
+
+use super::occasion::Occasion;
+use super::words::Words;
+use crate::entry::Kind;
+use crate::index::{Damaged, Index, Record};
+use crate::route::{self, Choice, LeftOut, Offer, Outcome, Query, Via, Why};
 use crate::settings::Settings;
-use crate::text;
 
-/// How far down the ranking to look. It leaves room for outdated memories and other projects'.
-const DEPTH: usize = 64;
-/// A longer chain of corrections is a cycle.
+/// A longer chain of corrections is a cycle, and one of later memories has lost its matter.
 const LONGEST_CHAIN: usize = 64;
+/// What the newest match gains over the oldest.
+const RECENCY: f64 = 0.25;
+/// So many of the newest matches follow the best, since many old notes can outrank the one that ended their matter.
+const NEWEST: usize = 2;
+/// A share of a tiny store would hold no memory at all.
+const LEAST_BYTES: usize = 300;
+/// Of the matches that had no room, the ledger names so many for whoever labels the request.
+const NAMED_WITHOUT_ROOM: usize = 8;
 
-/// When and where a request is made.
-pub struct Occasion<'a> {
-    /// `YYYY-MM-DD`.
-    pub today: String,
-    /// A project's name or folder.
-    pub scope: Option<&'a str>,
-}
-
-impl<'a> Occasion<'a> {
-    /// On `day`, or else today.
-    pub fn new(day: Option<&str>, scope: Option<&'a str>) -> Occasion<'a> {
-        let today = day.map_or_else(|| day_of(now_ms()), str::to_owned);
-        Occasion { today, scope: scope.filter(|scope| !scope.trim().is_empty()) }
-    }
-
-    /// Why this memory may not be offered here and now.
-    pub fn objection(&self, record: &Record) -> Option<Why> {
-        let MemoryFacts { scope, superseded_by, superseded_in, expires, .. } = record.facts.as_deref()?;
-        let has_passed = |day: &String| day.parse::<jiff::civil::Date>().is_ok() && *day < self.today;
-        let is_elsewhere = |project: &Option<String>| {
-            project.as_deref().zip(self.scope).is_some_and(|(own, asked)| !is_among(own, asked))
-        };
-        if is_elsewhere(scope) {
-            Some(Why::OtherProject)
-        } else if superseded_by.is_some() && !is_elsewhere(superseded_in) {
-            Some(Why::Superseded)
-        } else {
-            expires.as_ref().is_some_and(has_passed).then_some(Why::Expired)
-        }
-    }
-
-    /// The full listing of what is current here. Its cost is still compared with that of every memory.
-    pub fn listing(&self, records: &[Record], reason: Option<Reason>) -> Choice {
-        let current = records.iter().filter(|record| self.objection(record).is_none()).cloned().collect();
-        Choice { totals: Totals::of(Kind::Memory, records), ..Choice::everything(Kind::Memory, current, reason) }
-    }
-}
-
-/// A memory may belong to several projects.
-fn is_among(own: &str, asked: &str) -> bool {
-    is_same_project(own, asked) || own.split(',').any(|one| is_same_project(one.trim(), asked))
-}
-
-/// Either side may be a name or a folder, and Claude Code names a project by its path with `-` for every separator.
-fn is_same_project(own: &str, asked: &str) -> bool {
-    let flat = |path: &str| -> String {
-        path.trim_end_matches(['/', '\\']).chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect()
-    };
-    let is_path = |text: &str| text.contains(['/', '\\']);
-    let is_flat = |text: &str| !is_path(text) && (text.starts_with('-') || text.get(1..3) == Some("--"));
-    let folders =
-        |path: &str| path.split(['/', '\\']).filter(|name| !name.is_empty()).map(text::fold_name).collect::<Vec<_>>();
-    let (own_folders, asked_folders) = (folders(own), folders(asked));
-    match (is_path(own), is_path(asked)) {
-        _ if own_folders == asked_folders => true,
-        (_, true) if is_flat(own) => asked
-            .match_indices(['/', '\\'])
-            .map(|(end, _)| &asked[..end])
-            .chain([asked])
-            .any(|above| flat(above) == own),
-        (_, false) if is_flat(own) => {
-            asked.is_ascii() && own.to_lowercase().ends_with(&format!("-{}", flat(asked).to_lowercase()))
-        }
-        // The name of a home folder is a person's.
-        (false, true) if is_only_home(&own_folders, &asked_folders) => false,
-        (_, true) => !own_folders.is_empty() && asked_folders.windows(own_folders.len()).any(|run| run == own_folders),
-        (_, false) => own_folders.last() == asked_folders.last(),
-    }
-}
-
-fn is_only_home(name: &[String], folders: &[String]) -> bool {
-    let Some(homes) = folders.iter().take(2).position(|folder| folder == "home" || folder == "users") else {
-        return false;
-    };
-    folders.len() > homes + 2 && !folders[homes + 2..].iter().any(|folder| name.contains(folder))
-}
-
+/// A hit, or a miss with no listing. Standing rules are in it only where they match.
 pub fn select(index: &Index, asked: Query, occasion: &Occasion, settings: &Settings) -> Result<Choice, Damaged> {
     let records = index.records()?;
-    let overruled = overruled(index, asked.text, occasion, settings)?;
-    let topic = overrule::topic(&route::bounded(asked.text));
-    let (mut offers, mut left_out) = current_matches(index, &topic, &overruled, occasion, settings)?;
-    // The ranker alone knows whether its best match is good enough to stand for the request.
-    let verdict =
-        route::choose(index, Query { text: &topic, with_pins: false, today: &occasion.today, ..asked }, settings)?;
-    if verdict.outcome != Outcome::Hit {
-        offers.clear();
+    // Other users' memories must neither take up the ranking nor make it sure.
+    let is_elsewhere = |entry: &usize| occasion.objection(&records[*entry]) == Some(Why::OtherProject);
+    let withheld: &Vec<usize> = &(0..records.len()).filter(is_elsewhere).collect();
+    let asked = Query { as_hint: true, today: &occasion.today, withheld, ..asked };
+    let mut choice = route::choose(index, asked, settings)?;
+    let is_added = |offer: &Offer| matches!(offer.candidate.via, Via::Phase | Via::Requirement);
+    let (added, found): (Vec<Offer>, Vec<_>) = std::mem::take(&mut choice.offers).into_iter().partition(is_added);
+    if !found.is_empty() {
+        let matches = current_matches(index, asked, occasion, settings, &mut choice.left_out)?;
+        fill(&mut choice, matches, &Words::new(index, &records, occasion), settings)?;
     }
-    let room = settings.memory.max_candidates.max(1).min(offers.len());
-    left_out.extend(offers.drain(room..).map(|offer| LeftOut { id: offer.record.id, why: Why::NoRoom }));
-    left_out.extend(overruled.iter().map(|id| LeftOut { id: id.clone(), why: Why::Overruled }));
-
-    let mut add = |offer: Offer| {
-        let id = &offer.record.id;
-        if occasion.objection(&offer.record).is_none() && !overruled.contains(id) {
-            match offers.iter().position(|known| known.record.id == *id) {
-                None => offers.push(offer),
-                Some(at) if offer.candidate.via == Via::Pin => offers[at].candidate.via = Via::Pin,
-                Some(_) => {}
-            }
-        }
-    };
-    let has_phase = verdict.offers.iter().any(|offer| offer.candidate.via == Via::Phase);
-    if room == 0 && !has_phase {
-        return Ok(Choice { left_out, confidence: verdict.confidence, ..occasion.listing(&records, verdict.reason) });
-    }
-    verdict
-        .offers
-        .into_iter()
-        .filter(|offer| matches!(offer.candidate.via, Via::Phase | Via::Requirement))
-        .for_each(&mut add);
-    let rules = rules_alone(&records, occasion, settings);
-    rules.offers.iter().cloned().for_each(add);
-    Ok(Choice { offers, left_out, confidence: verdict.confidence, ..rules })
+    add(&mut choice, added.into_iter().filter(|offer| occasion.admits(&offer.record)));
+    choice.offers.iter_mut().filter(|it| is_rule(&it.record, settings)).for_each(|it| it.candidate.via = Via::Pin);
+    Ok(Choice { outcome: if choice.offers.is_empty() { Outcome::Miss } else { Outcome::Hit }, ..choice })
 }
 
-/// The standing rules, which come with every shortlist.
-pub fn rules_alone(records: &[Record], occasion: &Occasion, settings: &Settings) -> Choice {
-    let rules = records.iter().filter(|record| is_rule(record, settings) && occasion.objection(record).is_none());
+/// The standing rules among `current`.
+pub fn rules(current: &[Record], settings: &Settings) -> Vec<Offer> {
     let offer = |record: &Record| Offer::new(Kind::Memory, record.clone(), Via::Pin, 0.0, Default::default());
-    Choice::hit(Kind::Memory, rules.map(offer).collect(), Totals::of(Kind::Memory, records))
+    current.iter().filter(|record| is_rule(record, settings)).map(offer).collect()
 }
 
 fn is_rule(record: &Record, settings: &Settings) -> bool {
     !record.manual && (record.facts.as_ref().is_some_and(|facts| facts.pinned) || settings.pin.contains(&record.id))
 }
 
-/// The good matches that may be offered, best first, and those that may not.
+/// Adds those that the choice lacks.
+pub fn add(choice: &mut Choice, offers: impl IntoIterator<Item = Offer>) {
+    for offer in offers {
+        if choice.offers.iter().all(|known| known.record.id != offer.record.id) {
+            choice.offers.push(offer);
+        }
+    }
+}
+
+/// The good matches that may be offered, best first.
 ///
 /// A superseded match hands its place to its correction, since people ask in the words of the old fact.
 fn current_matches(
     index: &Index,
-    query: &str,
-    overruled: &[String],
+    asked: Query,
     occasion: &Occasion,
     settings: &Settings,
-) -> Result<(Vec<Offer>, Vec<LeftOut>), Damaged> {
-    let query = Query { text: query, today: &occasion.today, ..Query::default() };
-    let ranking = route::search(index, query, DEPTH.max(settings.memory.max_candidates.saturating_mul(2)))?;
-    let (mut offers, mut left_out) = (Vec::<Offer>::new(), Vec::new());
-    let best = ranking.first().map_or(0.0, |offer| offer.candidate.score);
-    for mut offer in ranking {
-        // What may not be offered lowers the bar for the rest, but by one step at most: the request may be about it alone.
-        let best_current = offers.first().map_or(best * settings.memory.keep_ratio, |first| first.candidate.score);
-        if offer.candidate.score < best_current * settings.memory.keep_ratio {
-            break;
-        }
+    left_out: &mut Vec<LeftOut>,
+) -> Result<Vec<Offer>, Damaged> {
+    let ranking = route::search(index, asked, settings.memory.max_candidates.max(32).saturating_mul(2))?;
+    let bar = ranking.first().map_or(0.0, |best| best.candidate.score * settings.memory.keep_ratio);
+    let mut matches = Vec::new();
+    for mut offer in ranking.into_iter().take_while(|offer| offer.candidate.score >= bar) {
         if let Some(why) = occasion.objection(&offer.record) {
             left_out.push(LeftOut { id: offer.record.id.clone(), why });
             let correction = if why == Why::Superseded { correction_of(index, &offer.record)? } else { None };
-            let Some(record) = correction.filter(|record| occasion.objection(record).is_none()) else { continue };
+            let Some(record) = correction.filter(|record| occasion.admits(record)) else { continue };
             offer.candidate.id.clone_from(&record.id);
             offer.record = record;
         }
-        if !overruled.contains(&offer.record.id) && offers.iter().all(|known| known.record.id != offer.record.id) {
-            offers.push(offer);
-        }
+        matches.push(offer);
     }
-    Ok((offers, left_out))
+    Ok(matches)
 }
 
 fn correction_of(index: &Index, record: &Record) -> Result<Option<Record>, Damaged> {
@@ -188,49 +99,70 @@ fn correction_of(index: &Index, record: &Record) -> Result<Option<Record>, Damag
     Ok(None)
 }
 
-/// For each part of the request that changes an instruction, the memory that it is most likely about.
-///
-/// A standing rule is never set aside: a guess from keywords must not be able to switch off a safeguard.
-fn overruled(index: &Index, query: &str, occasion: &Occasion, settings: &Settings) -> Result<Vec<String>, Damaged> {
-    let mut ids = Vec::new();
-    for change in overrule::changes(&route::bounded(query)).iter().map(|change| overrule::topic(change)) {
-        // A change that no memory clearly fits is about something else.
-        if route::choose(index, Query { text: &change, ..Query::default() }, settings)?.outcome != Outcome::Hit {
+/// Takes matches while there is room. Each comes after the later memories on its matter, or does not come.
+fn fill(choice: &mut Choice, matches: Vec<Offer>, words: &Words, settings: &Settings) -> Result<(), Damaged> {
+    let (most, matches) = (settings.memory.max_candidates.max(1), in_order(matches, words));
+    let bytes = |entry: &usize| words.records[*entry].description.len();
+    let store: usize = words.admitted().map(|entry| bytes(&entry)).sum();
+    let mut room = LEAST_BYTES.max((settings.memory.max_share * store as f64) as usize);
+    let (mut chosen, mut named) = (Vec::new(), 0);
+    for (entry, offer) in &matches {
+        let mut chain = with_sequels(*entry, &chosen, words)?;
+        let size: usize = chain.iter().map(bytes).sum();
+        if !chosen.is_empty() && (size > room || chosen.len() + chain.len() > most) {
+            named += 1;
+            let left = LeftOut { id: offer.record.id.clone(), why: Why::NoRoom };
+            choice.left_out.extend((named <= NAMED_WITHOUT_ROOM).then_some(left));
             continue;
         }
-        let about = current_matches(index, &change, &[], occasion, settings)?.0.into_iter().next();
-        let about = about.filter(|offer| offer.candidate.via != Via::Name && !is_rule(&offer.record, settings));
-        ids.extend(about.map(|offer| offer.record.id).filter(|id| !ids.contains(id)));
+        room = room.saturating_sub(size);
+        chain.truncate(most);
+        chain.sort_by_key(|&entry| Reverse((words.day(entry), entry)));
+        for entry in chain {
+            let attached =
+                || Offer::new(Kind::Memory, words.records[entry].clone(), Via::Requirement, 0.0, <_>::default());
+            let mut own = matches.iter().find(|(it, _)| *it == entry).map_or_else(attached, |(_, own)| own.clone());
+            // Whoever shortens the choice by its scores then drops the older memory first.
+            own.candidate.score = own.candidate.score.max(offer.candidate.score);
+            choice.offers.push(own);
+            chosen.push(entry);
+        }
     }
-    Ok(ids)
+    choice.left_out.retain(|left| choice.offers.iter().all(|offer| offer.record.id != left.id));
+    Ok(())
 }
 
-#[cfg(test)]
-mod tests {
-    use super::is_same_project;
-
-    #[test]
-    fn a_project_is_known_by_its_name_or_its_folder() {
-        let same = [
-            ("Atlas", "atlas"),
-            ("atlas", "/work/atlas/src"),
-            ("atlas", r"C:\work\atlas"),
-            ("/work/atlas", "/work/atlas/src/"),
-            ("atlas", "/home/atlas/atlas"),
-            ("/work/atlas", "atlas"),
-            ("-work-my-app", "/work/my_app/src"),
-            ("-work-my-app", "my-app"),
-            ("C--work-atlas", r"C:\work\atlas"),
-        ];
-        same.iter().for_each(|(own, asked)| assert!(is_same_project(own, asked), "{own} {asked}"));
-        let other = [
-            ("atlas", "atlas-web"),
-            ("atlas", "/home/atlas/work/harbor"),
-            ("atlas", "/work/atlas-web"),
-            ("/work/atlas", "/play/atlas"),
-            ("-work-atlas", "/work/atlas-web"),
-            ("-work-atlas", "harbor"),
-        ];
-        other.iter().for_each(|(own, asked)| assert!(!is_same_project(own, asked), "{own} {asked}"));
+/// A memory, its likeliest sequel, and so on, as far as they are not chosen yet. The agent leans most on the best match,
+/// so that gets two.
+fn with_sequels(entry: usize, chosen: &[usize], words: &Words) -> Result<Vec<usize>, Damaged> {
+    let (mut chain, mut at) = (Vec::from_iter((!chosen.contains(&entry)).then_some(entry)), 0);
+    while let Some(&older) = chain.get(at).filter(|_| at < LONGEST_CHAIN) {
+        for later in words.sequels(older)?.into_iter().take(if at == 0 && chosen.is_empty() { 2 } else { 1 }) {
+            chain.extend((!chosen.contains(&later) && !chain.contains(&later)).then_some(later));
+        }
+        at += 1;
     }
+    Ok(chain)
+}
+
+/// The matches with their entry numbers, in the order in which they may claim room.
+fn in_order(matches: Vec<Offer>, words: &Words) -> Vec<(usize, Offer)> {
+    let mut matches: Vec<_> = matches.into_iter().filter_map(|it| Some((words.entry_of(&it.record)?, it))).collect();
+    let days: Vec<&str> = matches.iter().filter_map(|(entry, _)| words.day(*entry)).collect();
+    for (entry, offer) in &mut matches {
+        let older = days.iter().filter(|day| Some(**day) < words.day(*entry)).count();
+        let score = offer.candidate.score * (1.0 + RECENCY * older as f64 / days.len().max(1) as f64);
+        offer.candidate.score = (1e3 * score).round() / 1e3;
+    }
+    matches.sort_by(|(_, a), (_, b)| b.candidate.score.total_cmp(&a.candidate.score));
+    for place in 1..=NEWEST {
+        let follows = |at: &usize| {
+            let [(best, first), (entry, offer)] = [&matches[0], &matches[*at]];
+            words.is_later(*entry, *best)
+                && offer.candidate.matched.iter().any(|it| first.candidate.matched.contains(it))
+        };
+        let newest = (place..matches.len()).filter(follows).max_by_key(|&at| (words.day(matches[at].0), matches[at].0));
+        newest.into_iter().for_each(|at| matches[place..=at].rotate_right(1));
+    }
+    matches
 }

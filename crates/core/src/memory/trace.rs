@@ -1,28 +1,29 @@
 //! What the ledger keeps of the selector's choice, for labels to be judged against.
 
 use super::labels::Judgement;
-use super::select::Occasion;
+use super::occasion::Occasion;
 use crate::index::Record;
-use crate::route::{Choice, LeftOut, Via};
+use crate::route::{Choice, LeftOut, Offer, Via};
 use crate::state::memory_turn::MemoryTurn;
 use crate::text;
 
 /// Of a project's name or folder.
 const SCOPE_CHARS: usize = 1_024;
 
-/// `bytes` is the size of the choice in words, in a conversation that has had nothing yet.
-pub fn trace(choice: &Choice, bytes: u64, occasion: &Occasion, selector: String) -> MemoryTurn {
-    let ids = |rules: bool| {
-        let offers = choice.offers.iter().filter(|offer| (offer.candidate.via == Via::Pin) == rules);
-        offers.map(|offer| offer.record.id.clone()).collect()
-    };
+/// `rules` are those that the agent has with this choice.
+pub fn trace(choice: &Choice, rules: &[Offer], occasion: &Occasion, selector: String) -> MemoryTurn {
+    let chosen = || choice.offers.iter().filter(|offer| offer.candidate.via != Via::Pin);
+    let sent = chosen().chain(rules).map(|offer| &offer.record).chain(choice.listed());
+    let bytes: u64 = sent.map(|record| record.line_size.bytes).sum();
     MemoryTurn {
         selector,
         scope: occasion.scope.map(|scope| text::start_of(scope, SCOPE_CHARS).to_owned()),
-        chosen: ids(false),
-        rules: ids(true),
+        chosen: chosen().map(|offer| offer.record.id.clone()).collect(),
+        rules: rules.iter().map(|rule| rule.record.id.clone()).collect(),
         left_out: choice.left_out.clone(),
         load: (1e3 * bytes as f64 / choice.totals.full.bytes.max(1) as f64).round() / 1e3,
+        memories: choice.totals.listed as usize,
+        ..MemoryTurn::default()
     }
 }
 

@@ -1,22 +1,21 @@
-//! What stands before the agent in every request: every name, glosses where they earn their bytes, and the way onward.
+//! What stands before the agent in every request: every name, a gloss after each, and the way onward.
 //!
-//! It depends on the registry, the settings and what was learned, and on nothing else, so that prompt caches hold.
+//! It depends on the registry and the settings, and on nothing else, so that prompt caches hold.
 
 use std::collections::BTreeSet;
 
-use super::gloss::{Cause, glosses};
+use super::gloss::{PLAIN_NAME, SHORTEST, glosses};
 use super::page::{CLOSE, Form, OPEN, Presented, groups};
 use super::surface::Wording;
 use crate::entry::Kind;
 use crate::index::{Record, Totals};
+use crate::settings::hint::CatalogueSettings;
 use crate::text::{grouped, inert, inert_id};
 
-/// A listing up to this size is sent whole: names would save next to nothing.
+/// A listing up to this size is sent whole: glosses would save next to nothing.
 const SMALL_BYTES: usize = 2_400;
-/// Glosses fill the catalogue up to this share of the full listing, within the two bounds. Triggers may take the most.
-const SHARE: f64 = 0.13;
-const LEAST_GLOSS_BYTES: usize = 400;
-const MOST_GLOSS_BYTES: usize = 1_000;
+/// Where room is short, a gloss is this many columns shorter for each step that its name says more.
+const STEP: usize = 12;
 /// More groups than fit in this tell no more than the way to search does.
 const MOST_GROUP_BYTES: usize = 4_000;
 
@@ -30,26 +29,25 @@ pub struct Catalogue<'a> {
     /// Those that a listing would show.
     pub records: &'a [&'a Record],
     pub wording: &'a Wording,
-    pub budget_bytes: usize,
+    pub settings: &'a CatalogueSettings,
     pub pinned: &'a [String],
-    /// How often this user has loaded an entry.
-    pub uses: &'a dyn Fn(&str) -> usize,
-    /// A host lists the names itself, so they count against the budget and are left out of the text.
+    /// A host lists the names itself, so only glosses are written, and never groups.
     pub host_has_names: bool,
-    /// What a host that caps its listing leaves beside the names. Only pins are glossed beyond it, and since such a
-    /// host says when to read an entry, that is not said again.
+    /// The bytes that a host has room for. The text is longer only if none of its forms fits them.
     pub host_room: Option<usize>,
     /// A last line of the caller's.
     pub postscript: &'a str,
 }
 
 /// The form and bytes of a catalogue, guessed without reading a record.
-pub fn expected(totals: Totals, budget_bytes: usize) -> (Form, u64) {
+pub fn expected(totals: Totals, settings: &CatalogueSettings) -> (Form, u64) {
     const USUAL_NAME_BYTES: u64 = 24;
-    match (totals.listing.bytes, USUAL_NAME_BYTES * u64::from(totals.listed)) {
-        (whole, _) if whole <= SMALL_BYTES.min(budget_bytes) as u64 => (Form::Descriptions, whole),
-        (_, names) if names <= budget_bytes as u64 => (Form::Names, names + MOST_GLOSS_BYTES as u64),
-        _ => (Form::Groups, MOST_GROUP_BYTES.min(budget_bytes) as u64),
+    let (whole, count, budget) = (totals.listing.bytes, u64::from(totals.listed), settings.budget_bytes as u64);
+    let glossed = USUAL_NAME_BYTES.saturating_add(settings.gloss_chars as u64).saturating_mul(count);
+    match USUAL_NAME_BYTES * count {
+        _ if whole <= budget.min(SMALL_BYTES as u64) && settings.gloss_chars > 0 => (Form::Descriptions, whole),
+        names if names <= budget => (Form::Names, glossed.min(whole).min(budget)),
+        _ => (Form::Groups, budget.min(MOST_GROUP_BYTES as u64)),
     }
 }
 
@@ -72,66 +70,81 @@ impl Catalogue<'_> {
     pub fn write(&self) -> Presented {
         let Wording { load, route, list, .. } = self.wording;
         let (count, plural) = (grouped(self.records.len()), self.kind.plural());
-        let when = match self.host_room {
-            Some(_) => String::new(),
-            None => format!("Before a task that one may fit, read it whole with {load}. "),
-        };
-        let onward = format!("{when}Search them with {route}; see every description with {list}.\n{}", self.postscript);
+        let onward = format!(
+            "Before a task that one may fit, read it whole with {load}. \
+             Search them with {route}; see every description with {list}.\n{}",
+            self.postscript
+        );
         let page = |form, body: &str| Presented { form: Some(form), ..[OPEN, body, &onward, CLOSE].concat().into() };
-        let room = self.budget_bytes.saturating_sub(OPEN.len() + onward.len() + CLOSE.len());
+        let budget = self.settings.budget_bytes.saturating_sub(page(Form::Names, "").text.len());
+        let room = self.host_room.map_or(budget, |it| budget.min(it.saturating_sub(page(Form::Names, "").text.len())));
 
+        let heading = match self.host_has_names {
+            true => format!("More on the {plural} that are listed by name:\n"),
+            false => format!("All {plural} ({count}):\n"),
+        };
         let full: usize = self.records.iter().map(|record| record.line_size.bytes as usize).sum();
-        let heading = format!("All {plural} ({count}):\n");
-        if full <= SMALL_BYTES && heading.len() + full <= room || self.records.is_empty() {
+        let is_small = full <= SMALL_BYTES && self.settings.gloss_chars > 0;
+        if is_small && heading.len() + full <= room || self.records.is_empty() {
             return page(Form::Descriptions, &self.records.iter().fold(heading, |text, record| text + &record.line()));
         }
-        let heading = match self.host_has_names {
-            true => format!("Most {plural} are listed by name only.\n"),
-            false => format!("All {plural} ({count}), most by name only:\n"),
-        };
-        let names =
-            heading.len() + self.records.iter().map(|record| name(record).len() + BETWEEN_NAMES.len()).sum::<usize>();
-        let Some(spare) = room.checked_sub(names) else {
-            let heading = format!("There are {count} {plural}, {TOO_MANY}, so search before you go without one.\n");
-            let (lines, _) = self.gloss(room.saturating_sub(heading.len()) / 2, 0, MOST_GLOSS_BYTES);
-            let room = room.saturating_sub(heading.len() + lines.len() + 32).min(MOST_GROUP_BYTES);
-            let groups = groups(self.records, room).map(|groups| format!("By group: {groups}\n")).unwrap_or_default();
-            return page(Form::Groups, &[heading, groups, lines].concat());
-        };
-        let usual = ((SHARE * full as f64) as usize).saturating_sub(names + onward.len());
-        let most = self.host_room.unwrap_or(usize::MAX).saturating_sub(heading.len() + onward.len());
-        let (lines, glossed) =
-            self.gloss(spare, usual.clamp(LEAST_GLOSS_BYTES, MOST_GLOSS_BYTES), most.min(MOST_GLOSS_BYTES));
-        let bare = self.records.iter().zip(glossed).filter(|(_, glossed)| !glossed && !self.host_has_names);
-        let bare: Vec<String> = bare.map(|(record, _)| name(record)).collect();
-        let bare = if bare.is_empty() { String::new() } else { bare.join(BETWEEN_NAMES) + "\n" };
-        page(Form::Names, &[heading, bare, lines].concat())
+        let names = heading.len() + self.body(&vec![String::new(); self.records.len()]).len();
+        let too_many = format!("There are {count} {plural}, {TOO_MANY}, so search before you go without one.\n");
+        // Names are not given up for groups that a host has no room for either.
+        if self.host_has_names || names <= room || (names <= budget && too_many.len() > room) {
+            return page(Form::Names, &(heading.clone() + &self.glossed(room.saturating_sub(heading.len()))));
+        }
+        let pins = self.pins(room.saturating_sub(too_many.len()) / 2).concat();
+        let room = room.saturating_sub(too_many.len() + pins.len() + 32).min(MOST_GROUP_BYTES);
+        let groups = groups(self.records, room).map(|groups| format!("By group: {groups}\n")).unwrap_or_default();
+        page(Form::Groups, &[too_many, groups, pins].concat())
     }
 
-    /// The lines of the glossed entries, in the listing's order, and which those are. They take at most `spare` bytes
-    /// beyond the names. Pins aside they take `most`, and those for a weaker cause than a trigger stop at `usual`.
-    fn gloss(&self, spare: usize, usual: usize, most: usize) -> (String, Vec<bool>) {
-        let mut lines = vec![String::new(); self.records.len()];
-        let (mut of_pins, mut of_others) = (0, 0);
-        for gloss in glosses(self.records, self.pinned, self.uses) {
-            let line = format!("- {}: {}\n", inert_id(&self.records[gloss.at].id), inert(&gloss.words));
-            // The line takes the name's place, where we would have written that.
-            let replaces = !self.host_has_names && usual > 0;
-            let bytes = line.len().saturating_sub(if replaces {
-                name(self.records[gloss.at]).len() + BETWEEN_NAMES.len()
-            } else {
-                0
-            });
-            let is_wanted = match gloss.cause {
-                Cause::Pinned => true,
-                Cause::Trigger => of_others + bytes <= most,
-                _ => of_others + bytes <= usual.min(most),
-            };
-            if is_wanted && of_pins + of_others + bytes <= spare {
-                *if gloss.cause == Cause::Pinned { &mut of_pins } else { &mut of_others } += bytes;
-                lines[gloss.at] = line;
-            }
+    /// For each entry its whole line if it is pinned, and while `room` lasts.
+    fn pins(&self, mut room: usize) -> Vec<String> {
+        let line = |record: &&Record| {
+            let line = self.pinned.contains(&record.id).then(|| record.line()).filter(|line| line.len() <= room);
+            line.inspect(|line| room -= line.len()).unwrap_or_default()
+        };
+        self.records.iter().map(line).collect()
+    }
+
+    /// The names that have no line, and then the lines.
+    fn body(&self, lines: &[String]) -> String {
+        let bare = self.records.iter().zip(lines).filter(|(_, line)| line.is_empty() && !self.host_has_names);
+        let bare: Vec<String> = bare.map(|(record, _)| name(record)).collect();
+        [bare.join(BETWEEN_NAMES).as_str(), if bare.is_empty() { "" } else { "\n" }, &lines.concat()].concat()
+    }
+
+    /// The body with the longest glosses that fit `room`.
+    fn glossed(&self, room: usize) -> String {
+        let count = self.records.len();
+        let pins = self.pins(room.saturating_sub(self.body(&vec![String::new(); count]).len()));
+        let longest =
+            self.settings.gloss_chars.min(self.records.iter().map(|it| it.description.len()).max().unwrap_or(0));
+        if longest == 0 {
+            return self.body(&pins);
         }
-        (lines.concat(), lines.iter().map(|line| !line.is_empty()).collect())
+        let glosses = glosses(self.records);
+        // Each level gives one more entry one more column, so that little room is left over.
+        let body_at = |level: usize| {
+            let line = |(at, pin): (usize, &String)| {
+                let most = (level.saturating_sub(at) / count).saturating_sub(STEP * glosses[at].name_says).min(longest);
+                let words = (pin.is_empty() && most >= SHORTEST.min(longest)).then(|| glosses[at].words(most));
+                let line = |words: String| format!("- {}: {}\n", inert_id(&self.records[at].id), inert(&words));
+                words.filter(|words| !words.is_empty()).map_or_else(|| pin.clone(), line)
+            };
+            self.body(&Vec::from_iter(pins.iter().enumerate().map(line)))
+        };
+        let (mut fits, mut too_long) = (0, (longest + STEP * PLAIN_NAME + 1) * count);
+        let richest = body_at(too_long);
+        if richest.len() <= room {
+            return richest;
+        }
+        while fits + 1 < too_long {
+            let level = fits.midpoint(too_long);
+            if body_at(level).len() <= room { fits = level } else { too_long = level }
+        }
+        body_at(fits)
     }
 }

@@ -9,60 +9,57 @@ use crate::index::Record;
 use crate::route::{Choice, Via};
 use crate::text::Size;
 
+/// It is a cache: losing it only repeats some text.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Conversation {
-    #[serde(rename = "skills")]
-    pub described: Described,
-    /// Entries that it knows by name alone.
-    pub named: BTreeSet<String>,
-    /// It knows how to load an entry and how to search again.
-    pub instructed: bool,
-    /// It has had its one brief listing.
-    pub listed: bool,
-    /// The start of the last request that stood by itself.
-    pub previous: String,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Described {
-    /// The hash of each entry when it was offered, so that an edited one is offered again.
+    /// The hash of each entry when it was described, so that an edited one is described again.
     offered: BTreeMap<String, u64>,
-    /// Of the full listing, if that was served.
+    /// Entries that it knows by name alone.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub named: BTreeSet<String>,
+    /// The hash of the full listing, if that was served.
     listing: Option<u64>,
+    /// It was told how to read the full listing, in place of that.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) has_pointer: bool,
+    /// It was served the catalogue of memories.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_catalogue: bool,
+    /// Its latest request for memories.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub asked: Option<Asked>,
     /// Set once it has had a tools array with `search_tools`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub array: Option<GrownArray>,
+    pub array: Option<StandingArray>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct GrownArray {
-    /// In the order in which they joined.
-    pub ids: Vec<String>,
-    /// The calls of `search_tools` and their results, which stay among the messages.
-    pub searches: Size,
+pub struct StandingArray {
+    pub api: String,
+    /// Of its bytes.
+    pub hash: u64,
+    /// What the model reads of it.
+    pub size: Size,
+    /// Hints, searches and their results, which stay among the messages.
+    pub carried: Size,
 }
 
-impl From<Described> for Conversation {
-    fn from(described: Described) -> Conversation {
-        Conversation { described, ..Conversation::default() }
-    }
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Asked {
+    pub scope: Option<String>,
+    /// The hashes of those of its terms that some memory holds.
+    pub terms: BTreeSet<u32>,
 }
 
 impl Conversation {
     pub fn holds(&self, record: &Record) -> bool {
-        self.described.offered.get(&record.id) == Some(&record.hash)
+        self.offered.get(&record.id) == Some(&record.hash)
     }
 
     pub fn add(&mut self, record: &Record) {
-        self.described.offered.insert(record.id.clone(), record.hash);
-    }
-
-    /// A compaction keeps the gist of the task, so a follow-up still leans on the request before it.
-    pub fn forget(&mut self) {
-        *self = Conversation { previous: std::mem::take(&mut self.previous), ..Conversation::default() };
+        self.offered.insert(record.id.clone(), record.hash);
     }
 
     /// Marks the repeats, drops pins that were given before, and notes the choice as given.
@@ -79,6 +76,6 @@ impl Conversation {
             self.add(&offer.record);
         }
         let sum = || choice.listed().fold(0, |sum: u64, record| sum.wrapping_add(record.hash));
-        choice.everything.is_some() && self.described.listing.replace(sum()) == self.described.listing
+        choice.everything.is_some() && self.listing.replace(sum()) == self.listing
     }
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use super::conversation::Conversation;
 use super::page::{CLOSE, OPEN, Page, Presented};
 use super::presenter::Presenter;
-use super::surface::{Repeats, Wording};
+use super::surface::Wording;
 use crate::entry::Kind;
 use crate::index::Record;
 use crate::route::{Choice, Offer, Outcome, Reason, Via};
-use crate::text;
+use crate::text::{self, Size};
 
 fn after_shortlist(Wording { load, route, list, .. }: &Wording) -> String {
     format!(
@@ -40,9 +40,11 @@ fn id_of(offer: &Offer) -> &str {
 }
 
 impl Presenter<'_> {
-    pub fn entries(&self, choice: &mut Choice, conversation: &mut Conversation, repeats: Repeats) -> Presented {
-        let holds_listing = conversation.follow(choice, repeats) && choice.reason != Some(Reason::Requested);
-        let mut page = Page::open(self.size_of);
+    pub fn entries(&self, choice: &mut Choice, conversation: &mut Conversation) -> Presented {
+        let holds_listing =
+            conversation.follow(choice, self.surface.repeats) && choice.reason != Some(Reason::Requested);
+        let size_of = |line: &str| self.index.map_or_else(|| Size::estimate(line), |index| index.size_of(line));
+        let mut page = Page::open(&size_of);
         let (repeated, fresh): (Vec<_>, Vec<_>) = choice.offers.iter().partition(|offer| offer.candidate.repeated);
         if !fresh.is_empty() {
             page.line(&shortlist_heading(choice.kind));
@@ -54,7 +56,7 @@ impl Presenter<'_> {
         page.names("Already answered in this conversation, and still available", repeated);
         if choice.outcome == Outcome::Hit {
             if !fresh.is_empty() {
-                page.line(&after_shortlist(self.wording));
+                page.line(&after_shortlist(&self.wording));
             }
         } else if holds_listing {
             let (plural, list) = (choice.kind.plural(), &self.wording.list);
@@ -62,14 +64,13 @@ impl Presenter<'_> {
         } else {
             page.line(&listing_heading(choice.kind));
             choice.listed().for_each(|record| page.sized_line(&record.line(), record.line_size));
-            page.line(&after_listing(self.wording));
+            page.line(&after_listing(&self.wording));
         }
         page.line(&self.gap(choice.kind));
         let page = page.close();
         // A memory's id says nothing of its content.
-        if page.text.len() > self.surface.listing_bytes && choice.outcome != Outcome::Hit && choice.kind != Kind::Memory
-        {
-            return ids_by_group(choice.kind, choice.records(), self.wording).into();
+        if page.text.len() > self.surface.room && choice.outcome != Outcome::Hit && choice.kind != Kind::Memory {
+            return ids_by_group(choice.kind, choice.records(), &self.wording).into();
         }
         page
     }

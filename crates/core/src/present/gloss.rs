@@ -1,111 +1,232 @@
-//! Which names need a few words after them, and those words.
+//! The few words after a name, taken from its description: what the entry does, and when if a situation calls for it.
 
 use rustc_hash::FxHashMap;
 
-use super::page::shortened;
 use crate::index::Record;
-use crate::text::{self, Cues};
+use crate::text::language::{ASKER, ASKS, LEAD_IN, MEANS_LAST, OPENING, SITUATION, SITUATION_LAST, STOP, TIME, Words};
+use crate::text::lexicon::{self, Piece};
+use crate::text::{self, Script};
 
-const TRIGGER_BYTES: usize = 110;
-const SUMMARY_BYTES: usize = 64;
-
-/// These tell the agent when to reach for a skill.
-const TIMES: Cues = Cues("when|whenever|before|after");
-const ORDERS: Cues = Cues("use|used|invoke|apply|run|load|trigger*|activate*|must|always");
-/// Korean, Japanese and Chinese put the time first.
-const TIMES_LAST: Cues = Cues("때 사용|때마다|기 전에|직전|직후|前に|た後|たとき|た時|之前|之后|之後|遇到");
-/// A state of the work, which no prompt need mention.
-const SITUATIONS: Cues = Cues(
-    "before|after|about to|any|encounter*|meet|meeting|facing|stuck|fail*|unexpected|finish*|is complete|starting|receiving|\
-     proactively|전에|직전|직후|만나|실패|막혔|前に|た後|遭遇|失敗|之前|之后|之後|遇到|失败",
-);
-/// A skill that waits to be asked for is found by the request's own words.
-const REQUESTS: Cues = Cues("user|users|asks|asked|request*|says|mention*|사용자|요청|ユーザー|依頼|用户|用戶");
-const FILLERS: [&str; 6] =
-    ["use this skill when ", "use this skill to ", "use this skill for ", "this skill ", "use when ", "use for "];
-
-/// Why an entry is glossed, the strongest reason first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Cause {
-    Pinned,
-    /// A situation calls for it, and may share no word with its description.
-    Trigger,
-    MuchUsed,
-    /// Its name is an acronym, a person's or a coined word.
-    SaysLittle,
-    Confusable,
-}
+/// Fewer columns than this hold no statement.
+pub(super) const SHORTEST: usize = 24;
+/// The most that [`Gloss::name_says`] can be.
+pub(super) const PLAIN_NAME: usize = 3;
+/// A sentence that stands in this many descriptions tells none of them apart.
+const BOILERPLATE: usize = 3;
+const CLAUSE_ENDS: [&str; 10] = [", ", "; ", ": ", " — ", " – ", " - ", "、", "，", "；", "："];
+const FULL_STOPS: [char; 3] = ['.', '。', ' '];
 
 pub(super) struct Gloss {
-    /// The place of its record.
-    pub at: usize,
-    pub cause: Cause,
-    pub words: String,
-    /// Among those of one cause.
-    weight: usize,
+    /// The description's sentences, each without its lead-in.
+    sentences: Vec<String>,
+    /// The first of them that names a state of the work, which no request need mention.
+    situation: Option<usize>,
+    /// From 0 for a coined name, or one that a situation must bring to mind.
+    pub name_says: usize,
 }
 
-/// The glosses that would earn their bytes, the most deserving first. `uses` counts what this user has loaded.
-pub(super) fn glosses(records: &[&Record], pinned: &[String], uses: &dyn Fn(&str) -> usize) -> Vec<Gloss> {
-    let meanings: Vec<Vec<String>> = records.iter().map(|record| known_words(&record.id)).collect();
-    let mut namesakes: FxHashMap<&[String], usize> = FxHashMap::default();
-    meanings.iter().for_each(|words| *namesakes.entry(words).or_default() += 1);
-    let gloss = |(at, record): (usize, &&Record)| {
-        let (description, used) = (text::without_disclaimers(&record.description), uses(&record.id));
-        let (cause, weight, words) = match trigger(&description) {
-            _ if pinned.contains(&record.id) => (Cause::Pinned, 0, record.description.clone()),
-            Some((weight, words)) => (Cause::Trigger, weight, words),
-            None if used > 1 => (Cause::MuchUsed, used, summary(&description)),
-            None if meanings[at].is_empty() && record.id.is_ascii() => {
-                // A product's name recurs in its description, and a model knows it; a persona's does not.
-                let is_explained = description.to_lowercase().contains(&record.id.to_lowercase());
-                (
-                    Cause::SaysLittle,
-                    2 * usize::from(!is_explained) + usize::from(record.id.len() <= 4),
-                    summary(&description),
-                )
-            }
-            None if namesakes[&meanings[at][..]] > 1 && record.id.is_ascii() => {
-                (Cause::Confusable, records.len() - namesakes[&meanings[at][..]], summary(&description))
-            }
-            None => return None,
-        };
-        (!words.is_empty()).then_some(Gloss { at, cause, words, weight })
+pub(super) fn glosses(records: &[&Record]) -> Vec<Gloss> {
+    let offered: Vec<String> = records.iter().map(|it| text::without_disclaimers(&it.description)).collect();
+    let mut holders: FxHashMap<&str, usize> = FxHashMap::default();
+    offered.iter().flat_map(|it| text::sentences(it)).for_each(|it| *holders.entry(it.trim()).or_default() += 1);
+    let gloss = |(record, offered): (&&Record, &String)| {
+        let mut sentences: Vec<&str> = text::sentences(offered).map(str::trim).collect();
+        if sentences.iter().any(|it| holders[it] < BOILERPLATE) {
+            sentences.retain(|it| holders[it] < BOILERPLATE);
+        }
+        sentences.retain(|it| it.contains(char::is_alphanumeric));
+        if sentences.is_empty() {
+            sentences.push(&record.description);
+        }
+        Gloss::new(record.id.rsplit([':', '/']).next().unwrap_or_default(), &sentences)
     };
-    let mut glosses: Vec<Gloss> = records.iter().enumerate().filter_map(gloss).collect();
-    // Namesakes stay together, since a gloss on one of them tells little.
-    glosses.sort_by_key(|gloss| (gloss.cause, std::cmp::Reverse(gloss.weight), &meanings[gloss.at], gloss.at));
-    glosses
+    records.iter().zip(&offered).map(gloss).collect()
 }
 
-/// The ordinary words of an id, as sorted stems. A plugin's or a server's prefix says nothing of the entry.
-fn known_words(id: &str) -> Vec<String> {
-    let own = id.rsplit([':', '/']).next().unwrap_or(id);
-    let is_known =
-        |term: &String| term.len() > 2 && (text::commonness(term) > 0.0 || text::related_terms(term).next().is_some());
-    let mut words: Vec<String> = text::terms(own).into_iter().filter(is_known).collect();
-    words.sort();
-    words.dedup();
-    words
+impl Gloss {
+    fn new(name: &str, sentences: &[&str]) -> Gloss {
+        let mut gloss = Gloss { sentences: Vec::new(), situation: None, name_says: 0 };
+        for (at, sentence) in sentences.iter().enumerate() {
+            let sentence = sentence.replace("**", "");
+            let gist = without_lead_in(without_name(&sentence, name));
+            let opening = gist.split(' ').next().unwrap_or_default().to_lowercase();
+            // Without an order to use it, "After that, …" only goes on with what the entry does.
+            let is_situation = SITUATION.contains(&opening) && (at == 0 || gist.len() < sentence.len());
+            if is_situation || (!gist.is_ascii() && SITUATION_LAST.are_in(gist)) {
+                gloss.situation.get_or_insert(at);
+            }
+            gloss.sentences.push(if at == 0 || gist == sentence { gist.to_owned() } else { capitalised(gist) });
+        }
+        let first = gloss.sentences.first().map_or("", String::as_str);
+        if gloss.situation.is_none() && !TIME.contains(&first.split(' ').next().unwrap_or_default().to_lowercase()) {
+            gloss.name_says = name_says(name, first);
+        }
+        gloss
+    }
+
+    /// At most `most` columns, where a Korean, Japanese or Chinese letter takes two.
+    pub fn words(&self, most: usize) -> String {
+        match self.situation {
+            Some(at @ 1..) if columns(&self.sentences[..=at].join(" ")) > most => {
+                // The name must do for what it does, where there is no room for both.
+                let what = if most < 2 * SHORTEST { String::new() } else { opening(&self.sentences[..at], most / 2) };
+                let what = if what.is_empty() || what.ends_with('…') { what } else { what + "." };
+                let when = opening(&self.sentences[at..=at], most.saturating_sub(columns(&what) + 1));
+                format!("{what} {when}").trim().to_owned()
+            }
+            _ => opening(&self.sentences, most),
+        }
+    }
 }
 
-/// The clause that says in which situation to use a skill, and how plainly it says so.
-fn trigger(description: &str) -> Option<(usize, String)> {
-    text::sentences(description).enumerate().find_map(|(place, sentence)| {
-        let lower = sentence.to_ascii_lowercase();
-        let is_ordered =
-            |start: &usize| *start < 48 && (lower[..*start].trim().is_empty() || ORDERS.are_in(&lower[..*start]));
-        let start = TIMES.places(&lower).map(|found| found.start).filter(is_ordered).min();
-        let start = start.or_else(|| TIMES_LAST.are_in(&lower).then_some(0))?;
-        let clause = shortened(sentence[start..].trim().trim_end_matches(['.', '。']), TRIGGER_BYTES);
-        let situations = SITUATIONS.places(&clause.to_lowercase()).count();
-        // A description that opens with its trigger has nothing else to be found by.
-        (situations > 0 && !REQUESTS.are_in(&clause)).then(|| (situations + 2 * usize::from(place == 0), clause))
-    })
+/// One for each of two ordinary words in the name, and one if the description bears a word of it out.
+fn name_says(name: &str, description: &str) -> usize {
+    let is_known = |term: &String| {
+        let is_english = || text::commonness(term) > 0.0 || text::related_terms(term).next().is_some();
+        term.len() > 3 && (!term.is_ascii() || is_english())
+    };
+    let known: Vec<String> = text::terms(name).into_iter().filter(is_known).collect();
+    let description = description.to_lowercase();
+    known.len().min(PLAIN_NAME - 1) + usize::from(known.iter().any(|term| description.contains(term)))
 }
 
-fn summary(description: &str) -> String {
-    let first = text::sentences(description).next().unwrap_or_default().trim().trim_end_matches(['.', '。']);
-    let opens = |filler: &&&str| first.get(..filler.len()).is_some_and(|start| start.eq_ignore_ascii_case(filler));
-    shortened(&first[FILLERS.iter().find(opens).map_or(0, |filler| filler.len())..], SUMMARY_BYTES)
+/// "Himalaya: a mail client" says its name twice.
+fn without_name<'a>(sentence: &'a str, name: &str) -> &'a str {
+    let rest = sentence.split_at_checked(name.len()).filter(|(start, _)| start.eq_ignore_ascii_case(name));
+    let rest = rest.and_then(|(_, rest)| CLAUSE_ENDS[2..].iter().find_map(|mark| rest.strip_prefix(mark)));
+    rest.unwrap_or(sentence)
+}
+
+/// Takes off "Use this skill when the user wants to". A "when" stays unless a request follows it.
+fn without_lead_in(sentence: &str) -> &str {
+    if let Some(rest) = OPENING.iter().find_map(|opening| sentence.strip_prefix(opening)) {
+        return rest.trim_start_matches([' ', '、', '，']);
+    }
+    let rest = after_run(sentence, LEAD_IN);
+    let lead_in = sentence[..sentence.len() - rest.len()].to_lowercase();
+    let Some((joint, after)) = rest.split_once(' ') else { return sentence };
+    match joint.trim_end_matches(':').to_lowercase().as_str() {
+        joint if TIME.contains(joint) || SITUATION.contains(joint) => {
+            let asking = after_run(after, ASKER);
+            let asked = after_run(asking, ASKS);
+            if TIME.contains(joint) && asked.len() < asking.len() { asked } else { rest }
+        }
+        "to" | "for" if !lead_in.is_empty() => after,
+        _ if lead_in.ends_with("this skill ") => rest,
+        _ => sentence,
+    }
+}
+
+/// What follows the words of a list that a text opens with. Its last word always stays.
+fn after_run(mut text: &str, list: Words) -> &str {
+    while let Some((word, rest)) = text.split_once(' ')
+        && list.contains(&word.trim_end_matches([':', ',']).to_lowercase())
+    {
+        text = rest;
+    }
+    text
+}
+
+fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+fn columns_of(c: char) -> usize {
+    1 + usize::from(Script::of_char(c).is_translated())
+}
+
+fn columns(text: &str) -> usize {
+    text.chars().map(columns_of).sum()
+}
+
+/// The whole sentences that fit, and the start of the next if that has room to say something.
+fn opening(sentences: &[String], most: usize) -> String {
+    let mut said = String::new();
+    for sentence in sentences {
+        let left = most.saturating_sub(columns(&said));
+        let fits = |text: &str| columns(text.trim_end_matches(FULL_STOPS)) <= left;
+        let mut sentence = if fits(sentence) { sentence.clone() } else { without_asides(sentence) };
+        if !fits(&sentence) {
+            sentence = without_means(&sentence).to_owned();
+        }
+        if !fits(&sentence) {
+            said.extend((said.is_empty() || left >= SHORTEST).then(|| cut(&sentence, left)));
+            break;
+        }
+        said.extend([sentence.as_str(), if sentence.ends_with('。') { "" } else { " " }]);
+    }
+    said.trim_end_matches(FULL_STOPS).trim_end_matches([',', ';', '(', '，', '；', ' ']).to_owned()
+}
+
+fn without_asides(sentence: &str) -> String {
+    let (mut kept, mut rest) = (String::new(), sentence);
+    while let Some((before, aside)) = rest.split_once(['(', '（'])
+        && let Some((_, after)) = aside.split_once([')', '）']).filter(|(inside, _)| !inside.contains(['(', '（']))
+    {
+        kept += before.trim_end();
+        rest = after;
+    }
+    kept + rest
+}
+
+/// Korean and Japanese say by which API first, and what is done last, where a cut would take it.
+fn without_means(sentence: &str) -> &str {
+    const NEAR_CHARS: usize = 12;
+    let follows_a_name = |end: usize| sentence[..end].chars().rev().take(NEAR_CHARS).any(|c| c.is_ascii_alphabetic());
+    // After an object the same particle says into what: 문서를 PDF로.
+    let follows_an_object = |start: usize| ["를 ", "을 "].iter().any(|it| sentence[..start].trim_end().contains(it));
+    let ends = MEANS_LAST.places(sentence).filter(|mark| !follows_an_object(mark.start)).map(|mark| mark.end);
+    let ends = ends.filter(|&end| sentence[end..].starts_with([' ', '、']));
+    let mut ends: Vec<usize> = ends.filter(|&end| 5 * end < 3 * sentence.len() && follows_a_name(end)).collect();
+    // Only the first mark after a name is its own. A later one may be the end of a noun: API로 고속도로.
+    ends.sort_unstable();
+    ends.dedup_by_key(|end| sentence[..*end].rfind(|c: char| c.is_ascii_alphabetic()));
+    sentence[ends.pop().unwrap_or(0)..].trim_start_matches([' ', '、'])
+}
+
+/// Ends after a clause if one ends near enough, else after a word that can stand last.
+fn cut(sentence: &str, most: usize) -> String {
+    let mut used = 0;
+    let is_over = |c| {
+        used += columns_of(c);
+        used >= most
+    };
+    let end = sentence.find(is_over).unwrap_or(sentence.len());
+    // The character at the limit is looked at too, since it may be the space after a whole word.
+    let seen = &sentence[..sentence.ceil_char_boundary(end + 1)];
+    let clause = CLAUSE_ENDS.iter().filter_map(|mark| seen.rfind(mark)).max().filter(|at| 5 * at > 4 * end);
+    let is_in_latin_word = seen.ends_with(|c: char| c.is_ascii_alphanumeric());
+    let word = || seen.rfind([' ', '、', '，', '·', '・']).filter(|at| 3 * at > 2 * end);
+    let latin = || seen.rfind([' ', '/']).filter(|at| is_in_latin_word && 3 * at > end);
+    let unspaced = || {
+        let known = lexicon::cut(sentence).into_iter().filter(Piece::is_known);
+        let ends = known.map(|word| word.text.as_ptr().addr() + word.text.len() - sentence.as_ptr().addr());
+        ends.take_while(|&at| at <= end).last().filter(|at| 3 * at > 2 * end)
+    };
+    let mut kept = &sentence[..clause.or_else(word).or_else(latin).or_else(unspaced).unwrap_or(end)];
+    while let Some((before, last)) = kept.rsplit_once(' ')
+        && (STOP.contains(last) || matches!(last, "a" | "using" | "및") || !last.contains(char::is_alphanumeric))
+    {
+        kept = before;
+    }
+    format!("{}…", kept.trim_end_matches([',', ';', ':', '.']))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn no_gloss_is_longer_than_it_may_be(
+            text in "(\\PC|[ (),.。、]|Use before |when the user asks |API로 |기 전에 사용|\\. ){0,60}",
+            most in 1..120usize,
+        ) {
+            let words = Gloss::new("a", &Vec::from_iter(text::sentences(&text))).words(most);
+            prop_assert!(columns(&words) <= most, "{words:?}");
+        }
+    }
 }

@@ -17,7 +17,7 @@ pub enum Form {
     Descriptions,
     Names,
     Groups,
-    /// At most a line, which says how to search.
+    /// A line that says how to search. Only stored ledger lines have it.
     Pointer,
 }
 
@@ -25,9 +25,7 @@ pub enum Form {
 pub struct Presented {
     pub text: String,
     pub size: Size,
-    /// Chosen entries that there was no room even to name.
-    pub dropped: Vec<String>,
-    /// Set for a catalogue, and for a brief listing.
+    /// Set for a catalogue.
     pub form: Option<Form>,
 }
 

@@ -2,17 +2,17 @@
 
 use super::surface::{Surface, Wording};
 use crate::entry::Kind;
-use crate::text::Size;
+use crate::index::Index;
 
 pub struct Presenter<'a> {
     pub surface: &'a Surface<'a>,
-    pub wording: &'a Wording,
+    pub wording: Wording,
     /// The ids that the settings pin.
     pub pinned: &'a [String],
     /// Some source could not be read, so entries may be missing.
     pub incomplete: bool,
-    /// The stored size of a fixed line, or else an estimate.
-    pub size_of: &'a dyn Fn(&str) -> Size,
+    /// It stores the sizes of the fixed lines.
+    pub index: Option<&'a Index>,
 }
 
 impl Presenter<'_> {

@@ -2,38 +2,22 @@
 
 use crate::entry::Kind;
 use crate::index::Record;
-use crate::source::tool::ToolFormat;
 use crate::text;
 
 #[derive(Clone, Copy)]
 pub struct Surface<'a> {
-    pub shape: Shape,
     /// What the agent has of an entry in every request, without us.
     pub has: &'a (dyn Fn(&Record) -> Has + Sync),
-    /// The most bytes for a [`Shape::Brief`] shortlist.
-    pub shortlist_bytes: usize,
-    /// A longer listing shrinks to names, and then to groups.
-    pub listing_bytes: usize,
+    pub repeats: Repeats,
+    /// Where the host cuts a text. A longer listing shrinks to ids, and a hint names the memories that do not fit.
+    pub room: usize,
 }
 
 /// That of a caller whose agent sees nothing but our answers.
 impl Default for Surface<'_> {
     fn default() -> Self {
-        let shape = Shape::Whole(Repeats::Named);
-        Surface { shape, has: &|_| Has::Nothing, shortlist_bytes: usize::MAX, listing_bytes: usize::MAX }
+        Surface { has: &|_| Has::Nothing, repeats: Repeats::Named, room: usize::MAX }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
-    /// Stands in for the registry: whole descriptions, and the full listing when nothing stands out.
-    Whole(Repeats),
-    /// Joins a host's history and is sent again with every later request, so it is short and says nothing twice.
-    Brief,
-    /// Answers the agent's own search, so it describes whatever it finds.
-    Found,
-    /// A tools array. It is always whole, since each model call needs its own.
-    Schemas(ToolFormat),
 }
 
 /// What becomes of a candidate that the conversation was offered before.
@@ -62,8 +46,6 @@ pub struct Wording {
     pub load: String,
     pub route: String,
     pub list: String,
-    /// `load` is a tool of the host's, which reads a skill whole without being told to.
-    pub host_loads: bool,
     /// The agent is used to reading a skill by its path.
     pub shows_path: bool,
     /// The agent may not start a manual skill, even when the request names it.

@@ -20,17 +20,23 @@ pub struct Answer {
     pub reason: Option<Reason>,
     /// The shortlist, best first.
     pub candidates: Vec<Candidate>,
-    /// From 0 to 1: the chance that the first three candidates hold a needed entry. It is 0 where nothing was ranked.
+    /// From 0 to 1: the chance that the leading candidates hold a needed entry. It is 0 where nothing was ranked.
     pub confidence: f64,
     /// Exactly what to hand the agent. It names every offered id, and is empty where a hint has nothing new to say.
     pub text: String,
-    /// After [`Router::search_tools`](crate::Router::search_tools): the JSON array for the next model call.
+    /// With an array that has `search_tools`: hinted tools as text, to add to the user's message. Often empty.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub hint: String,
+    /// The same where the API loads tools itself: a JSON array of messages, to send after the user's.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_json")]
+    pub messages: Option<String>,
+    /// After [`Router::search_tools`](crate::Router::search_tools): the conversation's JSON array, unchanged.
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_json")]
     pub tools: Option<String>,
-    /// For a tools array: from the name that the model calls to the tool's id. Our own `search_tools` has none.
+    /// For a tools array: from the name that the model calls to the tool's id. Our own two have none.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub tool_ids: BTreeMap<String, String>,
-    /// What `text` and any `tools` cost, against sending everything.
+    /// What the model reads of all this, against sending everything.
     pub cost: Cost,
     /// What was wrong with the index, if it was rebuilt for this request.
     #[serde(skip_serializing_if = "Option::is_none")]

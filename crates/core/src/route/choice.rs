@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::answer::{Candidate, Outcome, Reason, Via};
-use super::clues::Clues;
+use super::features::Features;
 use super::matches::Matches;
 use crate::entry::Kind;
 use crate::index::{Record, Totals};
@@ -21,15 +21,15 @@ pub struct Choice {
     pub kind: Kind,
     pub outcome: Outcome,
     pub reason: Option<Reason>,
-    /// The shortlist. HostMemory a full listing, only a phase's entries, or manual ones that the request named.
+    /// The shortlist. Beside a full listing, only a phase's entries, or manual ones that the request named.
     pub offers: Vec<Offer>,
     /// Every record, manual ones too, unless the outcome is a hit or a hint was asked for.
     pub everything: Option<Arc<[Record]>>,
     pub totals: Totals,
-    /// The chance that the first three of the ranking hold a needed entry.
+    /// The chance that the leading entries of the ranking hold a needed entry.
     pub confidence: f32,
     /// What that rests on, for fitting it.
-    pub clues: Clues,
+    pub features: Features,
     /// Memories that matched as well, and were not chosen.
     pub left_out: Vec<LeftOut>,
 }
@@ -47,7 +47,7 @@ pub enum Why {
     Superseded,
     Expired,
     OtherProject,
-    /// The request seems to say otherwise.
+    /// Only what earlier releases stored has it.
     Overruled,
 }
 
@@ -67,7 +67,7 @@ impl Offer {
     }
 }
 
-pub(super) fn rounded(score: f32) -> f64 {
+fn rounded(score: f32) -> f64 {
     (f64::from(score) * 1e3).round() / 1e3
 }
 
@@ -81,7 +81,7 @@ impl Choice {
             everything: None,
             totals,
             confidence: 0.0,
-            clues: Clues::new(),
+            features: Features::new(),
             left_out: Vec::new(),
         }
     }

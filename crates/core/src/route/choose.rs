@@ -4,12 +4,12 @@ use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::answer::{Outcome, Reason, Via};
+use super::background_terms::BackgroundTerms;
 use super::choice::{Choice, Offer};
 use super::cut::{self, Verdict};
 use super::matches::Matches;
 use super::named::{bounded, mentions};
 use super::rank::{self, Ranking};
-use super::talk::Talk;
 use super::{hint, learned, refusal};
 use crate::entry::Kind;
 use crate::index::{Damaged, Index, Record};
@@ -28,14 +28,16 @@ pub struct Query<'a> {
     pub as_hint: bool,
     /// `YYYY-MM-DD`, for a request that says "yesterday"; or empty.
     pub today: &'a str,
-    pub talk: Talk<'a>,
+    pub background: BackgroundTerms<'a>,
+    /// The numbers of the entries that are not this request's to see.
+    pub withheld: &'a [usize],
 }
 
 pub fn choose(index: &Index, asked: Query, settings: &Settings) -> Result<Choice, Damaged> {
     let (kind, query) = (index.meta().kind, bounded(asked.text));
-    let ranking = rank::rank_on(index, &query, asked.today, cut::depth(&settings.ranking))?;
+    let ranking = rank::rank_on(index, &query, asked.today, asked.withheld, cut::depth(&settings.ranking))?;
     let named = named_in(index, &ranking.wanted)?;
-    let mut appraisal = hint::appraise(index, &ranking, &query, asked.talk)?;
+    let mut appraisal = hint::appraise(index, &ranking, &query, asked.background)?;
     if leads_by_alias(index, &ranking, settings)? {
         appraisal.confidence = 1.0;
     }
@@ -67,7 +69,7 @@ pub fn choose(index: &Index, asked: Query, settings: &Settings) -> Result<Choice
         add(index, settings.requires.get(&offer.record.id).map_or(&[], Vec::as_slice), Via::Requirement, &mut offers)?;
         at += 1;
     }
-    let hit = Choice { confidence, clues: appraisal.clues, ..Choice::hit(kind, offers, index.meta().totals) };
+    let hit = Choice { confidence, features: appraisal.features, ..Choice::hit(kind, offers, index.meta().totals) };
     Ok(match (is_hit, asked.as_hint) {
         (true, _) => hit,
         // The catalogue has not been hidden, so a phase's entries are a hint by themselves.
@@ -93,7 +95,7 @@ pub fn choose_without_index(kind: Kind, records: Arc<[Record]>, query: &str, rea
 /// The bare ranking, with named entries first.
 pub fn search(index: &Index, asked: Query, top: usize) -> Result<Vec<Offer>, Damaged> {
     let query = bounded(asked.text);
-    let ranking = rank::rank_on(index, &query, asked.today, top.min(index.entry_count()))?;
+    let ranking = rank::rank_on(index, &query, asked.today, asked.withheld, top.min(index.entry_count()))?;
     let mut offers = offers_of(index, &ranking, &named_in(index, &ranking.wanted)?, &ranking.top)?;
     offers.truncate(top);
     Ok(offers)
@@ -140,7 +142,7 @@ pub(super) fn named_in(index: &Index, wanted: &str) -> Result<Vec<(usize, Record
 }
 
 /// The named entries and then the other matched ones: each one's number, way and score.
-pub(super) fn chosen(ranking: &Ranking, named: &[(usize, Record)], matched: &[(usize, f32)]) -> Vec<(usize, Via, f32)> {
+fn chosen(ranking: &Ranking, named: &[(usize, Record)], matched: &[(usize, f32)]) -> Vec<(usize, Via, f32)> {
     let above_all = ranking.top.first().map_or(0.0, |(_, best)| *best) + 1.0;
     let others = matched.iter().filter(|(entry, _)| named.iter().all(|named| named.0 != *entry));
     let mut chosen = Vec::with_capacity(named.len() + matched.len());
@@ -160,10 +162,9 @@ pub(super) fn offers_of(
         return Ok(Vec::new());
     }
     let matches = ranking.matches(&chosen.iter().map(|chosen| chosen.0).collect::<Vec<_>>());
-    let offer = |(at, (entry, via, score))| {
-        Ok(Offer::new(index.meta().kind, index.record(entry)?, via, score, matches.owned(at)))
-    };
-    chosen.into_iter().enumerate().map(offer).collect()
+    let offer =
+        |((entry, via, score), matches)| Ok(Offer::new(index.meta().kind, index.record(entry)?, via, score, matches));
+    chosen.into_iter().zip(matches).map(offer).collect()
 }
 
 /// Adds the entries with these ids. Settings serve every kind, so an id that this index lacks is no fault.

@@ -20,13 +20,13 @@ pub fn depth(settings: &RankingSettings) -> usize {
 
 pub fn cut(index: &Index, ranking: &Ranking, evidence: &Evidence, settings: &RankingSettings) -> Verdict {
     let Some(&(_, best)) = ranking.top.first() else { return Verdict::Nothing };
-    if evidence.confidence <= settings.miss_below {
+    if evidence.strength <= settings.miss_below {
         return Verdict::Nothing;
     }
     if ranking.top.get(depth(settings) - 1).is_some_and(|&(_, last)| last >= EQUAL * best) {
         return Verdict::Ambiguous;
     }
-    let strictness = (evidence.confidence / USUAL_CONFIDENCE).powf(CONFIDENCE_POWER)
+    let strictness = (evidence.strength / USUAL_STRENGTH).powf(STRENGTH_POWER)
         * (1.0 + BAR_OF_BODIES * index.meta().summary.wordiness())
         * (1.0 - BAR_OF_TRANSLATION * evidence.translated);
     let bar = best * (settings.keep_ratio * strictness).min(1.0);

@@ -9,7 +9,7 @@ use crate::text::Script;
 
 pub struct Evidence {
     /// Around 0.2 for a doubtful request, and twice that or more for a plain one.
-    pub confidence: f32,
+    pub strength: f32,
     /// The best entry of each clause that is sure of it.
     pub intents: Vec<usize>,
     /// How far the request rests on translation, from 0 to 1.
@@ -17,7 +17,7 @@ pub struct Evidence {
 }
 
 pub fn evidence(index: &Index, ranking: &Ranking) -> Evidence {
-    let mut evidence = Evidence { confidence: 0.0, intents: Vec::new(), translated: 0.0 };
+    let mut evidence = Evidence { strength: 0.0, intents: Vec::new(), translated: 0.0 };
     let words = &ranking.query.words;
     let Some(&best) = ranking.top.first().filter(|_| !ranking.query.is_chat) else { return evidence };
     let own: Vec<usize> = (0..words.len()).filter(|&at| !words[at].pasted).collect();
@@ -36,22 +36,22 @@ pub fn evidence(index: &Index, ranking: &Ranking) -> Evidence {
         return evidence;
     }
     let whole = judge(index, ranking, best, &own);
-    (evidence.confidence, evidence.translated) = (whole.confidence, whole.translated);
+    (evidence.strength, evidence.translated) = (whole.strength, whole.translated);
 
     for clause in (0..ranking.query.clause_count).filter(|_| ranking.query.clause_count > 1 && foreign_lead <= 0.0) {
         let in_clause: Vec<usize> = own.iter().copied().filter(|&at| words[at].clauses >> clause & 1 == 1).collect();
         let Some(best) = ranking.best_for(&in_clause) else { continue };
-        let Judgement { confidence, coverage, .. } = judge(index, ranking, best, &in_clause);
-        if confidence * coverage >= SURE_CLAUSE {
+        let Judgement { strength, coverage, .. } = judge(index, ranking, best, &in_clause);
+        if strength * coverage >= SURE_CLAUSE {
             evidence.intents.push(best.0);
-            evidence.confidence = evidence.confidence.max(CLAUSE_DISCOUNT * confidence * coverage);
+            evidence.strength = evidence.strength.max(CLAUSE_DISCOUNT * strength * coverage);
         }
     }
     evidence
 }
 
 struct Judgement {
-    confidence: f32,
+    strength: f32,
     /// The share of the words that the entry accounts for.
     coverage: f32,
     translated: f32,
@@ -95,6 +95,6 @@ fn judge(index: &Index, ranking: &Ranking, (entry, score): (usize, f32), counted
     let expected =
         (reach + LENGTH_FLOOR).powf(LENGTH_POWER) * (index.entry_count() as f32 + SIZE_FLOOR).powf(SIZE_POWER);
     let coverage = covered / total;
-    let confidence = doubt * (2.0 * coverage + COVERAGE_FLOOR).powf(COVERAGE_POWER) * found / (expected * chance);
-    Judgement { confidence, coverage, translated: (translated + BAR_OF_LEXICON * looked_up) / total }
+    let strength = doubt * (2.0 * coverage + COVERAGE_FLOOR).powf(COVERAGE_POWER) * found / (expected * chance);
+    Judgement { strength, coverage, translated: (translated + BAR_OF_LEXICON * looked_up) / total }
 }

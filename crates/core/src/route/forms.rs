@@ -81,9 +81,9 @@ fn with_other_endings(index: &Index, typed: &str) -> Result<Vec<String>, Damaged
     let last = format!("{root}{}", char::MAX);
     let mut forms = index.spelled(|words| words.range().ge(root).le(&last).into_stream().into_strs())?;
     let shared = |form: &str| form.chars().zip(typed.chars()).take_while(|(a, b)| a == b).count();
-    // A Latin word that is one slip away is a typo, which counts for less.
-    let is_slip = |form: &str| typed.is_ascii() && strsim::damerau_levenshtein(typed, form) == 1;
-    if forms.iter().any(|form| is_slip(form)) {
+    // A Latin word that is one edit away is a typo, which counts for less.
+    let is_typo = |form: &str| typed.is_ascii() && strsim::damerau_levenshtein(typed, form) == 1;
+    if forms.iter().any(|form| is_typo(form)) {
         return Ok(Vec::new());
     }
     forms.retain(|form| form != typed && form.chars().count() <= shared(form) + LONGEST_ENDING);

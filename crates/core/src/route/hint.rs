@@ -1,38 +1,65 @@
 //! How sure a ranking is, and the few entries that are worth pointing out to an agent that has the catalogue.
 
-use super::clues::{Clues, clues};
+use super::background_terms::BackgroundTerms;
 use super::evidence::{Evidence, evidence};
+use super::features::{Features, features};
 use super::rank::Ranking;
-use super::talk::Talk;
 use super::weights::{BIAS, WEIGHTS};
 use crate::entry::Kind;
-use crate::index::{Damaged, Index};
+use crate::index::{Damaged, Index, Tier};
 
 const MOST_HINTED: usize = 3;
 /// A runner-up with less than this share of the best score is seldom the one.
-const FAR_BEHIND: f32 = 0.35;
+const FAR_BEHIND: f32 = 0.58;
+/// One with this share cannot be told from the best.
+const TIED: f32 = 0.9;
+/// These three were chosen on the memory sets of `eval/DATA.md`. A wrong memory costs more than a wrong tool, hence the doubt.
+const TOPIC_WEIGHT: f32 = 13.0;
+const MEMORY_DOUBT: f32 = 3.0;
+const MOST_TOPIC_HOLDERS: usize = 30;
 
 /// What is known about a request before any entry is offered.
 pub(super) struct Appraisal {
-    /// The chance that the first three entries hold a needed one.
+    /// The chance that a hint would hold a needed entry.
     pub confidence: f32,
     /// Empty when there is nothing to judge: no match, small talk, or a script that the index cannot read.
-    pub clues: Clues,
+    pub features: Features,
     pub evidence: Evidence,
 }
 
-pub(super) fn appraise(index: &Index, ranking: &Ranking, request: &str, talk: Talk) -> Result<Appraisal, Damaged> {
+pub(super) fn appraise(
+    index: &Index,
+    ranking: &Ranking,
+    request: &str,
+    background: BackgroundTerms,
+) -> Result<Appraisal, Damaged> {
     let evidence = evidence(index, ranking);
-    let Some(&(best, _)) = ranking.top.first().filter(|_| evidence.confidence > 0.0) else {
-        return Ok(Appraisal { confidence: 0.0, clues: Clues::new(), evidence });
+    let Some(&(best, _)) = ranking.top.first().filter(|_| evidence.strength > 0.0) else {
+        return Ok(Appraisal { confidence: 0.0, features: Features::new(), evidence });
     };
-    let clues = clues(index, ranking, request, evidence.confidence, talk);
+    let features = features(index, ranking, request, evidence.strength, background);
     // A memory is as short as a tool.
     let column = usize::from(index.meta().kind != Kind::Skill);
-    let fitted: f32 = clues.iter().zip(WEIGHTS).map(|((_, clue), (_, weights))| clue * weights[column]).sum();
-    let lean = if talk.habits.is_empty() { 0.0 } else { talk.lean(&index.id(best)?) };
-    let confidence = 1.0 / (1.0 + (-BIAS[column] - fitted - lean).exp());
-    Ok(Appraisal { confidence, clues, evidence })
+    let fitted: f32 = features.iter().zip(WEIGHTS).map(|((_, feature), (_, weights))| feature * weights[column]).sum();
+    let lean = if background.habits.is_empty() { 0.0 } else { background.lean(&index.id(best)?) };
+    let topic = if index.meta().kind == Kind::Memory { topic_odds(index, ranking, background)? } else { 0.0 };
+    let confidence = 1.0 / (1.0 + (-BIAS[column] - fitted - lean - topic).exp());
+    // Sibling tools share most of their words. Among those that tie, the first three are no likelier than the rest.
+    let tied = ranking.top.iter().filter(|(_, score)| *score >= TIED * ranking.top[0].1).count();
+    let by_chance = if index.meta().kind == Kind::Tool { MOST_HINTED as f32 / tied as f32 } else { 1.0 };
+    Ok(Appraisal { confidence: confidence.min(by_chance), features, evidence })
+}
+
+/// A word that many skills share leaves doubt about which is meant. One that many memories share, and that is not
+/// ordinary in talk to an agent, is a topic of the user's. This is what that adds to the log odds.
+fn topic_odds(index: &Index, ranking: &Ranking, background: BackgroundTerms) -> Result<f32, Damaged> {
+    let (mut topic, mut length) = (0f32, 1.0);
+    for word in &ranking.query.words {
+        let holders = index.postings(&word.term)?.unwrap_or_default().count(Tier::Head).min(MOST_TOPIC_HOLDERS);
+        topic = topic.max(word.weight * (1.0 - background.ordinariness(&word.term)).powi(2) * (holders as f32).ln_1p());
+        length += word.weight;
+    }
+    Ok(TOPIC_WEIGHT * topic / length - MEMORY_DOUBT)
 }
 
 impl Appraisal {
@@ -68,11 +95,12 @@ mod tests {
     use crate::index::{Counting, build_plain};
 
     #[test]
-    fn the_weights_were_fitted_to_these_clues() {
+    fn the_weights_were_fitted_to_these_features() {
         let entry = Entry { id: "tide".into(), name: "tide".into(), ..Entry::default() };
         let index = build_plain(Kind::Skill, &[entry], Counting::Estimate).unwrap();
-        let clues = appraise(&index, &rank(&index, "tide", 10).unwrap(), "tide", Talk::default()).unwrap().clues;
-        let is_same = clues.iter().map(|(name, _)| name).eq(WEIGHTS.iter().map(|(name, _)| name));
+        let features =
+            appraise(&index, &rank(&index, "tide", 10).unwrap(), "tide", BackgroundTerms::default()).unwrap().features;
+        let is_same = features.iter().map(|(name, _)| name).eq(WEIGHTS.iter().map(|(name, _)| name));
         assert!(is_same, "run eval/hints/fit.py");
     }
 }

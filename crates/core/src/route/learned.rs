@@ -25,7 +25,7 @@ pub(super) fn cut(
     let plain = rank::rank_unlearned(index, query, cut::depth(settings))?;
     let own: Vec<(usize, f32)> = match cut::cut(index, &plain, &evidence(index, &plain), settings) {
         Verdict::Shortlist(own) => own,
-        _ if found.confidence > SURER * settings.miss_below => plain.top.clone(),
+        _ if found.strength > SURER * settings.miss_below => plain.top.clone(),
         verdict => return Ok(verdict),
     };
     // At most half of the room, so that learning can still decide a very short list.

@@ -10,47 +10,18 @@ pub struct Matches {
     pub expanded: Vec<String>,
 }
 
-/// The same for several entries, one after the other.
-pub(super) struct AllMatches<'a> {
-    words: Vec<&'a str>,
-    /// Where each entry's matched words start, and then its expanded ones. One more ends the last.
-    starts: Vec<usize>,
-}
-
-impl<'a> AllMatches<'a> {
-    /// The matched words of the entry at `at`, and the expanded ones.
-    pub fn of(&self, at: usize) -> (&[&'a str], &[&'a str]) {
-        let part = |number: usize| &self.words[self.starts[number]..self.starts[number + 1]];
-        (part(2 * at), part(2 * at + 1))
-    }
-
-    pub fn owned(&self, at: usize) -> Matches {
-        let (owned, (matched, expanded)) = (|words: &[&str]| words.iter().map(|&it| it.into()).collect(), self.of(at));
-        Matches { matched: owned(matched), expanded: owned(expanded) }
-    }
-}
-
 impl Ranking<'_> {
-    pub(super) fn matches(&self, entries: &[usize]) -> AllMatches<'_> {
+    pub(super) fn matches(&self, entries: &[usize]) -> Vec<Matches> {
         let (query, links) = (&self.query.words, self.most_direct_links(entries));
-        let (mut words, mut starts) = (Vec::with_capacity(links.len()), Vec::with_capacity(2 * entries.len() + 1));
-        for at in 0..entries.len() {
-            let links = &links[at * query.len()..][..query.len()];
-            for by_meaning in [false, true] {
-                let start = words.len();
-                starts.push(start);
-                for (word, link) in query.iter().zip(links) {
-                    let counts =
-                        if by_meaning { matches!(link, Some(Link::Expansion | Link::Related)) } else { link.is_some() };
-                    // The words of a translated phrase share its text.
-                    if counts && words[start..].last() != Some(&word.text.as_str()) {
-                        words.push(word.text.as_str());
-                    }
-                }
-            }
-        }
-        starts.push(words.len());
-        AllMatches { words, starts }
+        let words = |at: usize, counts: fn(Link) -> bool| {
+            let met = query.iter().zip(&links[at * query.len()..]).filter(|(_, link)| link.is_some_and(counts));
+            let mut words: Vec<String> = met.map(|(word, _)| word.text.clone()).collect();
+            // The words of a translated phrase share its text.
+            words.dedup();
+            words
+        };
+        let by_meaning = |link| matches!(link, Link::Expansion | Link::Related);
+        (0..entries.len()).map(|at| Matches { matched: words(at, |_| true), expanded: words(at, by_meaning) }).collect()
     }
 
     /// For each entry, a row with one for each word.

@@ -1,23 +1,24 @@
 //! Which entries, or the full listing. Pure: no clock, environment or I/O.
 
 mod answer;
+pub mod background_terms;
 mod choice;
 mod choose;
-mod clues;
 pub mod cut;
 pub mod evidence;
 mod explain;
+mod features;
 mod forms;
 mod hint;
 mod learned;
 mod lists;
 mod matches;
 mod named;
+mod pasted;
 mod query;
 pub mod rank;
 mod refusal;
 mod table;
-pub mod talk;
 #[cfg(test)]
 mod tests;
 mod translate;
@@ -29,7 +30,7 @@ mod word;
 pub use answer::{Answer, Candidate, Cost, Outcome, Reason, Via};
 pub use choice::{Choice, LeftOut, Offer, Why};
 pub use choose::{Query, choose, choose_without_index, pinned, search, terms_of};
-pub use explain::{explain, explain_as_json};
+pub use explain::explain;
 pub use matches::Matches;
 pub use named::bounded;
 pub use refusal::wanted;

@@ -35,9 +35,7 @@ pub(super) fn mentions(query: &str) -> Vec<Vec<&str>> {
         let word = || crate::text::start_of(&query[at + 1..], limits::ID_CHARS);
         let after = || word().trim_start_matches(|c: char| c.is_alphanumeric() || "-_:".contains(c));
         let is_code = || after().starts_with(['=', '>', '[', '(', '"', ';']) || after().starts_with(" =");
-        let is_fenced = || query[..at].matches("```").count() % 2 == 1;
-        sign != "$"
-            || (word().starts_with(|c: char| c.is_alphabetic() && !c.is_uppercase()) && !is_code() && !is_fenced())
+        sign != "$" || (word().starts_with(|c: char| c.is_alphabetic() && !c.is_uppercase()) && !is_code())
     };
     for (at, slash) in
         query.match_indices(['/', '／', '$']).filter(opens_a_mention).filter(is_no_variable).take(MOST_MENTIONS)

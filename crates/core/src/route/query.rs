@@ -3,18 +3,21 @@
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::forms;
 use super::translate::{self, Part, Translator};
 use super::tuning::*;
 use super::word::{Origin, Reading, Sense, Word};
+use super::{forms, pasted};
 use crate::entry::Kind;
 use crate::index::{Damaged, Index, Postings, Tier};
-use crate::text::{self, Script};
+use crate::text::language::{self, Language};
+use crate::text::{self, Script, lexicon};
 
 /// Past this many distinct words, the least telling are dropped.
 const MOST_WORDS: usize = 256;
 const USUAL_WORDS: usize = 24;
 const MOST_CLAUSES: usize = 16;
+/// So much of a request tells its language.
+const LANGUAGE_CHARS: usize = 200;
 
 pub(super) struct QueryWords {
     pub words: Vec<Word>,
@@ -26,8 +29,8 @@ pub(super) struct QueryWords {
 
 impl QueryWords {
     pub fn read(request: &str, index: &Index) -> Result<QueryWords, Damaged> {
-        let (kind, mut reader) = (index.meta().kind, Reader::new(index));
-        let lines = mark_pasted(request);
+        let (kind, mut reader) = (index.meta().kind, Reader::new(index, language_of(request)));
+        let lines = pasted::lines(request);
         for (line, _) in lines.iter().filter(|(_, pasted)| !pasted) {
             text::sentences(line).try_for_each(|sentence| reader.read(sentence))?;
         }
@@ -42,6 +45,9 @@ impl QueryWords {
             word.commonness = text::commonness(&word.term);
             word.weight = match word.term.chars().nth(1) {
                 _ if word.term.bytes().all(|byte| byte.is_ascii_digit()) => NUMBER_WEIGHT,
+                _ if kind != Kind::Memory && language::DATE.contains(&word.term) => DATE_WEIGHT,
+                // Memories are full of such nouns, for relatives, pets and things.
+                None if kind == Kind::Memory && text::is_noun_alone(&word.text, request) => 1.0,
                 None => ONE_CHARACTER_WEIGHT,
                 Some(_) => 1.0 - COMMONNESS_COST * word.commonness,
             };
@@ -66,13 +72,19 @@ impl QueryWords {
             pasted.iter_mut().for_each(|word| word.pasted = false);
         }
         forms::add_forms(index, &mut words, &mut readings)?;
-        let is_chat = words.iter().all(|word| text::is_chat(&word.text) || is_translated_chat(word));
+        let is_chat = words.iter().all(|word| language::CHAT.contains(&word.text) || is_translated_chat(word));
         Ok(QueryWords { words, clause_count: clause.min(MOST_CLAUSES), is_chat, readings })
     }
 }
 
+fn language_of(request: &str) -> Option<&'static Language> {
+    let mut opening = Vec::new();
+    text::words(text::start_of(request, LANGUAGE_CHARS), &mut |word| opening.push(word.to_owned()));
+    Language::of(&opening)
+}
+
 fn is_translated_chat(word: &Word) -> bool {
-    word.origin == Origin::Translated && text::is_chat(&word.term)
+    word.origin == Origin::Translated && language::CHAT.contains(&word.term)
 }
 
 /// Keeps the user's own words before pasted ones, and of each the heaviest.
@@ -98,13 +110,15 @@ struct Reader<'a> {
     pasted: bool,
     /// The word before the next one, if that is in the same clause.
     previous: Option<usize>,
+    /// That of the request, if its small words give it away.
+    language: Option<&'static Language>,
 }
 
 impl<'a> Reader<'a> {
-    fn new(index: &'a Index) -> Self {
+    fn new(index: &'a Index, language: Option<&'static Language>) -> Self {
         let (translator, words) = (Translator::new(index), Vec::with_capacity(USUAL_WORDS));
         let by_term = FxHashMap::with_capacity_and_hasher(USUAL_WORDS, Default::default());
-        Reader { index, translator, words, by_term, position: 0, clause: 0, pasted: false, previous: None }
+        Reader { index, translator, words, by_term, position: 0, clause: 0, pasted: false, previous: None, language }
     }
 
     fn read(&mut self, sentence: &str) -> Result<(), Damaged> {
@@ -112,7 +126,7 @@ impl<'a> Reader<'a> {
             if clause.is_ascii() || clause.chars().all(|c| Script::of_char(c) == Script::Latin || !c.is_alphabetic()) {
                 self.read_as_typed(clause, Origin::Typed);
             } else {
-                for clause in korean_clauses(&text::normalised(clause)) {
+                for clause in text::joined_clauses(&text::normalised(clause)) {
                     self.read_foreign(clause)?;
                     self.end_clause();
                 }
@@ -127,8 +141,13 @@ impl<'a> Reader<'a> {
         text::words(text, &mut |word| {
             if matches!(word, "and" | "then" | "also" | "plus") {
                 self.end_clause();
-            } else if let Some(term) = text::term(word) {
+            } else if let Some(term) = text::term(word).filter(|_| !self.language.is_some_and(|it| it.is_small(word))) {
                 self.add(word, &term, if Script::of(word).is_translated() { of_pairs } else { Origin::Typed });
+                if let Some(piece) = self.language.and_then(|language| lexicon::latin_word(language, word))
+                    && let Part::Read(_, places) = self.translator.by_lexicon(&piece)
+                {
+                    self.attach(word, &places);
+                }
             }
         });
     }
@@ -149,7 +168,10 @@ impl<'a> Reader<'a> {
                     self.read_as_typed(typed, Origin::Typed);
                     self.attach(typed, &places);
                 }
-                Part::Read(typed, places) => places.iter().for_each(|senses| self.add_translated(typed, senses)),
+                Part::Read(typed, places) => {
+                    let own = translate::own_term(self.index, typed)?;
+                    places.iter().for_each(|senses| self.add_translated(typed, own.as_deref(), senses));
+                }
                 Part::Unread(_) if is_native => {}
                 Part::Unread(text) => self.read_as_typed(text, Origin::Leftover),
             }
@@ -170,14 +192,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn add_translated(&mut self, typed: &str, senses: &[Sense]) {
+    fn add_translated(&mut self, typed: &str, own: Option<&str>, senses: &[Sense]) {
         let Some(likeliest) = senses.first() else { return };
         let at = self.add(&typed.to_lowercase(), &likeliest.term, Origin::Translated);
         senses.iter().for_each(|sense| self.words[at].add_sense(&sense.term, sense.nearness));
-        // An entry may hold a word of two characters inside a longer one, which has other senses.
-        if let Some(own) = text::term(typed).filter(|own| own.chars().count() == 2) {
-            self.words[at].add_sense(&own, 1.0);
-        }
+        own.into_iter().for_each(|own| self.words[at].add_sense(own, OWN_WORD));
     }
 
     fn end_clause(&mut self) {
@@ -204,32 +223,4 @@ impl<'a> Reader<'a> {
         }
         at
     }
-}
-
-/// Korean joins clauses with a verb ending, which a few nouns such as 광고 and 재고 end in too.
-fn korean_clauses(text: &str) -> impl Iterator<Item = &str> {
-    let mut last = [' '; 3];
-    text.split_inclusive(move |c: char| {
-        let [first, second, third] = last;
-        last = [second, third, c];
-        c == ' ' && third == '고' && (first != ' ' || !"광재사참신경최원창".contains(second))
-    })
-}
-
-/// Each line, and whether it is code or a log: fenced, indented, or thick with digits and symbols.
-fn mark_pasted(request: &str) -> Vec<(&str, bool)> {
-    if !request.trim().contains('\n') {
-        return request.lines().map(|line| (line, false)).collect();
-    }
-    let mut fenced = false;
-    let is_symbol = |byte: &u8| byte.is_ascii_digit() || b"{}[]()<>=;:/\\_|$#*\"".contains(byte);
-    let mark = |line| {
-        let text = str::trim(line);
-        let is_fence = text.starts_with("```") || text.starts_with("~~~");
-        fenced ^= is_fence && text.matches("```").count() < 2;
-        let is_indented = (line.starts_with("    ") || line.starts_with('\t')) && !text.starts_with(['-', '*']);
-        let is_dense = 5 * text.bytes().filter(is_symbol).count() > text.len();
-        (line, fenced || is_fence || is_indented || is_dense)
-    };
-    request.lines().map(mark).collect()
 }

@@ -34,7 +34,13 @@ pub fn rank<'a>(index: &'a Index, query: &str, depth: usize) -> Result<Ranking<'
 }
 
 /// The same, with the memories of the days that the query speaks of in front. `today` is `YYYY-MM-DD`.
-pub(super) fn rank_on<'a>(index: &'a Index, query: &str, today: &str, depth: usize) -> Result<Ranking<'a>, Damaged> {
+pub(super) fn rank_on<'a>(
+    index: &'a Index,
+    query: &str,
+    today: &str,
+    withheld: &[usize],
+    depth: usize,
+) -> Result<Ranking<'a>, Damaged> {
     let mut ranking = rank(index, query, depth)?;
     if index.meta().kind == Kind::Memory {
         for day in text::days_meant(query, today) {
@@ -42,6 +48,8 @@ pub(super) fn rank_on<'a>(index: &'a Index, query: &str, today: &str, depth: usi
                 ranking.scores.get_mut(entry).into_iter().for_each(|score| *score = DAY_FACTOR * *score + DAY_ALONE);
             });
         }
+        ranking.refused.extend(withheld);
+        withheld.iter().for_each(|&entry| ranking.scores.get_mut(entry).into_iter().for_each(|score| *score = 0.0));
         ranking.top = best_of(&ranking.scores, depth);
     }
     Ok(ranking)

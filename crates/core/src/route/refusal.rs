@@ -4,71 +4,117 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use super::pasted;
 use crate::entry::Kind;
 use crate::index::{Damaged, Index};
+use crate::text::language::*;
 use crate::text::{self, Cues, Sieve, lexicon};
 
-/// These refuse what follows when they give an order: "don't use mocks", but not "tests that don't use mocks".
-const ORDERS: Cues = Cues(
-    "don't use|don’t use|dont use|do not use|never use|don't load|don’t load|do not load|don't invoke|do not invoke|\
-     don't call|do not call|don't run|don’t run|do not run|no need to use|no need for|avoid using|stop using",
-);
-const BEFORE_AN_ORDER: [&str; 8] = ["and", "but", "please", "just", "so", "also", "then", "now"];
-const ANYWHERE: Cues = Cues("without using|不要用|不要使用|别用|別用|别使用|不用|勿使用|不使用");
-/// These do so only before what is plainly an entry: "vitest instead of jest" is still about jest.
-const BEFORE_AN_ENTRY: Cues = Cues("without|instead of|rather than|not the|skip|avoid|except");
-const BEFORE_A_MENTION: Cues = Cues("not|without|instead of|rather than|skip|avoid|except");
-const ENTRY_WORDS: Cues = Cues("skill|skills|tool|tools|스킬|도구|スキル|ツール|技能|工具");
-/// Korean and Japanese put the verb last.
-const CLOSERS: Cues = Cues(
-    "쓰지 말|쓰지 마|쓰지말|쓰지마|쓰지 않고|사용하지 말|사용하지 마|사용하지 않고|말고|빼고|\
-     使わないで|使わず|使用しないで|使用せず|使うな",
-);
-const JOINTS: Cues = Cues("and|but|then|to|for|because|since|when|if|just|use|on|in|with|so|来|直接|改用|而");
 const MARKS: [char; 13] = [',', ';', '!', '?', '\n', '(', ')', '—', '、', '，', '；', '。', '！'];
 /// A refused thing is a name and a few words around it.
 const LONGEST_CHARS: usize = 80;
-const MOST_REFUSALS: usize = 8;
+const MOST_CUES: usize = 32;
+/// In characters of Korean, Japanese or Chinese.
+const LONGEST_VERB: usize = 4;
 const MOST_WORDS_OF_A_NAME: usize = 4;
 
 /// The bytes of each refusal, and of the thing that it refuses.
 fn refusals(request: &str) -> Vec<(Range<usize>, Range<usize>)> {
     static ANY_CUE: LazyLock<Sieve> =
-        LazyLock::new(|| Sieve::new(&[ORDERS, ANYWHERE, BEFORE_AN_ENTRY, BEFORE_A_MENTION, CLOSERS]));
+        LazyLock::new(|| Sieve::new(&[NEGATION, EXCLUSION, REFUSAL_ANYWHERE, REFUSAL_LAST, NEGATION_LAST]));
     let lower = request.to_ascii_lowercase();
     if !ANY_CUE.passes(&lower) {
         return Vec::new();
     }
-    let thing_after = |cue: &Range<usize>| {
-        let rest = text::start_of(&lower[cue.end..], LONGEST_CHARS);
-        let is_in_a_name = |joint: &Range<usize>| {
-            rest[..joint.start].ends_with(['-', '_', '/']) || rest[joint.end..].starts_with(['-', '_'])
-        };
-        let ends = JOINTS.places(rest).filter(|joint| !is_in_a_name(joint)).map(|joint| joint.start);
-        cue.end..cue.end + ends.chain(rest.find(MARKS)).chain(rest.find(". ")).min().unwrap_or(rest.len())
+    // A cue may be part of a name or of a longer word: `/stop-hook`, 分别.
+    let stands_alone = |cue: &Range<usize>| {
+        let is_joined = |c: char| "-_/$".contains(c) || (!c.is_ascii() && NO_ORDER.contains_char(c));
+        !lower[cue.end..].starts_with(['-', '_']) && !lower[..cue.start].ends_with(is_joined)
     };
-    let is_order = |cue: &Range<usize>| {
-        let before = lower[..cue.start].trim_end_matches(' ');
-        let last_word = before.rsplit(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
-        last_word.is_empty() || BEFORE_AN_ORDER.contains(&last_word)
+    let places = |cues: Cues| cues.places(&lower).take(MOST_CUES).filter(stands_alone);
+    let negated = places(NEGATION).filter_map(|cue| Some((cue.start, negated_thing(&lower, &cue)?)));
+    let excluded = places(EXCLUSION).filter_map(|cue| Some((cue.start, excluded_thing(&lower, &cue)?)));
+    let plain = places(REFUSAL_ANYWHERE).map(|cue| (cue.start, thing_at(&lower, cue.end)));
+    let opening = negated.chain(excluded).chain(plain).map(|(start, thing)| (start..thing.end, thing));
+    let last = |cues: Cues| cues.places(&lower).take(MOST_CUES);
+    let negated = last(NEGATION_LAST).filter_map(|cue| Some((mention_before_verb(&lower[..cue.start])?, cue.end)));
+    let plain = last(REFUSAL_LAST).map(|cue| (start_of_thing(&lower[..cue.start])..cue.start, cue.end));
+    opening.chain(negated.chain(plain).map(|(thing, end)| (thing.start..end, thing))).collect()
+}
+
+/// From `start` to the end of the clause or the next joint.
+fn thing_at(lower: &str, start: usize) -> Range<usize> {
+    let rest = text::start_of(&lower[start..], LONGEST_CHARS);
+    let is_in_a_name = |joint: &Range<usize>| {
+        rest[..joint.start].ends_with(['-', '_', '/', '$']) || rest[joint.end..].starts_with(['-', '_'])
     };
-    let is_entry = |cue: &Range<usize>| {
-        let thing = lower[thing_after(cue)].trim_end_matches([' ', '.']);
-        let last_word = thing.rsplit(' ').next().unwrap_or_default();
-        thing.starts_with(' ')
-            && thing.split_whitespace().count() <= MOST_WORDS_OF_A_NAME
-            && ENTRY_WORDS.open(last_word)
-    };
-    let opening = (ORDERS.places(&lower).filter(is_order).take(MOST_REFUSALS))
-        .chain(ANYWHERE.places(&lower).take(MOST_REFUSALS))
-        .chain(BEFORE_AN_ENTRY.places(&lower).take(4 * MOST_REFUSALS).filter(is_entry))
-        .chain(BEFORE_A_MENTION.places(&lower).filter(|cue| lower[cue.end..].starts_with(" $")).take(MOST_REFUSALS))
-        .map(|cue| (cue.start..thing_after(&cue).end, thing_after(&cue)));
-    let closing = CLOSERS.places(&lower).take(MOST_REFUSALS).map(|cue| {
-        let start = start_of_thing(&lower[..cue.start]);
-        (start..cue.end, start..cue.start)
-    });
-    opening.chain(closing).collect()
+    let ends = REFUSAL_END.places(rest).filter(|joint| !is_in_a_name(joint)).map(|joint| joint.start);
+    start..start + ends.chain(rest.find(MARKS)).chain(rest.find(". ")).min().unwrap_or(rest.len())
+}
+
+/// A mention such as `/name`, or a few words and then "skill".
+fn is_entry(thing: &str) -> bool {
+    let thing = thing.trim_end_matches([' ', '.']);
+    let name = thing.trim_start().trim_start_matches("the ").trim_start_matches(['`', '"']);
+    let last_word = thing.rsplit(' ').next().unwrap_or_default();
+    name.starts_with(['/', '$'])
+        || (thing.split_whitespace().count() <= MOST_WORDS_OF_A_NAME && ENTRY_NOUN.open(last_word))
+}
+
+/// The word after the space at `at`, and where it ends.
+fn next_word(lower: &str, at: usize) -> Option<(&str, usize)> {
+    let (word, _) = text::start_of(lower[at..].strip_prefix(' ')?, LONGEST_CHARS).split_once(' ')?;
+    word.bytes().all(|byte| byte.is_ascii_lowercase()).then_some((word, at + 1 + word.len()))
+}
+
+/// What stands before `end` in its clause.
+fn clause_before(lower: &str, end: usize) -> &str {
+    let near = &lower[lower.ceil_char_boundary(end.saturating_sub(LONGEST_CHARS))..end];
+    near.rsplit(|c: char| MARKS.contains(&c) || ".:".contains(c)).next().unwrap_or_default()
+}
+
+/// What a negation turns down: an entry after any verb, or anything after an order not to use it.
+fn negated_thing(lower: &str, cue: &Range<usize>) -> Option<Range<usize>> {
+    let clause = clause_before(lower, cue.start);
+    let before = || clause.rsplit(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    if before().next().is_some_and(|word| NO_ORDER.contains(word)) {
+        return None;
+    }
+    let mut at = cue.end;
+    while let Some((_, end)) = next_word(lower, at).filter(|(word, _)| BEFORE_VERB.contains(word)) {
+        at = end;
+    }
+    let unspaced =
+        text::start_of(&lower[at..], LONGEST_VERB).split(|c: char| c.is_ascii() || !c.is_alphabetic()).next();
+    let (verb, end) = next_word(lower, at).or(unspaced.map(|verb| (verb, at + verb.len())))?;
+    if UNDOES_NEGATION.contains(verb) || UNDOES_NEGATION_LAST.are_in(verb) {
+        return None;
+    }
+    // "Don't use mocks" is an order, and "tests that don't use mocks" is none.
+    let is_order = before().find(|word| !ORDER_HELPER.contains(word)).is_none_or(|word| BEFORE_ORDER.contains(word));
+    let is_about_use = USE_VERB.contains(verb) || lower[..at].ends_with("need for");
+    let thing = thing_at(lower, if USE_VERB.contains(verb) { end } else { at });
+    let object = || Some(thing_at(lower, end)).filter(|it| !REFUSAL_END.open(verb) && is_entry(&lower[it.clone()]));
+    if (is_order && is_about_use) || is_entry(&lower[thing.clone()]) { Some(thing) } else { object() }
+}
+
+/// The entry after "instead of" and the like. "Never ship without /review" asks for it.
+fn excluded_thing(lower: &str, cue: &Range<usize>) -> Option<Range<usize>> {
+    let verb = next_word(lower, cue.end).filter(|(word, _)| USE_VERB.contains(word));
+    let thing = thing_at(lower, verb.map_or(cue.end, |(_, end)| end));
+    let is_negated = NEGATION.are_in(clause_before(lower, cue.start));
+    (is_entry(&lower[thing.clone()]) && !is_negated).then_some(thing)
+}
+
+/// Korean and Japanese put the mention first, then its particle and the verb, and the negation last.
+fn mention_before_verb(before: &str) -> Option<Range<usize>> {
+    let is_of_verb = |c: char| c == ' ' || (!c.is_ascii() && c.is_alphabetic());
+    let (end, _) = before.char_indices().rev().take(2 * LONGEST_VERB).take_while(|&(_, c)| is_of_verb(c)).last()?;
+    let name = before[..end].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "-_:".contains(c));
+    // A second verb would be the one that is negated.
+    let is_one_verb = text::joined_clauses(&before[end..]).count() == 1 && !before[end..].contains(['て', 'で']);
+    (name.ends_with(['/', '$']) && is_one_verb && !UNDOES_NEGATION_LAST.are_in(&before[end..]))
+        .then(|| name.len() - 1..end)
 }
 
 /// Where the last word of `before` starts, or the last two if it only says "skill".
@@ -80,14 +126,17 @@ fn start_of_thing(before: &str) -> usize {
         word.last().map_or(text.len(), |(at, _)| at)
     };
     let start = last_word(before);
-    if ENTRY_WORDS.open(&before[start..]) { last_word(&before[..start]) } else { start }
+    if ENTRY_NOUN.open(&before[start..]) { last_word(&before[..start]) } else { start }
 }
 
-/// The request with spaces in place of its refusals. A memory may well be about what is not to be used.
+/// The request with spaces in place of its refusals and of the names that it only quotes. A memory may well be about
+/// what is not to be used.
 pub fn wanted(request: &str, kind: Kind) -> Cow<'_, str> {
     let mut wanted = Cow::from(request);
-    for (whole, _) in if kind == Kind::Memory { Vec::new() } else { refusals(request) } {
-        wanted.to_mut().replace_range(whole.clone(), &" ".repeat(whole.len()));
+    if kind != Kind::Memory {
+        for range in refusals(request).into_iter().map(|(whole, _)| whole).chain(pasted::quoted_names(request)) {
+            wanted.to_mut().replace_range(range.clone(), &" ".repeat(range.len()));
+        }
     }
     wanted
 }

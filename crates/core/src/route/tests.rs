@@ -81,16 +81,6 @@ fn the_cut_keeps_each_intent_and_nothing_for_a_stranger() {
 }
 
 #[test]
-fn a_search_writes_its_candidates_as_they_write_themselves() {
-    let (index, settings) = (index_of(&HARBOUR), crate::settings::Settings::default());
-    let asked = super::Query { text: "/2 pictures of the tide, miantenance 사진", ..super::Query::default() };
-    let (offers, readings) = super::explain(&index, asked, 9, &settings).unwrap();
-    let candidates: Vec<_> = offers.into_iter().map(|offer| offer.candidate).collect();
-    let whole = serde_json::json!({"candidates": candidates, "readings": readings}).to_string();
-    assert_eq!(super::explain_as_json(&index, asked, 9, &settings).unwrap(), whole);
-}
-
-#[test]
 fn one_entry_is_found_in_a_long_list() {
     let descriptions: Vec<&str> = (0..1500).map(|at| HARBOUR[at % 7 % 2]).collect();
     let index = index_of(&descriptions);

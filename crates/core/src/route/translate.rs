@@ -7,7 +7,7 @@ use fst::IntoStreamer;
 use super::tuning::*;
 use super::word::{ReadBy, Reading, Sense};
 use crate::index::{Damaged, Index, Tier};
-use crate::text::{self, Loanword, Script, lexicon};
+use crate::text::{self, Loanword, Script, language, lexicon};
 
 /// Each takes a walk through the index's spellings.
 const MOST_LOANWORDS: usize = 24;
@@ -23,6 +23,16 @@ pub(super) enum Part<'a> {
 pub(super) fn is_described(index: &Index, word: &str) -> Result<bool, Damaged> {
     let postings = text::terms(word).iter().map(|term| index.postings(term)).collect::<Result<Vec<_>, _>>()?;
     Ok(!postings.is_empty() && postings.iter().all(|postings| postings.is_some_and(|it| it.count(Tier::Head) > 0)))
+}
+
+/// The term that stands for a word as it is typed: the rarest of its pairs of characters, if the index has them all.
+pub(super) fn own_term(index: &Index, word: &str) -> Result<Option<String>, Damaged> {
+    let mut pairs = Vec::new();
+    for term in text::terms(word).into_iter().filter(|term| !term.is_ascii() && term.chars().count() > 1) {
+        let Some(postings) = index.postings(&term)? else { return Ok(None) };
+        pairs.push((postings.count(Tier::Head) + postings.count(Tier::Body), term));
+    }
+    Ok(pairs.into_iter().min().map(|(_, term)| term))
 }
 
 pub(super) struct Translator<'a> {
@@ -47,9 +57,7 @@ impl<'a> Translator<'a> {
             let pieces = lexicon::cut(text);
             for (at, piece) in pieces.iter().enumerate() {
                 if piece.is_known() {
-                    let senses =
-                        piece.senses().map(|(word, is_first)| (word, if is_first { 1.0 } else { LATER_SENSE }));
-                    parts.push(self.read(piece.text, senses.collect(), ReadBy::Lexicon));
+                    parts.push(self.by_lexicon(piece));
                 } else {
                     let rest = if at > 0 { text::after_korean_grammar(piece.text) } else { piece.text };
                     let is_part_of_a_word = pieces.len() > 1 && !rest.contains(' ');
@@ -58,6 +66,11 @@ impl<'a> Translator<'a> {
             }
         }
         Ok(parts)
+    }
+
+    pub fn by_lexicon<'t>(&mut self, piece: &lexicon::Piece<'t>) -> Part<'t> {
+        let senses = piece.senses().map(|(word, is_first)| (word, if is_first { 1.0 } else { LATER_SENSE }));
+        self.read(piece.text, senses.collect(), ReadBy::Lexicon)
     }
 
     fn by_sound<'t>(&mut self, text: &'t str) -> Result<Vec<Part<'t>>, Damaged> {
@@ -69,7 +82,7 @@ impl<'a> Translator<'a> {
                 ref pieces if stem == run => pieces.iter().all(lexicon::Piece::is_known),
                 _ => lexicon::cut(stem).iter().all(lexicon::Piece::is_known),
             };
-            if self.loanwords >= MOST_LOANWORDS || text::is_korean_filler(run) || is_known() {
+            if self.loanwords >= MOST_LOANWORDS || language::FILLER.contains(run) || is_known() {
                 continue;
             }
             self.loanwords += 1;

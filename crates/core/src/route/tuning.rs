@@ -1,4 +1,4 @@
-//! The ranking's tuned numbers, in the order in which a request meets them. `docs/ranking.md` says how they were chosen.
+//! The ranking's tuned numbers, in the order in which a request meets them. They were chosen on the sets of `eval/DATA.md`.
 //! What a field of an entry counts is worked into the index, so those weights are in `index::weigh`.
 
 // What a word of the request tells.
@@ -7,6 +7,8 @@
 pub const COMMONNESS_COST: f32 = 0.5;
 /// A number is more often a detail of the task than its topic.
 pub const NUMBER_WEIGHT: f32 = 0.6;
+/// So is a day, though a description may well say "today".
+pub const DATE_WEIGHT: f32 = 0.35;
 /// One character is part of many words.
 pub const ONE_CHARACTER_WEIGHT: f32 = 0.3;
 /// People put what they want first or last, and the details between: weight falls by this power of the distance.
@@ -28,6 +30,8 @@ pub const NATIVE_SHARE: f32 = 0.75;
 pub const NATIVE_SENSE: f32 = 0.6;
 /// A sense for which the lexicon has a likelier word, beside one for which it has none.
 pub const LATER_SENSE: f32 = 0.85;
+/// The word as typed, beside its likeliest sense. A translation has senses that the user did not mean.
+pub const OWN_WORD: f32 = 1.5;
 /// How far a sense's rarity is that of all the word's senses together.
 pub const POOLED_RARITY: f32 = 0.5;
 /// One character may be part of a word that the lexicon lacks.
@@ -105,7 +109,7 @@ pub const LONE_WORD_POWER: f32 = 2.5;
 pub const COVERAGE_POWER: f32 = 0.1;
 /// Keeps an entry that accounts for next to nothing in the running.
 pub const COVERAGE_FLOOR: f32 = 0.2;
-/// A clause is an intent of its own when its confidence, times the share of it that its entry covers, reaches this.
+/// A clause is an intent of its own when its strength, times the share of it that its entry covers, reaches this.
 pub const SURE_CLAUSE: f32 = 0.3;
 /// A request has many clauses, so one of them is sure by chance more often than the whole is.
 pub const CLAUSE_DISCOUNT: f32 = 0.5;
@@ -114,7 +118,7 @@ pub const CHANCE: f32 = 0.53;
 pub const CHANCE_OF_BODIES: f32 = 0.4;
 pub const CHANCE_OF_EXPANSION: f32 = 0.25;
 pub const CHANCE_OF_TRANSLATION: f32 = 0.3;
-/// How far confidence rests on uncommon words instead of the score. A long body holds every common word.
+/// How far strength rests on uncommon words instead of the score. A long body holds every common word.
 pub const UNCOMMON_PART: f32 = 0.15;
 pub const UNCOMMON_PART_OF_BODIES: f32 = 0.35;
 /// A request of common words alone can still be sure.
@@ -124,14 +128,14 @@ pub const UNCOMMON_FLOOR: f32 = 0.1;
 
 /// Long bodies give every entry some score by chance, so a place on their shortlist takes this share more.
 pub const BAR_OF_BODIES: f32 = 0.1;
-/// The bar rises with confidence, so that a doubtful request gets more candidates. At this one it is as set.
-pub const USUAL_CONFIDENCE: f32 = 0.325;
-pub const CONFIDENCE_POWER: f32 = 0.12;
+/// The bar rises with strength, so that a doubtful request gets more candidates. At this one it is as set.
+pub const USUAL_STRENGTH: f32 = 0.325;
+pub const STRENGTH_POWER: f32 = 0.12;
 /// A model's translation orders entries only roughly, so the bar falls by this share for a translated request.
 pub const BAR_OF_TRANSLATION: f32 = 0.5;
 /// The lexicon's is less rough: the bar falls by this part of that.
 pub const BAR_OF_LEXICON: f32 = 0.2;
 /// Entries this close to the best cannot be told from it.
 pub const EQUAL: f32 = 0.95;
-/// Past requests match a little of anything, so they turn a miss into a hit only at this many times the usual confidence.
+/// Past requests match a little of anything, so they turn a miss into a hit only at this many times the usual strength.
 pub const SURER: f32 = 2.0;

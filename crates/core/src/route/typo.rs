@@ -6,7 +6,7 @@ use super::word::{Origin, Word};
 use crate::index::{Damaged, Index, Postings, Tier};
 use crate::text::{self, Script};
 
-/// Shorter words are one slip away from too many others.
+/// Shorter words are one typo away from too many others.
 const SHORTEST_WORD: usize = 4;
 
 /// Whether a word that no entry holds is worth correcting. Known English is taken as meant.
@@ -23,14 +23,14 @@ pub(super) fn is_suspect(word: &Word) -> bool {
             || (word.commonness == 0.0 && text::related_terms(&word.term).next().is_none()))
 }
 
-/// The most used word that is one slip away, with its postings: a letter added, lost, changed or swapped.
+/// The most used word that is one typo away, with its postings: a letter added, lost, changed or swapped.
 pub(super) fn correction<'a>(index: &'a Index, typed: &str) -> Result<Option<(String, Postings<'a>)>, Damaged> {
     let mut near = Vec::new();
     for letters in first_letters(typed) {
-        near.extend(index.spelled(|words| Ok(text::one_slip_from(typed, letters, words.as_fst())))?);
+        near.extend(index.spelled(|words| Ok(text::one_typo_from(typed, letters, words.as_fst())))?);
     }
     let mut best: Option<(String, Postings)> = None;
-    for word in near.iter().filter(|word| is_likely_slip(typed, word)) {
+    for word in near.iter().filter(|word| is_likely_typo(typed, word)) {
         let postings = text::term(word).map(|term| index.postings(&term)).transpose()?.flatten();
         best = best
             .into_iter()
@@ -53,7 +53,7 @@ fn first_letters(typed: &str) -> Vec<(char, char)> {
     }
 }
 
-fn is_likely_slip(typed: &str, meant: &str) -> bool {
+fn is_likely_typo(typed: &str, meant: &str) -> bool {
     let letters = |word: &str| word.nfd().collect::<Vec<_>>();
     let (typed_letters, meant_letters) = (letters(typed), letters(meant));
     if Script::of(typed) == Script::Hangul {

@@ -94,11 +94,6 @@ impl Secrets {
         }
     }
 
-    /// Whether nothing was noted.
-    pub fn is_empty(&self) -> bool {
-        self.known.is_empty()
-    }
-
     fn add(&mut self, value: &str, certain: bool) {
         if value.len() < if certain { SHORTEST_CERTAIN } else { SHORTEST_POSSIBLE } || MASK.contains(value) {
             return;

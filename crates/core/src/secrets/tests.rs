@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{MASK, excerpt, mask};
+use super::{MASK, excerpt, mask, redact};
 
 /// `§` stands for the secret.
 const LAYOUTS: &[&str] = &[
@@ -48,7 +48,7 @@ fn ordinary_text_is_left_alone() {
     for text in [
         "fix the token refresh bug",
         "token: it expires too soon, and the password is wrong",
-        "revert auth 3f2a9c1d5e7b8a6f4c2d0e1f3a5b7c9d1e3f5a7b and a35200e",
+        "revert 3f2a9c1d5e7b8a6f4c2d0e1f3a5b7c9d1e3f5a7b and a35200e",
         "open src/auth/token.rs:120 and /home/ada/Projects/MyApp2/Sources/HTTP2Client/V3",
         "load sk-learn-pipeline-builder, secret-scanning or api-key-rotation",
         "max_tokens=4096 sort_key=name PWD=/home/ada key: value",
@@ -63,6 +63,25 @@ fn ordinary_text_is_left_alone() {
     }
 }
 
+#[test]
+fn a_stored_request_keeps_its_words_in_any_script() {
+    for text in [
+        "Fix the 404 on GitHub's sign-in page (src/main.rs), then convert 3 PDFs to mp4 for v2.4!",
+        "what did we decide on 2026-01-05, or in 2025? Use C++ or --dry-run",
+        "3월 15일 회의록을 pdf로 정리해줘",
+        "議事録をExcelにまとめて、12時までに送って。",
+        "把这份报告翻译成英文，谢谢",
+        "Überprüfe die Straßenverkehrsordnung, por favor, и отправь отчёт",
+        "ช่วยสรุปการประชุม لخّص الاجتماع बैठक का सारांश",
+    ] {
+        assert_eq!(redact(text, 200, &|_| false), text);
+    }
+    assert_eq!(
+        redact("use oauth2, not Blue7Horse or 4711", 200, &|word| word != "Blue7Horse"),
+        "use oauth2, not [secret] or [secret]"
+    );
+}
+
 proptest! {
     #![proptest_config(Config { cases: 2_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
@@ -74,6 +93,16 @@ proptest! {
         let text = layout.replace('§', &secret);
         let masked = mask(&text);
         prop_assert_eq!(masked, layout.replace('§', MASK));
+    }
+
+    #[test]
+    fn a_password_or_a_long_number_is_not_stored_whatever_stands_around_it(
+        before in "[a-z가-힣ぁ-ん一-龥 =:'(-]{0,12}",
+        secret in "[A-Z][a-z]{2,6}[0-9]{1,4}[!@#_-]?[A-Za-z]{2,6}|[3-9][0-9]{3}([ -][0-9]{4}){0,3}",
+        after in "[a-z가-힣 !.,')]{0,12}",
+    ) {
+        let stored = redact(&format!("{before}{secret}{after}"), 200, &|_| false);
+        prop_assert!(!stored.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase()), "{}", stored);
     }
 
     #[test]

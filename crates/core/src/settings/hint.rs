@@ -21,12 +21,14 @@ impl Default for HintSettings {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct CatalogueSettings {
-    /// Past this, names give way to groups with counts.
+    /// To fit this, glosses shorten and then go. Names give way to groups with counts last.
     pub budget_bytes: usize,
+    /// The longest gloss, where a Korean, Japanese or Chinese letter counts as two. 0 gives names only.
+    pub gloss_chars: usize,
 }
 
 impl Default for CatalogueSettings {
     fn default() -> Self {
-        CatalogueSettings { budget_bytes: 26_000 }
+        CatalogueSettings { budget_bytes: 26_000, gloss_chars: 90 }
     }
 }

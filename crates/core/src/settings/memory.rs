@@ -1,5 +1,6 @@
 //! The `[memory]` section.
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::share::share;
@@ -14,12 +15,21 @@ pub struct MemorySettings {
     /// A memory in a shortlist scores at least this share of the best.
     #[serde(deserialize_with = "share")]
     pub keep_ratio: f64,
+    /// The chosen memories take at most this share of the store's bytes.
+    #[serde(deserialize_with = "share")]
+    pub max_share: f64,
     pub gate: GateSettings,
 }
 
 impl Default for MemorySettings {
     fn default() -> Self {
-        MemorySettings { shadow: true, max_candidates: 6, keep_ratio: 0.6, gate: GateSettings::default() }
+        MemorySettings {
+            shadow: true,
+            max_candidates: 100,
+            keep_ratio: 0.2,
+            max_share: 0.14,
+            gate: GateSettings::default(),
+        }
     }
 }
 
@@ -27,9 +37,9 @@ impl Default for MemorySettings {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct GateSettings {
-    /// Labelled real requests.
+    /// Real requests that were labelled, or whose reply drew on a memory.
     pub min_requests: usize,
-    /// Fixture cases.
+    /// Cases in a file, if one is given.
     pub min_cases: usize,
     /// Observations behind each criterion.
     pub min_samples: usize,
@@ -40,12 +50,12 @@ pub struct GateSettings {
     #[serde(deserialize_with = "share")]
     pub max_outdated: f64,
     #[serde(deserialize_with = "share")]
-    pub max_contradicting: f64,
-    /// Fixtures count only the cases written to provoke a contradiction, where real use counts every request.
-    #[serde(deserialize_with = "share")]
-    pub max_contradicting_in_fixtures: f64,
-    #[serde(deserialize_with = "share")]
     pub max_load: f64,
+    /// Earlier releases had these two.
+    #[serde(rename = "max_contradicting", skip_serializing)]
+    _contradicting: IgnoredAny,
+    #[serde(rename = "max_contradicting_in_fixtures", skip_serializing)]
+    _contradicting_in_fixtures: IgnoredAny,
 }
 
 impl Default for GateSettings {
@@ -54,12 +64,12 @@ impl Default for GateSettings {
             min_requests: 30,
             min_cases: 30,
             min_samples: 10,
-            min_needed: 0.9,
+            min_needed: 0.8,
             max_unrelated: 0.4,
-            max_outdated: 0.0,
-            max_contradicting: 0.05,
-            max_contradicting_in_fixtures: 0.25,
+            max_outdated: 0.05,
             max_load: 0.6,
+            _contradicting: IgnoredAny,
+            _contradicting_in_fixtures: IgnoredAny,
         }
     }
 }

@@ -1,17 +1,18 @@
-//! What the user asked for, resolved once. `docs/settings.md` describes every key.
+//! What the user asked for, resolved once. `docs/commands.md` describes every key.
 
 mod change;
 pub mod gateway;
 pub mod hint;
-pub mod hook;
 pub mod memory;
 mod pattern;
+pub mod price;
 pub mod ranking;
 mod share;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::error::{Error, Result};
@@ -52,7 +53,10 @@ pub struct Settings {
     #[doc(hidden)]
     pub hint: hint::HintSettings,
     #[doc(hidden)]
-    pub hook: hook::HookSettings,
+    pub price: price::Prices,
+    /// Earlier releases had settings here.
+    #[serde(rename = "hook", skip_serializing)]
+    _hook: IgnoredAny,
     #[doc(hidden)]
     pub gateway: gateway::GatewaySettings,
 }
@@ -92,7 +96,7 @@ impl Settings {
     /// Reads a settings file.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Settings> {
         let path = path.as_ref();
-        let text = files::read_text(path, limits::DOCUMENT_BYTES)?.content;
+        let text = files::read_text(path, limits::DOCUMENT_BYTES)?;
         let settings: Settings = toml_edit::de::from_str(&text).map_err(|error| {
             let line = error.span().and_then(|span| text.get(..span.start)).map(|before| before.split('\n').count());
             Error::invalid(path, line, format!("{}; correct this setting or remove it", error.message().trim()))
@@ -119,7 +123,7 @@ impl Settings {
     /// it, and `exclude` still holds if it can be made out.
     #[doc(hidden)]
     pub fn salvaged_from(path: &Path) -> Settings {
-        let text = files::read_text(path, limits::DOCUMENT_BYTES).map(|text| text.content).unwrap_or_default();
+        let text = files::read_text(path, limits::DOCUMENT_BYTES).unwrap_or_default();
         let sets_exclude =
             |line: &str| line.split('=').next().is_some_and(|key| key.trim().trim_matches('"') == "exclude");
         let lines = text.lines().skip_while(|line| !sets_exclude(line)).take(1_000);

@@ -13,7 +13,7 @@ pub struct RankingSettings {
     /// A candidate scores about this share of the best: more for a confident request, less for a doubtful one.
     #[serde(deserialize_with = "share")]
     pub keep_ratio: f32,
-    /// Up to this confidence a request is a miss.
+    /// Up to this strength of match a request is a miss.
     #[serde(deserialize_with = "not_negative")]
     pub miss_below: f32,
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fence::Fence;
 pub use super::hidden::{Hidden, Switch, ToolsAtHand};
+use super::watch::Watch;
 use crate::entry::Entry;
 use crate::files::data::{Object, parse_yaml, text_field};
 use crate::settings::matches_pattern;
@@ -29,7 +30,7 @@ const PRUNED: [&str; 14] = [
 ];
 const RESOURCES: [&str; 4] = ["references", "templates", "assets", "scripts"];
 const POLICY_FILE: &str = "agents/openai.yaml";
-const NESTED_DEPTH: usize = 6;
+const CODEX_DEPTH: usize = 6;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -40,36 +41,39 @@ pub enum Dialect {
     Host(Layout, Hidden),
 }
 
-/// How a host arranges and names the skills under a root. Stored sources spell each by the host that it first served.
+/// How a host arranges and names the skills under a root.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Layout {
     /// Folders of categories, at any depth, whose skills may set conditions.
     #[serde(rename = "hermes")]
-    Categories,
+    Hermes,
     /// One level of folders, each named by itself.
     #[serde(rename = "claude-code")]
-    Folders,
+    ClaudeCode,
     /// Every Markdown file is a skill, named by its path.
     #[serde(rename = "claude-commands")]
-    Commands,
+    ClaudeCommands,
     /// A few levels of folders. Skills are read by path, and may have a policy file.
     #[serde(rename = "codex")]
-    Nested,
+    Codex,
     /// One level of folders, each named by its frontmatter.
     #[serde(rename = "gemini")]
-    Named,
+    Gemini,
     /// The source is one skill's file, named by its frontmatter.
     #[serde(rename = "single")]
-    Single,
-    /// Folders at any depth. A skill ends the walk below it.
+    OneFile,
+    /// Folders at any depth. A skill ends the walk below it. pi reads the shared `.agents/skills` so too.
     #[serde(rename = "leaves")]
-    Leaves,
+    OpenClaw,
     /// The same, and the Markdown files directly in the source.
     #[serde(rename = "loose")]
-    Loose,
+    Pi,
     /// Folders at any depth, also inside a skill.
     #[serde(rename = "tree")]
-    Tree,
+    OpenCode,
+    /// As `Pi`, with each skill named by its folder or file.
+    #[serde(rename = "opencode-2")]
+    OpenCode2,
 }
 
 /// What a walk does with a folder.
@@ -85,16 +89,16 @@ impl Dialect {
     pub fn descend(&self, name: &str, depth: usize, in_skill: bool) -> Descent {
         let Dialect::Host(layout, _) = self else { return descend_anywhere(name) };
         let enters = match layout {
-            Layout::Categories => !(PRUNED.contains(&name) || in_skill && RESOURCES.contains(&name)),
-            Layout::Folders => depth == 1,
-            Layout::Commands => !name.starts_with('.'),
-            Layout::Nested => depth <= NESTED_DEPTH && !name.starts_with('.'),
-            Layout::Named => depth == 1 && !name.starts_with('.') && name != "node_modules",
-            Layout::Single => false,
+            Layout::Hermes => !(PRUNED.contains(&name) || in_skill && RESOURCES.contains(&name)),
+            Layout::ClaudeCode => depth == 1,
+            Layout::ClaudeCommands => !name.starts_with('.'),
+            Layout::Codex => depth <= CODEX_DEPTH && !name.starts_with('.'),
+            Layout::Gemini => depth == 1 && !name.starts_with('.') && name != "node_modules",
+            Layout::OneFile => false,
             _ if name.starts_with('.') || name == "node_modules" => false,
-            Layout::Leaves => !in_skill,
-            Layout::Loose => !in_skill || depth == 1,
-            Layout::Tree => true,
+            Layout::OpenClaw => !in_skill,
+            Layout::Pi | Layout::OpenCode2 => !in_skill || depth == 1,
+            Layout::OpenCode => true,
         };
         if enters { Descent::Enter } else { Descent::Pass }
     }
@@ -103,9 +107,9 @@ impl Dialect {
     pub fn is_skill_file(&self, name: &str, depth: usize) -> bool {
         match self {
             Dialect::Generic => name.eq_ignore_ascii_case("SKILL.md"),
-            Dialect::Host(Layout::Commands, _) => name.ends_with(".md"),
-            Dialect::Host(Layout::Loose, _) if depth == 0 => name.ends_with(".md"),
-            Dialect::Host(Layout::Folders, _) => depth == 1 && name == "SKILL.md",
+            Dialect::Host(Layout::ClaudeCommands, _) => name.ends_with(".md"),
+            Dialect::Host(Layout::Pi | Layout::OpenCode2, _) if depth == 0 => name.ends_with(".md"),
+            Dialect::Host(Layout::ClaudeCode, _) => depth == 1 && name == "SKILL.md",
             Dialect::Host(..) => name == "SKILL.md",
         }
     }
@@ -118,68 +122,76 @@ impl Dialect {
         root: &Path,
         prefix: Option<&str>,
         fence: &Fence,
+        watch: &mut Watch,
     ) -> Result<(), String> {
         let Dialect::Host(layout, hidden) = self else { return Ok(()) };
         let has = |field| text_field(frontmatter, &[field]).is_some();
         match layout {
-            Layout::Categories => hidden.check_conditions(frontmatter)?,
-            Layout::Folders | Layout::Commands | Layout::Single
+            Layout::Hermes => hidden.check_conditions(frontmatter)?,
+            Layout::ClaudeCode | Layout::ClaudeCommands | Layout::OneFile
                 if prefix.is_some() && !has("description") && !has("when_to_use") =>
             {
                 return Err("the host lists it only with a `description`; add one".to_owned());
             }
-            Layout::Folders | Layout::Single if has("paths") => {
+            Layout::ClaudeCode | Layout::OneFile if has("paths") => {
                 return Err("has `paths`, so the host itself offers it once a matching file is in play".to_owned());
             }
-            Layout::Folders => entry.id = folder_name(entry),
-            Layout::Commands => {
+            Layout::ClaudeCode => entry.id = folder_name(entry),
+            Layout::ClaudeCommands => {
                 let top = root.parent().filter(|_| entry.origin.path == root).unwrap_or(root);
                 let relative = entry.origin.path.strip_prefix(top).unwrap_or(&entry.origin.path).with_extension("");
                 entry.id = relative.to_string_lossy().replace(['/', '\\'], ":");
                 entry.name = entry.id.clone();
             }
-            Layout::Nested | Layout::Leaves | Layout::Loose if !has("description") => {
+            Layout::Codex | Layout::OpenClaw | Layout::Pi | Layout::OpenCode2 if !has("description") => {
                 return Err("the host needs a `description`; add one".to_owned());
             }
-            Layout::Nested => {
+            Layout::Codex => {
                 let policy = entry.origin.path.with_file_name(POLICY_FILE);
                 entry.manual |= fence.admits(&policy) && forbids_implicit_use(&policy);
-                let around = || plugin_around(&entry.origin.path, &hidden.manifests, fence);
-                if let Some(plugin) = prefix.is_none().then(around).flatten() {
+                if prefix.is_none()
+                    && let Some(plugin) = plugin_around(&entry.origin.path, &hidden.manifests, fence, watch)
+                {
                     entry.id = format!("{plugin}:{}", entry.id);
                 }
             }
-            Layout::Named | Layout::Tree if !has("name") || !has("description") => {
+            Layout::Gemini | Layout::OpenCode if !has("name") || !has("description") => {
                 return Err("the host needs a `name` and a `description`; add them".to_owned());
             }
-            Layout::Named => entry.id = entry.id.replace([':', '\\', '/', '<', '>', '*', '?', '"', '|'], "-"),
-            Layout::Single | Layout::Leaves | Layout::Loose | Layout::Tree => {}
+            Layout::Gemini => entry.id = entry.id.replace([':', '\\', '/', '<', '>', '*', '?', '"', '|'], "-"),
+            Layout::OpenCode2 if entry.origin.path.ends_with("SKILL.md") => entry.id = folder_name(entry),
+            Layout::OpenCode2 => {
+                entry.id = entry.origin.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            }
+            Layout::OneFile | Layout::OpenClaw | Layout::Pi | Layout::OpenCode => {}
         }
         let is_named = |name: &str| match layout {
-            Layout::Categories => name == entry.id || name == folder_name(entry),
-            Layout::Named => matches_pattern(&name.to_lowercase(), &entry.id.to_lowercase()),
-            Layout::Leaves | Layout::Loose => entry.origin.path.ancestors().take(2).any(|path| {
+            Layout::Hermes => name == entry.id || name == folder_name(entry),
+            Layout::Gemini => matches_pattern(&name.to_lowercase(), &entry.id.to_lowercase()),
+            Layout::OpenClaw | Layout::Pi => entry.origin.path.ancestors().take(2).any(|path| {
                 let spellings = [path.as_os_str(), path.file_name().unwrap_or_default()];
                 spellings.iter().any(|it| matches_pattern(name, &it.to_string_lossy()))
             }),
             _ => matches_pattern(name, &entry.id),
         };
-        if hidden.covers(is_named, &[prefix.unwrap_or_default(), &entry.id].concat(), &entry.origin.path) {
-            Err("is switched off in the host's settings".to_owned())
-        } else {
-            Ok(())
-        }
+        let id = [prefix.unwrap_or_default(), &entry.id].concat();
+        if hidden.covers(is_named, &id, &entry.origin.path) { Err(switched_off(&id)) } else { Ok(()) }
     }
 
     /// Files beside a skill that [`Dialect::adapt`] reads, and whose change must make the index stale.
     pub fn companions(&self) -> &'static [&'static str] {
-        if matches!(self, Dialect::Host(Layout::Nested, _)) { &[POLICY_FILE] } else { &[] }
+        if matches!(self, Dialect::Host(Layout::Codex, _)) { &[POLICY_FILE] } else { &[] }
     }
 
     /// Whether a skill that loses its name to another can still be loaded. It can where skills are read by path.
     pub fn keeps_shadowed(&self) -> bool {
-        matches!(self, Dialect::Generic | Dialect::Host(Layout::Nested, _))
+        matches!(self, Dialect::Generic | Dialect::Host(Layout::Codex, _))
     }
+}
+
+/// Why a host does not load this skill.
+pub fn switched_off(id: &str) -> String {
+    format!("{id:?} is switched off in the host's settings; only its user can switch it on, there")
 }
 
 fn descend_anywhere(name: &str) -> Descent {
@@ -202,17 +214,17 @@ fn folder_name(entry: &Entry) -> String {
 }
 
 fn forbids_implicit_use(policy: &Path) -> bool {
-    let documents =
-        files::read_text(policy, limits::DOCUMENT_BYTES).ok().and_then(|text| parse_yaml(&text.content).ok());
+    let documents = files::read_text(policy, limits::DOCUMENT_BYTES).ok().and_then(|text| parse_yaml(&text).ok());
     documents.into_iter().flatten().any(|document| document["policy"]["allow_implicit_invocation"] == false)
 }
 
 /// The name of the nearest plugin above a skill, which need not be an installed one.
-fn plugin_around(skill: &Path, manifests: &[String], fence: &Fence) -> Option<String> {
+fn plugin_around(skill: &Path, manifests: &[String], fence: &Fence, watch: &mut Watch) -> Option<String> {
     let real = skill.canonicalize().ok()?;
     let manifests = real.ancestors().skip(1).flat_map(|folder| manifests.iter().map(|name| folder.join(name)));
     manifests.filter(|file| file.is_file() && fence.admits(file)).find_map(|file| {
+        watch.add_now(&file);
         let text = files::read_text(&file, limits::DOCUMENT_BYTES).ok()?;
-        text_field(&serde_json::from_str(&text.content).ok()?, &["name"])
+        text_field(&serde_json::from_str(&text).ok()?, &["name"])
     })
 }

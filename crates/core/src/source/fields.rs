@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::vocabulary::{Names, TRIGGERS, plain_words};
+use super::field_names::{Names, TRIGGERS, plain_words};
 use crate::entry::{Entry, Kind};
 use crate::files::data::{Object, as_text, field};
 use crate::secrets;

@@ -4,55 +4,45 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::vocabulary::Names;
+use super::field_names::{Names, is_phrase};
 use crate::entry::Kind;
 use crate::files::data::{Object, field, text_field};
 
 const CHAT: &str = "a conversation, not a registry; `skillroute history` reads those";
+const EXPORT: &str = "an export of conversations, which holds no memories as such; copy what the app has saved about you \
+    into a MEMORY.md, one bullet each, and pass that with --memory";
 const CASES: &str = "labelled cases, not a registry; pass it to `skillroute eval`";
 const SERVERS: &str = "a file that lists MCP servers; pass it to `skillroute serve --servers`";
 const API: &str = "an OpenAPI description, whose operations are not tools yet; run an OpenAPI-to-MCP server on it, \
                    then pass that to `skillroute serve --servers`, or its `tools/list` result to `build`";
 const PLUGIN: &str = "a plugin's manifest, which stands for skills; pass it where it lies in its repository, and without \
  --memory, or pass the skills' folder";
-const AGENT: &str = "an agent's settings, not a registry; pass its skills folder, or run `skillroute build` alone to \
-                     find those of the installed hosts";
+const SETTINGS: &str = "a program's settings, not a registry; pass the skills' folder, run `skillroute build` alone to \
+                        find those of the installed hosts, or list the entries under `skills`";
 const PACKAGE: &str = "a package's manifest or lock file, not a registry; pass the folder that holds the skills";
 const SCHEMA: &str = "a JSON Schema, not a registry; a tool needs a `name`, with the schema as its `inputSchema`";
 const PIPELINE: &str = "a workflow or deployment file, not a registry; pass the folder that holds the skills";
-const TRANSLATION: &str = "a program's messages, not a registry; if they are entries, list them under `skills`";
-const COMPILER: &str = "a compiler's settings, not a registry; pass the folder that holds the skills";
 
-/// Fields that settle what a file is. `+` joins those that must both be there.
-const SURE: [(&str, &str); 8] = [
+/// The top-level fields of other formats. `+` joins those that must both be there.
+const FIELDS: [(&str, &str); 7] = [
     ("openapi|swagger|asyncapi", API),
     ("mcpServers|mcp_servers|context_servers", SERVERS),
     ("plugins+owner", PLUGIN),
     ("devDependencies|lockfileVersion|name+version+dependencies|name+version+scripts|name+version+main", PACKAGE),
     ("$schema+properties|type+properties|$defs|$schema+definitions", SCHEMA),
-    ("on+jobs|name+runs|apiVersion+kind|name+body+labels", PIPELINE),
-    ("compilerOptions", COMPILER),
-    ("$schema+agent|$schema+command|$schema+mcp|agents+gateway|agents+channels", AGENT),
+    ("on+jobs|name+runs|apiVersion+name|apiVersion+kind|name+body+labels", PIPELINE),
+    (
+        "compilerOptions|permissions|permission|hooks|theme|provider|$schema+agent|$schema+command|$schema+mcp|agents+gateway|agents+channels",
+        SETTINGS,
+    ),
 ];
-/// Fields that could also be the names of entries or of their categories.
-const LIKELY: [(&str, &str); 5] = [
-    ("permissions|permission|hooks|theme|provider|keybinds|model+agent|model+skills", AGENT),
-    ("servers|mcp", SERVERS),
-    ("dependencies|scripts", PACKAGE),
-    ("services|jobs|stages", PIPELINE),
-    ("messages|mapping|chat_messages", CHAT),
-];
-const BY_NAME: [(Names, &str); 4] = [
-    (Names("package|packagelock|composer|pubspec|chart|skillslock|skilllock"), PACKAGE),
-    (Names("openai"), AGENT),
-    (Names("dockercompose|compose"), PIPELINE),
-    (Names("tsconfig|jsconfig"), COMPILER),
-];
+/// These have a `name` and a `description` of their own, or little else.
+const FILE_NAMES: [(&str, &str); 4] =
+    [("package.json", PACKAGE), ("composer.json", PACKAGE), ("pubspec.yaml", PACKAGE), ("openai.yaml", SETTINGS)];
 const INSTRUCTIONS: Names = Names(
     "agents|agent|claude|claudelocal|agentsoverride|copilotinstructions|cursorrules|windsurfrules|clinerules|soul|identity",
 );
-const PROJECT_PAPERS: Names =
-    Names("readme|changelog|changes|history|releases|news|license|licence|contributing|codeofconduct|security|todo");
+const PROJECT_PAPERS: Names = Names("readme|changelog|changes|license|licence|contributing|codeofconduct");
 const NOT_PROSE: Names =
     Names("toml|ini|cfg|conf|env|lock|xml|html|css|sql|log|py|js|mjs|ts|tsx|rs|go|rb|java|c|h|sh|ps1");
 
@@ -72,21 +62,16 @@ pub(super) fn is_data_file(path: &Path) -> bool {
         && !is_resource_fork
 }
 
-/// What a data file is for sure, and what it is if its content leaves any doubt.
-pub(super) fn data(path: &Path, root: Option<&Value>) -> (Option<&'static str>, Option<&'static str>) {
-    let has = |key: &str| root.is_some_and(|root| root.get(key).is_some());
-    let fitting = |signs: &[(&str, &'static str)]| {
-        signs.iter().find(|(keys, _)| keys.split('|').any(|keys| keys.split('+').all(has))).map(|(_, what)| *what)
+/// What a data file is, if its name or its top-level fields are those of another format.
+pub(super) fn data(path: &Path, root: &Value) -> Option<&'static str> {
+    // A skill, or a category of them, may be called `openapi` or `hooks`.
+    let is_entry = |value: &Value| {
+        let is_described = |it: &Value| it["description"].is_string();
+        value.as_str().is_some_and(is_phrase) || is_described(value) || is_described(&value[0])
     };
-    let by_name = BY_NAME.iter().find(|(names, _)| names.has(&stem(path))).map(|(_, what)| *what);
-    // A skill may be called `openapi`, and then has a description where that format has a version.
-    let is_described = |key: &str| {
-        root.is_some_and(|root| root[key].is_object() || root[key].as_str().is_some_and(|it| it.contains(' ')))
-    };
-    let sure =
-        fitting(&SURE).filter(|&what| what != API || !["openapi", "swagger", "asyncapi"].into_iter().any(is_described));
-    let is_translation = path.iter().rev().take(3).any(|name| Names("locales|i18n").has(&name.to_string_lossy()));
-    (by_name.or(sure).or(is_translation.then_some(TRANSLATION)), fitting(&LIKELY))
+    let has = |key: &str| root.get(key).is_some_and(|value| key == "name" || !is_entry(value));
+    let by_fields = FIELDS.iter().find(|(keys, _)| keys.split('|').any(|keys| keys.split('+').all(has)));
+    FILE_NAMES.iter().find(|(name, _)| path.ends_with(name)).or(by_fields).map(|(_, what)| *what)
 }
 
 /// What one object is, if it is a record of some other sort.
@@ -100,14 +85,16 @@ pub(super) fn record(object: &Object, kind: Kind) -> Option<&'static str> {
     // Turns that were given ids are kept as memories on purpose.
     let is_kept = kind == Kind::Memory && has(&["id"]);
     if has_speaker && has(&["content", "parts"]) && !is_kept
-        || has(&["mapping", "chat_messages", "parentUuid", "leafUuid"])
-        || has(&["user"]) && has(&["assistant"])
         || object.get("messages").is_some_and(|messages| messages[0].get("role").is_some())
     {
         return Some(CHAT);
     }
+    // `history` does not read these.
+    if has(&["mapping", "chat_messages", "parentUuid", "leafUuid"]) || has(&["user"]) && has(&["assistant"]) {
+        return Some(EXPORT);
+    }
     if has(&["matcher"]) && has(&["hooks"]) {
-        return Some(AGENT);
+        return Some(SETTINGS);
     }
     let is_labelled =
         || object.keys().any(|key| key == "required" || key == "should_trigger" || key.starts_with("expect"));
@@ -135,7 +122,7 @@ pub(super) fn unknown_data(kind: Kind) -> &'static str {
 
 /// Such a file mentions skills without being the list of them.
 pub(super) fn tells_of_changes(path: &Path) -> bool {
-    Names("changelog|changes|releases|contributing").has(&stem(path))
+    Names("changelog|changes|contributing").has(&stem(path))
 }
 
 /// What a file of text is, by its name alone. Instructions and notes are memories of a kind, so they pass for those.
@@ -163,10 +150,11 @@ pub(super) fn text(path: &Path, kind: Kind) -> Option<&'static str> {
     }
 }
 
-pub(super) const PAPER: &str = "a project's documentation, with no list of skills; pass the skills' folder, or put the \
+const PAPER: &str = "a project's documentation, with no list of skills; pass the skills' folder, or put the \
     list under a heading `Skills`";
-pub(super) const DOCUMENT: &str = "a document, not a registry; put its entries under a heading `Skills`, or give it \
-    frontmatter with a `name` and a `description` if it is one skill, or pass it with --memory if it holds notes";
+pub(super) const DOCUMENT: &str = "a document, since under half of its headings or bullets are a name with a description; \
+    put its entries under a heading `Skills`, give it frontmatter with a `name` and a `description` if it is one skill, or \
+    pass it with --memory if it holds notes";
 
 pub(super) fn refusal(seems: &str) -> String {
     format!("seems to be {seems}")

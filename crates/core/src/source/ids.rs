@@ -92,8 +92,7 @@ pub(super) fn settle_id(entry: &mut Entry, prefix: Option<&str>) -> Result<(), S
 /// A hash of the id that a file's skill asks for, and 0 if it has none. `None` if its skills are not simply its content.
 pub(super) fn claim_of(source: &Source, path: &Path, file: &Parsed) -> Option<u32> {
     match &file.entries[..] {
-        // A rule counts only while its folder has no `SKILL.md`.
-        _ if !file.watch.is_empty() || skill::is_rule_file(path) => None,
+        _ if !file.watch.is_empty() || skill::is_loose_file(source, path) => None,
         entries if entries.iter().all(|entry| entry.kind != Kind::Skill) => Some(0),
         [only] if only.origin.item.is_none() && only.origin.path == path => {
             let id = clean(source.prefix.as_deref().unwrap_or_default()) + &clean(&only.id);
@@ -126,7 +125,6 @@ fn resolve_clashes(
     let mut clashes: Vec<Vec<usize>> = by_id.values().filter(|places| places.len() > 1).cloned().collect();
     clashes.sort_unstable();
     let mut taken: FxHashSet<String> = by_id.into_keys().collect();
-    let mut excluded: Vec<bool> = entries.iter().map(|entry| is_excluded(&entry.id)).collect();
     let mut redundant = vec![false; entries.len()];
 
     for mut places in clashes.into_iter().filter(|places| !is_excluded(&entries[places[0]].id)).collect::<Vec<_>>() {
@@ -134,10 +132,11 @@ fn resolve_clashes(
             let origin = &entries[at].origin;
             (origin.source, looks_like_backup(&origin.path), origin.path.components().count(), origin.path.clone())
         });
-        let mut first_with_text: FxHashMap<u128, usize> = FxHashMap::default();
+        let mut first_with_text: FxHashMap<(u128, Option<String>), usize> = FxHashMap::default();
         for (rank, &at) in places.iter().enumerate() {
-            let original =
-                *first_with_text.entry(xxhash_rust::xxh3::xxh3_128(entries[at].whole.as_bytes())).or_insert(at);
+            // Two people may have said the same.
+            let text = xxhash_rust::xxh3::xxh3_128(entries[at].whole.as_bytes());
+            let original = *first_with_text.entry((text, memory::owner_of(&entries[at]).cloned())).or_insert(at);
             if original != at {
                 let reason = format!("an exact copy of {}", entries[original].origin.path.display());
                 notes.push(note(Action::Merged, &entries[at], reason));
@@ -153,15 +152,14 @@ fn resolve_clashes(
                 let reason =
                     format!("{} keeps the id {:?}, so this one is {id:?}", winner.origin.path.display(), winner.id);
                 notes.push(note(Action::Renamed, &entries[at], reason));
-                excluded[at] = is_excluded(&id);
                 taken.insert(id.clone());
                 entries[at].id = id;
             }
         }
     }
     let mut kept = Vec::with_capacity(entries.len());
-    for (at, entry) in entries.into_iter().enumerate().filter(|&(at, _)| !redundant[at]) {
-        if excluded[at] {
+    for (entry, _) in entries.into_iter().zip(redundant).filter(|(_, is_redundant)| !is_redundant) {
+        if is_excluded(&entry.id) {
             notes.push(note(Action::Excluded, &entry, format!("the settings exclude {:?}", entry.id)));
         } else {
             kept.push(entry);

@@ -1,40 +1,27 @@
 //! One item of a JSON, JSON Lines or YAML registry.
 
 use std::fmt::Write;
-use std::path::Path;
 
 use serde_json::Value;
 
+use super::field_names::{DESCRIPTION, NAME, POINTER};
 use super::fields::Fields;
 use super::tool::Definition;
-use super::vocabulary::{DESCRIPTION, NAME, POINTER};
 use super::{memory, skill, tool};
-use crate::entry::{Entry, Item, Kind, Origin};
+use crate::entry::{Entry, Kind};
 use crate::files::data::{self, Object, as_list, as_text, field, text_field};
+use crate::files::long_numbers;
 
 pub(super) const BODY: &[&str] = &["body", "content", "instructions", "text"];
 /// Where memory stores keep what they remember, if not in a body.
 const REMEMBERED: &[&str] = &["memory", "fact", "observations", "observation", "value", "note", "statement"];
 
-/// An item's line, and its entry with the file that it points to, or else what is wrong with it.
-pub type Read = (usize, Result<(Entry, Option<String>), String>);
-
-/// The items of one file.
-#[derive(Default)]
-pub struct Listing {
-    pub items: Vec<Read>,
-    /// What an item is there, such as "table rows".
-    pub format: &'static str,
-    /// The parts of the file that hold text and no item.
-    pub left_out: Vec<String>,
-}
-
 /// The entry, and the file that it points to. `usual` is the kind of an item that does not show its own.
 pub(super) fn to_entry(item: &Object, usual: Kind) -> Result<(Entry, Option<String>), String> {
     let kind = match text_field(item, &["kind"]).map(|kind| kind.parse::<Kind>()) {
         Some(Ok(kind)) => kind,
-        // A store of memories has kinds of its own, such as "preference".
-        Some(Err(error)) if usual != Kind::Memory => return Err(error.to_string()),
+        // Stores and frameworks have kinds of their own, such as "preference" and "function".
+        Some(Err(error)) if usual != Kind::Memory && !tool::looks_like_tool(item) => return Err(error.to_string()),
         _ if usual == Kind::Memory && remembered(item).is_some() => usual,
         _ if tool::looks_like_tool(item) => Kind::Tool,
         _ if memory::is_of_a_graph(item) => Kind::Memory,
@@ -74,7 +61,7 @@ pub(super) fn to_entry(item: &Object, usual: Kind) -> Result<(Entry, Option<Stri
         entry.body = fields.text(BODY).unwrap_or_default();
         if let Some(definition) = definition {
             fill_tool(&mut entry, definition, &mut fields);
-            entry.whole = serde_json::to_string(item).unwrap_or_default();
+            entry.whole = long_numbers::to_json(&item.clone().into());
         } else {
             pointer = fields.text(POINTER).filter(|_| entry.body.is_empty());
             entry.whole = as_document(item, &entry.body);
@@ -121,6 +108,7 @@ pub(super) fn remembered(item: &Object) -> Option<(&Value, String)> {
 
 fn fill_memory<'a>(entry: &mut Entry, item: &'a Object, mut fields: Fields<'a>) -> Result<(), String> {
     entry.facts = memory::facts(item);
+    memory::set_owner(entry, memory::owner(item, true));
     fields.take_all(memory::is_fact);
     let (value, said) = remembered(item).unzip();
     fields.take(value);
@@ -146,19 +134,6 @@ fn show_subject(memory: &mut Entry, id: &str, subject: &str) {
     }
 }
 
-/// The memories of notes and of one JSON Lines file that are compiled in, each given by its name and text.
-pub fn memories_from_texts(notes: &[(&str, &str)], (name, lines): (&str, &str)) -> Vec<Entry> {
-    let item = |(line, text): (usize, &str)| {
-        let (entry, _) = to_entry(data::parse_json(text).ok()?.as_object()?, Kind::Memory).ok()?;
-        let item = Some(Item { number: line as u32 - 1, line: line as u32, shortcut: None });
-        Some(Entry { origin: Origin { source: 0, path: name.into(), item }, ..entry })
-    };
-    let notes = notes.iter().flat_map(|(name, text)| memory::parse(text, Path::new(name), false).entries);
-    let mut entries = data::value_lines(lines).filter_map(item).chain(notes).collect();
-    memory::link(&mut entries, &mut Vec::new());
-    entries
-}
-
 /// The whole item as an agent reads it best: its fields as frontmatter, then the body unescaped.
 fn as_document(item: &Object, body: &str) -> String {
     let mut document = String::from("---\n");
@@ -167,7 +142,7 @@ fn as_document(item: &Object, body: &str) -> String {
         let is_body = BODY.iter().any(is_said) && as_text(value) == body
             || REMEMBERED.iter().any(is_said) && !body.is_empty() && as_list(value).join("; ") == body;
         if !is_body {
-            let _ = writeln!(document, "{}: {value}", crate::text::one_line(key));
+            let _ = writeln!(document, "{}: {}", crate::text::one_line(key), long_numbers::to_json(value));
         }
     }
     document.push_str("---\n");

@@ -95,11 +95,8 @@ impl Reader<'_> {
             return Value::Null;
         };
         let text = self.source.fence.check(&file).and_then(|()| files::read_text(&file, limits::DOCUMENT_BYTES));
-        let parse = |text: files::Text| {
-            data::parse_json(&text.content).map_err(|syntax| Note::skipped(&file, syntax.problem).at(syntax.line))
-        };
-        let manifest = text.map_err(|error| Note::from_error(&file, error)).and_then(parse);
-        manifest.map_err(|note| self.parsed.notes.push(note)).unwrap_or_default()
+        let manifest = text.and_then(|text| data::parse_json(&text).map_err(|syntax| syntax.in_file(&file)));
+        manifest.map_err(|error| self.parsed.notes.push(Note::from_error(&file, error))).unwrap_or_default()
     }
 
     fn plugin(&mut self, folder: &Path, manifest: &Value, entry: &Value, shares_folder: bool) {
@@ -113,7 +110,7 @@ impl Reader<'_> {
         let name = entry["name"].as_str().or(manifest["name"].as_str());
         let mut ids = FxHashSet::default();
         for (path, layout) in plugin::roots(folder, manifest, entry, shares_folder) {
-            let is_commands = layout == Layout::Commands;
+            let is_commands = layout == Layout::ClaudeCommands;
             let dialect = if is_commands { Dialect::Host(layout, Hidden::default()) } else { Dialect::Generic };
             let root = Source { dialect, optional: true, fence: self.source.fence.clone(), ..Source::new(path) };
             let mut found = walk::walk(&root, self.own_folder);

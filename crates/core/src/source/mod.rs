@@ -4,13 +4,15 @@
 
 pub mod dialect;
 mod fence;
+mod field_names;
 mod fields;
 mod foreign;
 pub mod frontmatter;
-mod given;
 mod hidden;
 mod ids;
+mod in_memory;
 mod item;
+mod listing;
 mod manifest;
 pub mod markdown;
 pub mod memory;
@@ -18,14 +20,11 @@ pub mod plugin;
 mod pointer;
 mod registry_file;
 mod revise;
-mod sentry;
-mod shortcut;
 mod skill;
 pub mod skill_folder;
 mod stamp;
 pub mod tool;
 mod tree;
-mod vocabulary;
 mod walk;
 mod watch;
 
@@ -40,16 +39,15 @@ use crate::error::{Action, Error, Note, Result};
 use crate::{files, limits};
 use dialect::Dialect;
 pub use fence::Fence;
-pub use given::Given;
 pub use ids::{Registry, combine};
-pub use item::memories_from_texts;
+pub use in_memory::InMemoryEntries;
+pub use memory::prose_of;
 pub use revise::{Revision, revise};
-pub use sentry::Sentry;
 pub use stamp::stamp_of;
 pub use watch::{Changes, Watch};
 
 /// Rises when an unchanged file comes to be read or indexed differently, so that older indexes are rebuilt.
-pub const READER_VERSION: u32 = 2;
+pub const READER_VERSION: u32 = 4;
 
 /// A folder or file that holds entries. When two sources hold the same name, the earlier one keeps the plain id.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -185,7 +183,7 @@ fn unindexed_fields(source: &Source, entries: &[Entry]) -> Vec<Note> {
 
 /// Reads all the sources and settles the ids of one kind.
 pub fn read_all(kind: Kind, sources: &[Source], exclude: &[String], own_folder: &Path) -> Result<Registry> {
-    read_with(kind, sources, exclude, own_folder, &Given::default())
+    read_with(kind, sources, exclude, own_folder, &InMemoryEntries::default())
 }
 
 /// The same, with a program's changes.
@@ -194,7 +192,7 @@ pub fn read_with(
     sources: &[Source],
     exclude: &[String],
     own_folder: &Path,
-    given: &Given,
+    given: &InMemoryEntries,
 ) -> Result<Registry> {
     let readings: Vec<Reading> = sources.iter().map(|source| read(source, own_folder)).collect();
     let slip = other_kind_alone(kind, sources, &readings);
@@ -216,7 +214,7 @@ fn other_kind_alone(kind: Kind, sources: &[Source], readings: &[Reading]) -> Opt
 fn read_file(source: &Source, path: &Path, own_folder: &Path) -> Parsed {
     let parsed = if source.memory && !foreign::is_data_file(path) {
         memory::read(source, path)
-    } else if skill::is_skill_file(path) || skill::is_rule_file(path) || source.dialect != Dialect::Generic {
+    } else if skill::is_skill_file(path) || skill::is_loose_file(source, path) || source.dialect != Dialect::Generic {
         skill::read(source, path)
     } else {
         registry_file::read(source, path, own_folder)
@@ -231,13 +229,9 @@ pub fn read_wholes(sources: &[Source], origins: &[Origin]) -> Result<Vec<String>
     for origin in origins {
         sources.get(origin.source).map(|source| source.fence.check(&origin.path)).transpose()?;
         let Some((item, source)) = origin.item.zip(sources.get(origin.source)) else {
-            wholes.push(files::read_text(&origin.path, limits::DOCUMENT_BYTES)?.content);
+            wholes.push(files::read_text(&origin.path, limits::DOCUMENT_BYTES)?);
             continue;
         };
-        if let Some(whole) = item.shortcut.and_then(|it| shortcut::follow(&origin.path, it, source.usual_kind())) {
-            wholes.push(whole);
-            continue;
-        }
         let items = parsed.entry(&origin.path).or_insert_with(|| {
             let entries = read_file(source, &origin.path, Path::new("")).entries.into_iter();
             entries.filter_map(|entry| Some((entry.origin.item?.number, entry.whole))).collect()

@@ -45,10 +45,10 @@ pub fn roots(plugin: &Path, manifest: &Value, entry: &Value, shares_folder: bool
         commands.push(plugin.join("commands"));
     }
     let skill_root = |path: PathBuf| match path.join("SKILL.md") {
-        file if file.is_file() => (file, Layout::Single),
-        _ => (path, Layout::Folders),
+        file if file.is_file() => (file, Layout::OneFile),
+        _ => (path, Layout::ClaudeCode),
     };
     // One that is declared, and lies in `skills/`, would be found twice.
     let skills = skills.into_iter().filter(|path| is_subset || path.parent() != Some(&usual));
-    skills.map(skill_root).chain(commands.into_iter().map(|path| (path, Layout::Commands))).collect()
+    skills.map(skill_root).chain(commands.into_iter().map(|path| (path, Layout::ClaudeCommands))).collect()
 }

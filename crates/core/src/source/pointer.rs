@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::fence::is_private;
+use super::field_names::Names;
 use super::fields::Fields;
-use super::vocabulary::Names;
 use super::{Parsed, Source, Watch, foreign, frontmatter, skill};
 use crate::entry::{Entry, Kind, Origin};
 use crate::error::{Error, Note, Result};
@@ -89,7 +89,7 @@ impl<'a> Follower<'a> {
     fn load(&self, entry: &mut Entry, target: PathBuf) -> Result<()> {
         self.source.fence.check(&target)?;
         let text = files::read_text(&target, limits::DOCUMENT_BYTES)?;
-        let document = frontmatter::parse(&text.content);
+        let document = frontmatter::parse(&text);
         let mut fields = Fields::of(&document.fields);
         let described = fields.text(&["description"]);
         if entry.description.is_empty() {
@@ -101,7 +101,7 @@ impl<'a> Follower<'a> {
         entry.manual |= skill::is_manual(&document.fields);
         let item = std::mem::replace(&mut entry.body, document.body.to_owned());
         entry.details.extend(["\n", &item]);
-        entry.whole = text.content;
+        entry.whole = text;
         entry.origin = Origin { path: target, ..Origin::default() };
         Ok(())
     }

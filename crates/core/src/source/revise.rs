@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::watch::{Changes, Place, Row, Watch};
+use super::watch::{Changes, Watch};
 use super::{Parsed, Reading, Registry, Source, ids, read_file, walk};
 use crate::entry::Kind;
 
@@ -33,21 +33,18 @@ pub fn revise(
     mut watch: Watch,
     changes: &Changes,
 ) -> Option<Revision> {
-    let is_changed = |place: Place| changes.0.binary_search_by_key(&place, |(place, _)| *place).is_ok();
-    let (mut touched, mut gone, mut is_outside) = (BTreeMap::<usize, BTreeSet<String>>::new(), Vec::new(), false);
-    watch.each_row(|row| {
-        if is_changed(row.place) {
-            is_outside |= row.root.is_empty();
-            touched.entry(row.source).or_default().extend(with_ancestors(row.relative).map(str::to_owned));
-            gone.extend((row.claim != 0).then(|| ((row.source, row.path()), row.claim)));
+    let (mut touched, mut gone) = (BTreeMap::<usize, BTreeSet<String>>::new(), Vec::new());
+    for (_, batch, row) in watch.rows().filter(|(place, ..)| changes.contains_key(place)) {
+        if batch.root.is_empty() {
+            return None;
         }
-    })?;
-    (!is_outside).then_some(())?;
+        touched.entry(batch.source).or_default().extend(with_ancestors(&row.relative).map(str::to_owned));
+        gone.extend((row.claim != 0).then(|| ((batch.source, batch.path_of(row)), row.claim)));
+    }
 
     let (mut fresh, mut walked) = (BTreeSet::new(), Watch::default());
     for (&number, touched) in &touched {
-        let survey =
-            Survey { source: sources.get(number)?, number, own_folder, watch: &watch, is_changed: &is_changed };
+        let survey = Survey { source: sources.get(number)?, number, own_folder, watch: &watch, changes };
         let Surveyed { files, lost, watch } = survey.of(Some(touched)).or_else(|| survey.of(None))?;
         fresh.extend(files.into_iter().map(|path| (number, path)));
         gone.extend(lost.into_iter().map(|(path, claim)| ((number, path), claim)));
@@ -59,11 +56,9 @@ pub fn revise(
     let mut replaced: BTreeSet<File> = gone.into_iter().map(|(file, _)| file).collect();
     replaced.extend(read.iter().map(|(file, ..)| file.clone()));
 
-    let mut namesakes = BTreeSet::new();
-    watch.each_row(|row| {
-        namesakes.extend((row.claim != 0 && claims.contains(&row.claim)).then(|| (row.source, row.path())))
-    })?;
-    namesakes.retain(|file| replaced.insert(file.clone()));
+    let namesakes = watch.rows().filter(|(.., row)| row.claim != 0 && claims.contains(&row.claim));
+    let namesakes = namesakes.map(|(_, batch, row)| (batch.source, batch.path_of(row)));
+    let namesakes = namesakes.filter(|file| replaced.insert(file.clone())).collect();
     read.extend(read_each(sources, namesakes)?);
 
     let mut readings = vec![Reading::default(); sources.len()];
@@ -74,7 +69,7 @@ pub fn revise(
     let registry = ids::combine(Kind::Skill, sources, readings, exclude).ok()?;
     watch.accept(changes);
     watch.extend(walked);
-    let age = changes.0.iter().filter_map(|(_, stamp)| stamp.map(|stamp| stamp.age())).max().unwrap_or_default();
+    let age = changes.values().flatten().map(|stamp| stamp.age()).max().unwrap_or_default();
     Some(Revision { registry: Registry { watch, ..registry }, replaced, age })
 }
 
@@ -104,7 +99,7 @@ struct Survey<'a> {
     number: usize,
     own_folder: &'a Path,
     watch: &'a Watch,
-    is_changed: &'a dyn Fn(Place) -> bool,
+    changes: &'a Changes,
 }
 
 struct Surveyed {
@@ -120,14 +115,14 @@ impl Survey<'_> {
     fn of(&self, touched: Option<&BTreeSet<String>>) -> Option<Surveyed> {
         let is_touched = |relative: &str| touched.is_none_or(|touched| touched.contains(relative));
         let (mut unchanged, mut changed, mut keeps_a_skill) = (FxHashMap::default(), Vec::new(), false);
-        self.watch.each_row(|Row { place, source, root, relative, claim }| match (self.is_changed)(place) {
-            _ if source != self.number || root.is_empty() => {}
-            true => changed.push(self.source.path.join(relative)),
-            false => {
-                keeps_a_skill |= claim != 0;
-                unchanged.extend(is_touched(parent_of(relative)).then(|| (relative.to_owned(), claim)));
+        for (place, _, row) in self.watch.rows().filter(|(_, it, _)| it.source == self.number && !it.root.is_empty()) {
+            if self.changes.contains_key(&place) {
+                changed.push(self.source.path.join(&row.relative));
+            } else {
+                keeps_a_skill |= row.claim != 0;
+                unchanged.extend(is_touched(parent_of(&row.relative)).then_some((row.relative.as_str(), row.claim)));
             }
-        })?;
+        }
         // A folder without skills stands for its data files, and which of two paths enters a folder depends on all.
         let mut needs_all = !keeps_a_skill || self.watch.has_twins;
         let mut found = walk::walk_once(self.source, self.own_folder, &mut |relative, is_link| {
@@ -138,12 +133,12 @@ impl Survey<'_> {
         let companions = self.source.dialect.companions();
         let is_fresh = |path: &PathBuf| {
             let relative = path.strip_prefix(&self.source.path).unwrap_or(path).to_string_lossy().replace('\\', "/");
-            unchanged.remove(&relative).is_none()
+            unchanged.remove(relative.as_str()).is_none()
                 || companions.iter().any(|it| changed.contains(&path.with_file_name(it)))
         };
         found.files.retain(is_fresh);
         if touched.is_some() {
-            found.watch.each_row(|row| _ = unchanged.remove(row.relative))?;
+            found.watch.rows().for_each(|(.., row)| _ = unchanged.remove(row.relative.as_str()));
             (unchanged.is_empty() && !needs_all).then_some(())?;
         }
         let lost = unchanged.into_iter().filter(|(_, claim)| *claim != 0);

@@ -13,7 +13,7 @@ const LISTED_NAMES: usize = 200;
 /// A command, a skill in a registry file, or one in a file of another name shares its folder with what is not its own.
 pub fn of<'a>(sources: &[Source], origin: &'a Origin) -> Option<&'a Path> {
     let source = sources.get(origin.source)?;
-    let is_shared = source.memory || matches!(source.dialect, Dialect::Host(Layout::Commands, _));
+    let is_shared = source.memory || matches!(source.dialect, Dialect::Host(Layout::ClaudeCommands, _));
     origin.path.parent().filter(|_| !is_shared && origin.item.is_none() && skill::is_skill_file(&origin.path))
 }
 
@@ -50,7 +50,7 @@ pub fn read(sources: &[Source], origin: &Origin, file: &str) -> Result<String, S
     if path.is_dir() {
         return Ok(names_in(&path));
     }
-    files::read_text(&path, limits::DOCUMENT_BYTES).map(|text| text.content).map_err(|error| error.to_string())
+    files::read_text(&path, limits::DOCUMENT_BYTES).map_err(|error| error.to_string())
 }
 
 fn names_in(folder: &Path) -> String {

@@ -6,15 +6,12 @@
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::xxh3_64;
 
 pub(super) use platform::Folder;
 
-/// In place of the hash of a stamp.
-pub(super) const MISSING: u64 = 0;
-
 #[derive(Clone, Copy)]
-pub(super) struct Stamp {
+pub struct Stamp {
     /// Device and inode, where the platform has them.
     pub identity: Option<(u64, u64)>,
     pub is_folder: bool,
@@ -26,14 +23,7 @@ pub(super) struct Stamp {
 impl Stamp {
     /// Follows links. `None` when nothing is there.
     pub fn of(path: &Path) -> Option<Stamp> {
-        platform::stamp(path)
-    }
-
-    pub fn hash(&self) -> u64 {
-        // The device is left out: its number can change at a reboot.
-        let inode = self.identity.map_or(0, |(_, inode)| inode);
-        let fields = [self.size, inode, self.modified.as_nanos() as u64, self.changed.as_nanos() as u64];
-        xxh3_64_with_seed(fields.map(u64::to_le_bytes).as_flattened(), 0) | 1
+        Folder::open("")?.stamp(path)
     }
 
     pub fn age(&self) -> Duration {
@@ -51,12 +41,19 @@ impl Stamp {
 
 /// A number that changes whenever the file does.
 pub fn stamp_of(path: &Path) -> u64 {
-    Stamp::of(path).map_or(MISSING, |stamp| stamp.hash())
+    hash_of(Stamp::of(path))
+}
+
+/// 0 when nothing is there.
+pub(super) fn hash_of(stamp: Option<Stamp>) -> u64 {
+    let Some(Stamp { identity, size, modified, changed, .. }) = stamp else { return 0 };
+    // The device is left out: its number can change at a reboot.
+    let fields = [size, identity.map_or(0, |(_, inode)| inode), modified.as_nanos() as u64, changed.as_nanos() as u64];
+    xxh3_64(fields.map(u64::to_le_bytes).as_flattened()) | 1
 }
 
 #[cfg(unix)]
 mod platform {
-    use std::ffi::CStr;
     use std::os::fd::{AsFd, OwnedFd};
     use std::path::Path;
     use std::time::Duration;
@@ -77,14 +74,10 @@ mod platform {
             rustix::fs::open(root, flags, Mode::empty()).ok().map(|folder| Folder(Some(folder)))
         }
 
-        pub fn stamp(&self, path: &CStr) -> Option<Stamp> {
+        pub fn stamp(&self, path: &Path) -> Option<Stamp> {
             let folder = self.0.as_ref().map_or(CWD, AsFd::as_fd);
             rustix::fs::statat(folder, path, AtFlags::empty()).ok().map(convert)
         }
-    }
-
-    pub fn stamp(path: &Path) -> Option<Stamp> {
-        rustix::fs::stat(path).ok().map(convert)
     }
 
     #[allow(clippy::unnecessary_cast, reason = "the field types differ between platforms")]
@@ -102,7 +95,6 @@ mod platform {
 
 #[cfg(not(unix))]
 mod platform {
-    use std::ffi::CStr;
     use std::path::{Path, PathBuf};
     use std::time::SystemTime;
 
@@ -115,14 +107,16 @@ mod platform {
             Some(Folder(root.into()))
         }
 
-        pub fn stamp(&self, path: &CStr) -> Option<Stamp> {
-            stamp(&self.0.join(path.to_str().ok()?))
+        pub fn stamp(&self, path: &Path) -> Option<Stamp> {
+            let metadata = std::fs::metadata(self.0.join(path)).ok()?;
+            let modified = metadata.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+            Some(Stamp {
+                identity: None,
+                is_folder: metadata.is_dir(),
+                size: metadata.len(),
+                modified,
+                changed: modified,
+            })
         }
-    }
-
-    pub fn stamp(path: &Path) -> Option<Stamp> {
-        let metadata = std::fs::metadata(path).ok()?;
-        let modified = metadata.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        Some(Stamp { identity: None, is_folder: metadata.is_dir(), size: metadata.len(), modified, changed: modified })
     }
 }

@@ -1,75 +1,17 @@
-//! Finds the items in parsed JSON or YAML, and weighs the evidence that they are entries.
-//!
-//! Almost any data can be read as names with texts. So what looks like an entry counts for the file, what looks like a
-//! setting or a record counts against it, and a part of the file with more against it than for it is left out.
+//! Finds the items in parsed JSON or YAML, and counts those that have a name and a description.
 
 use serde_json::Value;
 
+use super::field_names::{DESCRIPTION, HEADER, NAME, Names, POINTER, TRIGGERS, is_phrase, plain_words};
 use super::fields::{any_text, has_letters};
-use super::item::{self, BODY, Read};
-use super::vocabulary::{DESCRIPTION, HEADER, NAME, Names, POINTER, TRIGGERS, is_phrase, plain_words};
+use super::item::{self, BODY};
+use super::listing::Listing;
 use super::{foreign, memory, tool};
 use crate::entry::{Entry, Kind};
 use crate::files::data::{Object, field, text_field};
 
 /// Beside a `name`, these hold a file's entries. Other lists, such as `inputs`, are parts of one entry.
 const COLLECTIONS: Names = Names("agents|commands|rules|prompts|workflows|capabilities|categories|catalog|catalogue");
-/// An item with nothing else has nothing against it.
-const BARE: Names = Names("id|name|title|type|group|category|path|file|location");
-/// What a file that is one entry may have too.
-const USUAL: Names = Names("version|author|license|steps|examples|inputs|outputs|prompt|tools|model|enabled|priority");
-const VALUE_TYPES: Names = Names("string|number|integer|boolean|array|object");
-
-/// Weights of evidence. An object says more than a value, and a single word least.
-const OF_AN_OBJECT: usize = 4;
-const OF_A_VALUE: usize = 2;
-const OF_A_WORD: usize = 1;
-
-#[derive(Default)]
-pub(super) struct Harvest {
-    pub items: Vec<Read>,
-    pub left_out: Vec<String>,
-    /// An item says what it is: by its `kind`, its schema, or the wrapper that holds it.
-    pub is_declared: bool,
-    /// What one of the records seems to be instead.
-    pub seems: Option<&'static str>,
-    /// There is an item that settings could hold as well: a file's only one, or a name with a bare value.
-    is_weak: bool,
-    has_objects: bool,
-    good: usize,
-    bad: usize,
-}
-
-impl Harvest {
-    pub fn add(mut self, mut other: Harvest) -> Harvest {
-        self.items.append(&mut other.items);
-        self.left_out.append(&mut other.left_out);
-        self.is_declared |= other.is_declared;
-        self.is_weak |= other.is_weak;
-        self.has_objects |= other.has_objects;
-        Harvest { seems: self.seems.or(other.seems), good: self.good + other.good, bad: self.bad + other.bad, ..self }
-    }
-
-    /// An item that cannot be read is no evidence either way.
-    pub fn faulty(problem: impl Into<String>) -> Harvest {
-        Harvest { items: vec![(0, Err(problem.into()))], ..Harvest::default() }
-    }
-
-    pub fn convinces(&self) -> bool {
-        self.is_declared || self.good > self.bad || self.bad == 0
-    }
-
-    /// Whether there is a collection of entries and nothing else.
-    pub fn is_clean(&self) -> bool {
-        self.good > 0 && self.bad == 0 && !self.is_weak
-    }
-
-    /// A `weight` of 0 counts against the file.
-    fn of(item: Result<(Entry, Option<String>), String>, weight: usize) -> Harvest {
-        let bad = if weight == 0 { OF_A_VALUE } else { 0 };
-        Harvest { items: vec![(0, item)], good: weight, bad, has_objects: weight == OF_AN_OBJECT, ..Harvest::default() }
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Place {
@@ -93,28 +35,38 @@ struct At<'a> {
 }
 
 /// The items in a list, in a wrapper such as `{"tools": […]}`, or in a map from names to items.
-pub(super) fn harvest(value: Value, kind: Kind, place: Place) -> Harvest {
+pub(super) fn harvest(value: Value, kind: Kind, place: Place) -> Listing {
     let (kind, wrapped) = if tool::is_tools_array(&value) { (Kind::Tool, true) } else { (kind, false) };
     collect(value, At { place, kind, wrapped, key: None, above: None })
 }
 
-fn collect(value: Value, at: At) -> Harvest {
+fn collect(value: Value, at: At) -> Listing {
     let in_api_shape = |object| tool::definitions_in(object, at.kind == Kind::Tool);
     if let Some(tools) = value.as_object().filter(|_| at.key.is_none()).and_then(in_api_shape) {
-        let each = tools.iter().map(|tool| Harvest::of(item::to_entry(tool, Kind::Tool), OF_AN_OBJECT));
-        return each.fold(Harvest { is_declared: true, ..Harvest::default() }, Harvest::add);
+        let each = tools.iter().map(|tool| Listing::of(item::to_entry(tool, Kind::Tool), true));
+        return each.fold(Listing { is_declared: true, ..Listing::default() }, Listing::add);
     }
     match value {
-        Value::Null => Harvest::default(),
+        Value::Null => Listing::default(),
         Value::Array(values) => {
             let at = At { place: Place::Listed, key: None, above: at.key.or(at.above), ..at };
-            values.into_iter().map(|value| collect(value, at)).fold(Harvest::default(), Harvest::add)
+            values.into_iter().map(|value| collect(value, at)).fold(Listing::default(), Listing::add)
         }
-        Value::Object(object) if is_wrapper(&object, at) => unwrap(object, at),
+        Value::Object(object) if is_wrapper(&object, at) => owned_by(memory::owner(&object, true), unwrap(object, at)),
         Value::Object(object) if is_item(&object, at) => one(object, at),
-        Value::Object(map) => members(map, at),
+        Value::Object(map) => owned_by(memory::owner(&map, false), members(map, at)),
         scalar => pair(&scalar, at),
     }
+}
+
+/// A store may name its user once, beside the memories.
+fn owned_by(owner: Option<String>, mut found: Listing) -> Listing {
+    for (entry, _) in found.items.iter_mut().filter_map(|(_, item)| item.as_mut().ok()) {
+        if entry.kind == Kind::Memory && memory::owner_of(entry).is_none() {
+            memory::set_owner(entry, owner.clone());
+        }
+    }
+    found
 }
 
 /// For a field that wraps items: the kind that it names, if any.
@@ -167,8 +119,8 @@ fn is_wrapper(object: &Object, at: At) -> bool {
     object.iter().any(holds_items) && !has_kind()
 }
 
-fn unwrap(object: Object, at: At) -> Harvest {
-    let mut found = Harvest::default();
+fn unwrap(object: Object, at: At) -> Listing {
+    let mut found = Listing::default();
     for (key, value) in object.into_iter().filter(|(_, value)| value.is_array() || value.is_object()) {
         let Some(named) = wraps(&key, at.kind) else {
             found.left_out.extend(any_text(&value, has_letters).then_some(key));
@@ -205,9 +157,9 @@ fn is_item(object: &Object, at: At) -> bool {
     }
 }
 
-fn one(mut object: Object, at: At) -> Harvest {
+fn one(mut object: Object, at: At) -> Listing {
     if let Some(seems) = foreign::record(&object, at.kind) {
-        return Harvest { seems: Some(seems), ..Harvest::of(Err("is not an entry; remove it".to_owned()), 0) };
+        return Listing { seems: Some(seems), ..Listing::of(Err("is not an entry; remove it".to_owned()), false) };
     }
     if let Some(key) = at.key.filter(|_| field(&object, &["id", "name"]).is_none()) {
         object.shift_insert(0, "name".to_owned(), key.into());
@@ -219,45 +171,32 @@ fn one(mut object: Object, at: At) -> Harvest {
     }
     let (mut entry, pointer) = match item::to_entry(&object, at.kind) {
         Ok(read) => read,
-        Err(problem) if own_kind == Some(true) => return Harvest::faulty(problem),
-        Err(problem) => return Harvest { seems: foreign::nameless(&object), ..Harvest::of(Err(problem), 0) },
+        Err(problem) if own_kind == Some(true) => return Listing::faulty(problem),
+        Err(problem) => return Listing { seems: foreign::nameless(&object), ..Listing::of(Err(problem), false) },
     };
     let has_schema = entry.kind == Kind::Tool && tool::Definition::of(&object).schema().is_some();
     let says_what_it_is = own_kind == Some(true) || has_schema;
-    let is_entry =
-        says_what_it_is || tool::looks_like_tool(&object) || has_evidence(&object, &entry, pointer.as_deref(), at);
+    let is_described =
+        says_what_it_is || tool::looks_like_tool(&object) || is_described(&object, &entry, pointer.as_deref(), at);
     entry.details.extend(at.above);
-    let is_declared = says_what_it_is || is_entry && at.wrapped;
-    let harvest = Harvest::of(Ok((entry, pointer)), OF_AN_OBJECT * usize::from(is_entry));
-    Harvest { is_declared, is_weak: at.place == Place::Root, ..harvest }
+    let is_declared = says_what_it_is || is_described && at.wrapped;
+    Listing { is_declared, ..Listing::of(Ok((entry, pointer)), is_described) }
 }
 
-/// Whether an item has something to be found by, and is no parameter, package or row of some other table.
-fn has_evidence(object: &Object, entry: &Entry, pointer: Option<&str>, at: At) -> bool {
+/// Triggers, a skill's file and a memory's text stand for a description. In a wrapper's list a name is enough.
+fn is_described(object: &Object, entry: &Entry, pointer: Option<&str>, at: At) -> bool {
+    let is_listed = at.wrapped && at.key.is_none();
     if entry.kind == Kind::Memory {
         let is_said = item::remembered(object).is_some() || !entry.description.is_empty();
         let is_about_something = !entry.name.is_empty() && (!entry.body.is_empty() || memory::is_of_a_graph(object));
         return is_said || is_about_something || at.wrapped || entry.body.split("; ").any(|text| plain_words(text) > 2);
     }
-    let is_known = |key: &&String| {
-        let is_among = |names: &[&str]| names.iter().any(|name| crate::files::data::same_key(key, name));
-        let is_text = !is_collection(&object[*key]);
-        is_text && (BARE.has(key) || is_among(DESCRIPTION) || is_among(BODY)) || TRIGGERS.has_word_of(key)
-    };
-    let is_bare = || object.keys().all(|key| is_known(&key)) && has_letters(&entry.id);
     let points = pointer.is_some_and(|path| at.wrapped || path.ends_with(".md") || path.contains("skill"));
-    let has_text = !entry.description.is_empty() || !entry.keywords.is_empty();
-    let is_parameter = !at.wrapped && text_field(object, &["type"]).is_some_and(|it| VALUE_TYPES.has(&it));
-    let is_more_than_an_entry = at.place == Place::Root && {
-        let known = object.keys().filter(is_known).count();
-        object.keys().filter(|key| !is_known(key) && !USUAL.has(key)).count() > known
-    };
-    let says_something = || at.wrapped && (at.key.is_none() || entry.details.lines().any(|text| plain_words(text) > 2));
-    (has_text || points || is_bare() || says_something()) && !is_parameter && !is_more_than_an_entry
+    is_listed || points || !entry.description.is_empty() || !entry.keywords.is_empty()
 }
 
 /// A map from names to items, or to further lists and maps.
-fn members(map: Object, at: At) -> Harvest {
+fn members(map: Object, at: At) -> Listing {
     let has_collection = map.values().any(is_collection);
     let has_objects = map.values().any(Value::is_object);
     let is_header = |key: &str, value: &Value| {
@@ -270,20 +209,19 @@ fn members(map: Object, at: At) -> Harvest {
             };
         key.starts_with("//") || HEADER.has(key) && (key.starts_with(['$', '_']) || is_setting || is_own_text)
     };
-    // Beside a list of described objects, a map of bare texts is a legend or a table of something else.
+    // Beside a list of described objects, bare texts are a legend or a table of something else.
     let is_entry = |value: &Value| value.as_object().is_some_and(|it| is_named(it) && has_text(it, DESCRIPTION));
-    let has_entries = at.kind != Kind::Memory && map.values().any(|value| value.is_array() && is_entry(&value[0]));
-    let mut found = Harvest::default();
+    let has_entries = at.kind != Kind::Memory && map.values().any(|value| is_entry(&value[0]));
+    let mut found = Listing::default();
     for (key, value) in map.into_iter().filter(|(key, value)| !is_header(key, value)) {
         let at = At { place: Place::Field, key: Some(&key), above: at.key.or(at.above), ..at };
-        let is_part = value.is_array() || value.as_object().is_some_and(|object| !is_item(object, at));
+        let is_one = value.as_object().is_some_and(|object| is_item(object, at));
+        let is_part = !is_one && (value.is_array() || value.is_object());
+        let is_legend = has_entries && !is_one && !is_collection(&value);
         let has_text = any_text(&value, has_letters);
         let member = collect(value, at);
-        if has_entries && !member.has_objects {
-            found.left_out.extend(has_text.then_some(key));
-            found.bad += OF_A_WORD;
-        } else if is_part && !member.convinces() {
-            found = found.add(Harvest { seems: member.seems, bad: OF_A_VALUE, ..Harvest::default() });
+        if is_legend || is_part && !member.holds_entries() {
+            found = found.add(Listing { seems: member.seems, lead: -isize::from(!is_legend), ..Listing::default() });
             found.left_out.extend(has_text.then_some(key));
         } else {
             found = found.add(member);
@@ -293,35 +231,27 @@ fn members(map: Object, at: At) -> Harvest {
 }
 
 /// A name with its text, or a memory that is only its text.
-fn pair(value: &Value, at: At) -> Harvest {
+fn pair(value: &Value, at: At) -> Listing {
     let is_memory = at.kind == Kind::Memory;
     let text = match value {
         Value::String(text) if at.key.is_some() || is_memory => text.clone(),
         Value::Number(_) | Value::Bool(_) if at.key.is_some() && is_memory => value.to_string(),
-        _ => return Harvest::of(Err("is not an object; give it a `name` and a `description`".to_owned()), 0),
+        _ => return Listing::of(Err("is not an object; give it a `name` and a `description`".to_owned()), false),
     };
     // One word is a setting, unless it is known to be a memory or a description.
-    let is_expected = is_memory || at.wrapped && at.above.is_none();
-    let is_said = value.is_string() && (is_phrase(&text) || is_expected && plain_words(&text) > 0);
-    // An agent's settings have `tools` and `skills` too, with values such as "coding" or a command line.
-    let is_weak = at.wrapped && !is_memory && (at.kind == Kind::Tool || !is_phrase(&text));
+    // An agent's settings have `tools` too, with values such as "coding" or a command line.
+    let is_wrapped = at.wrapped && at.kind != Kind::Tool && (is_memory || at.above.is_none());
+    let is_said = value.is_string() && (is_phrase(&text) || (is_memory || is_wrapped) && plain_words(&text) > 0);
+    let is_declared = is_wrapped && is_said && (is_memory || is_phrase(&text));
     // "Seoul" or "Tea" says little without whose it is.
     let owner = at.above.filter(|_| is_memory && (at.key.is_none() || plain_words(&text) < 2));
     let text =
         owner.filter(|owner| !memory::is_plain_heading(owner)).map_or(text.clone(), |it| format!("{it}: {text}"));
-    let fields = match at.key {
-        Some(key) => vec![("name".to_owned(), key.into()), ("description".to_owned(), text.into())],
-        None => vec![("body".to_owned(), text.into())],
-    };
-    let mut read = item::to_entry(&Object::from_iter(fields), at.kind);
+    let mut fields = Object::from_iter(at.key.map(|key| ("name".to_owned(), key.into())));
+    fields.insert(if at.key.is_some() { "description" } else { "body" }.to_owned(), text.into());
+    let mut read = item::to_entry(&fields, at.kind);
     if let Ok((entry, _)) = &mut read {
         entry.details.extend(at.above);
     }
-    let bad = match value.as_str() {
-        _ if is_said || value.is_number() => 0,
-        Some(text) if plain_words(text) > 0 => OF_A_WORD,
-        _ => OF_A_VALUE,
-    };
-    let is_declared = is_said && at.wrapped && !is_weak;
-    Harvest { is_declared, is_weak, bad, ..Harvest::of(read, OF_A_VALUE * usize::from(is_said)) }
+    Listing { is_declared, ..Listing::of(read, is_said) }
 }

@@ -8,8 +8,8 @@ use std::time::{Duration, SystemTime};
 use rustc_hash::FxHashSet;
 
 use super::dialect::{Descent, Dialect};
+use super::field_names::Names;
 use super::stamp::Stamp;
-use super::vocabulary::Names;
 use super::watch::{Place, SHORT_WAIT, Watch};
 use super::{Source, foreign, memory, skill};
 use crate::error::{Error, Note};
@@ -51,10 +51,11 @@ pub(super) fn walk_once<'a>(source: &'a Source, own_folder: &Path, is_known: IsK
         passed_known: false,
         links: VecDeque::new(),
         data_files: Vec::new(),
+        templates: Vec::new(),
     };
     let stamp = Stamp::of(&source.path);
     if let Err(error) = source.fence.check(&source.path) {
-        walk.found.watch.add_outside(&source.path, stamp.map_or(0, |stamp| stamp.hash()));
+        walk.found.watch.add_outside(&source.path, stamp);
         walk.found.notes.push(Note::from_error(&source.path, error));
         return walk.found;
     }
@@ -62,7 +63,7 @@ pub(super) fn walk_once<'a>(source: &'a Source, own_folder: &Path, is_known: IsK
         walk.tree();
         return walk.found;
     }
-    let place = walk.found.watch.add_outside(&source.path, stamp.map_or(0, |stamp| stamp.hash()));
+    let place = walk.found.watch.add_outside(&source.path, stamp);
     walk.settle(stamp);
     match stamp {
         Some(stamp) if !stamp.is_folder => {
@@ -101,8 +102,10 @@ struct Walk<'a> {
     passed_known: bool,
     /// Linked folders wait until the real ones are done, so that an entry keeps its real path.
     links: VecDeque<(String, usize)>,
-    /// Registry files directly under the root, and rules at any depth.
+    /// Registry files directly under the root, and rules and commands at any depth.
     data_files: Vec<String>,
+    /// The folders in which a vault keeps its templates.
+    templates: Vec<String>,
 }
 
 impl Walk<'_> {
@@ -135,7 +138,7 @@ impl Walk<'_> {
     fn watch(&mut self, relative: &str, stamp: Option<Stamp>) -> Place {
         self.settle(stamp);
         let relative = if relative.is_empty() { "." } else { relative };
-        self.found.watch.add(&self.root, relative, stamp.map_or(0, |stamp| stamp.hash()))
+        self.found.watch.add(&self.root, relative, stamp)
     }
 
     fn settle(&mut self, stamp: Option<Stamp>) {
@@ -212,7 +215,7 @@ impl Walk<'_> {
                 None if file_type.is_dir() => folders.push((name, false)),
                 _ if self.wants(name, depth) => self.file(&join(name)),
                 _ if depth == 0 && foreign::is_data_file(Path::new(name)) => self.data_files.push(join(name)),
-                _ if !self.source.memory && skill::is_rule_file(Path::new(name)) => self.data_files.push(join(name)),
+                _ if skill::is_loose_file(self.source, &path.join(name)) => self.data_files.push(join(name)),
                 _ if name.eq_ignore_ascii_case("SKILL.md.txt") => self.skip(&join(name), "rename it to SKILL.md"),
                 _ => {}
             }
@@ -222,6 +225,13 @@ impl Walk<'_> {
             self.stamp(&join(companion));
             self.admits(&join(companion));
         }
+        if self.source.memory && folders.iter().any(|(name, _)| *name == ".obsidian") {
+            for (file, key) in memory::TEMPLATE_SETTINGS {
+                self.stamp(&join(file));
+                self.templates.extend(memory::template_folder(&path.join(file), key).map(|folder| join(&folder)));
+            }
+        }
+        folders.retain(|(name, _)| !self.templates.contains(&join(name)));
         for (name, is_link) in folders {
             let dialect = &self.source.dialect;
             match if self.source.memory { memory::descend(name) } else { dialect.descend(name, depth + 1, in_skill) } {

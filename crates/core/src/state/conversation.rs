@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::stored;
@@ -21,7 +21,7 @@ const LOCKS: u128 = 32;
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// One topic of one conversation, locked from the moment it is read until it is saved or dropped.
-pub struct Kept<T> {
+pub struct Locked<T> {
     pub state: T,
     /// `None` for a request that is part of no conversation.
     file: Option<(PathBuf, u128, Option<Lock>)>,
@@ -32,13 +32,15 @@ fn path(folder: &Path, hash: u128, topic: &str) -> PathBuf {
     folder.join(format!("conversations/{hash:032x}-{topic}.json"))
 }
 
-impl<T: Default + PartialEq + Serialize + DeserializeOwned> Kept<T> {
-    pub fn open(folder: &Path, id: Option<&str>, topic: &str) -> Kept<T> {
-        let Some(hash) = id.map(|id| xxh3_128(id.as_bytes())) else { return Kept { state: T::default(), file: None } };
+impl<T: Default + PartialEq + Serialize + DeserializeOwned> Locked<T> {
+    pub fn open(folder: &Path, id: Option<&str>, topic: &str) -> Locked<T> {
+        let Some(hash) = id.map(|id| xxh3_128(id.as_bytes())) else {
+            return Locked { state: T::default(), file: None };
+        };
         let lock = Lock::acquire(&folder.join(format!("locks/conversation-{}.{topic}", hash % LOCKS)), PATIENCE);
         let path = path(folder, hash, topic);
         let state = stored::read(&path, VERSION, "").ok().flatten().unwrap_or_default();
-        Kept { state, file: Some((path, hash, lock.ok().flatten())) }
+        Locked { state, file: Some((path, hash, lock.ok().flatten())) }
     }
 
     /// Returns a warning if the new state could not be written.
@@ -50,6 +52,26 @@ impl<T: Default + PartialEq + Serialize + DeserializeOwned> Kept<T> {
         }
         stored::write(&path, VERSION, state, Durability::Cache).err().map(|error| error.to_string())
     }
+}
+
+fn array_path(folder: &Path, hash: u64) -> PathBuf {
+    folder.join(format!("conversations/{hash:016x}-array.json"))
+}
+
+/// Keeps a tools array for the conversations that begin with it, in case the registry changes under them.
+/// Returns a warning if it could not be written.
+pub fn keep_array(folder: &Path, hash: u64, array: &str) -> Option<String> {
+    let kept = KeptArray { array: array.to_owned() };
+    stored::write(&array_path(folder, hash), VERSION, &kept, Durability::Cache).err().map(|error| error.to_string())
+}
+
+pub fn kept_array(folder: &Path, hash: u64) -> Option<String> {
+    Some(stored::read::<KeptArray>(&array_path(folder, hash), VERSION, "").ok()??.array)
+}
+
+#[derive(Serialize, Deserialize)]
+struct KeptArray {
+    array: String,
 }
 
 /// After a compaction the conversation no longer holds the entries that it was given.

@@ -6,11 +6,11 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::stored;
+use super::{migrate, stored};
 use crate::entry::Kind;
 use crate::error::{Error, Result};
 use crate::files::{self, Durability};
-use crate::route::talk::Habits;
+use crate::route::background_terms::Habits;
 use crate::{limits, secrets};
 
 const VERSION: u32 = 1;
@@ -31,13 +31,13 @@ pub fn path(folder: &Path, kind: Kind) -> PathBuf {
 
 pub fn requests_by_id(folder: &Path, kind: Kind) -> Result<Requests> {
     let remedy = format!("run `skillroute learn --reset --kind {kind}`");
-    let mut requests = stored::read::<Learned>(&path(folder, kind), VERSION, &remedy)?.unwrap_or_default().requests;
-    // Not every release masked what it learned.
-    requests.values_mut().flatten().for_each(|request| *request = secrets::mask(request).into_owned());
-    Ok(requests)
+    // A folder that cannot be upgraded still ranks by its pairs, which are never shown.
+    let _ = migrate::before_reading(folder);
+    Ok(stored::read::<Learned>(&path(folder, kind), VERSION, &remedy)?.unwrap_or_default().requests)
 }
 
 pub fn adopt(folder: &Path, kind: Kind, requests: Requests) -> Result<()> {
+    migrate::before_writing(folder)?;
     stored::write(&path(folder, kind), VERSION, &Learned { requests }, Durability::Synced)
 }
 
@@ -53,7 +53,7 @@ pub fn habits(folder: &Path, kind: Kind) -> String {
 }
 
 pub fn adopt_habits(folder: &Path, kind: Kind, habits: &Habits) -> Result<()> {
-    let table = [HABITS_HEADER, &habits.table()].concat();
+    let table = [HABITS_HEADER, &secrets::ordinary_rows(&habits.table())].concat();
     files::write_atomically(&habits_path(folder, kind), table.as_bytes(), Durability::Synced)
 }
 

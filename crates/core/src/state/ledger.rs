@@ -8,15 +8,16 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::host_turn::{HostTurn, TextSize};
+use super::host_turn::{HostTurn, ListingLine, TextSize};
 use super::memory_turn::MemoryTurn;
+use super::migrate;
+use super::redact::Redactor;
 use crate::clock::now_ms;
 use crate::entry::Kind;
 use crate::error::{Error, Result};
 use crate::files::{self, Lock};
 use crate::present::Form;
 use crate::route::{Cost, Outcome, Reason};
-use crate::secrets;
 use crate::settings::LedgerSettings;
 use crate::text::{self, Size};
 
@@ -28,6 +29,8 @@ const LONGEST_LINE: u64 = 4 << 20;
 pub enum Line {
     Route(Box<RouteLine>),
     Load(LoadLine),
+    Listing(ListingLine),
+    Reply(ReplyLine),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,7 +48,7 @@ pub struct RouteLine {
     pub kind: Kind,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub conversation: Option<String>,
-    /// [`append`] masks it, and cuts it to what the settings allow.
+    /// [`append`] redacts it, and cuts it to what the settings allow.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub query: Option<String>,
     pub outcome: Outcome,
@@ -69,9 +72,12 @@ pub struct RouteLine {
     pub host: Option<HostTurn>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub array: Option<ArrayTurn>,
+    /// Of a tools array's bytes. It heads the prompt, so a change voids the whole cache.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub array_hash: Option<u64>,
 }
 
-/// A model call whose tools array has `search_tools`. Its line's cost is that of the whole array.
+/// A model call whose tools array has `search_tools`. Its line's cost is that of the array and of what is `added`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ArrayTurn {
@@ -81,7 +87,8 @@ pub struct ArrayTurn {
     /// The part of the cost that the conversation has not sent before.
     pub added: TextSize,
     /// Sent again among the messages, beside the cost.
-    pub earlier_searches: TextSize,
+    #[serde(rename = "earlier_searches")]
+    pub carried: TextSize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -110,19 +117,23 @@ pub struct LoadLine {
     pub estimated: bool,
 }
 
-impl From<RouteLine> for Line {
-    fn from(route: RouteLine) -> Line {
-        Line::Route(Box::new(route))
+/// The memories that the agent's reply to a conversation's latest request drew on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReplyLine {
+    pub time_ms: u64,
+    pub conversation: String,
+    pub used: Vec<String>,
+}
+
+impl ReplyLine {
+    pub fn new(conversation: &str, used: Vec<String>) -> ReplyLine {
+        ReplyLine { time_ms: now_ms(), conversation: conversation_key(conversation), used }
     }
 }
 
-impl Line {
-    /// With its query masked, and cut to `chars`.
-    fn guarded(mut self, chars: usize) -> Line {
-        if let Line::Route(route) = &mut self {
-            route.query = route.query.as_ref().map(|query| secrets::excerpt(query, chars)).filter(|it| !it.is_empty());
-        }
-        self
+impl From<RouteLine> for Line {
+    fn from(route: RouteLine) -> Line {
+        Line::Route(Box::new(route))
     }
 }
 
@@ -148,6 +159,7 @@ impl RouteLine {
             memory: None,
             host: None,
             array: None,
+            array_hash: None,
         }
     }
 }
@@ -168,7 +180,7 @@ impl LoadLine {
     }
 }
 
-fn conversation_key(id: &str) -> String {
+pub fn conversation_key(id: &str) -> String {
     text::start_of(id, 256).to_owned()
 }
 
@@ -178,12 +190,15 @@ fn path(folder: &Path, generation: usize) -> PathBuf {
 }
 
 /// One `write` of a whole line, so that lines from several processes never mix. It does not sync.
-pub fn append(folder: &Path, line: Line, settings: &LedgerSettings) -> Result<()> {
-    let line = line.guarded(settings.query_chars);
+pub fn append(folder: &Path, mut line: Line, settings: &LedgerSettings) -> Result<()> {
+    migrate::before_writing(folder)?;
+    if let Line::Route(route) = &mut line {
+        let excerpt = |query: String| Redactor::new(folder, route.kind).excerpt(&query, settings.query_chars);
+        route.query = route.query.take().map(excerpt).filter(|query| !query.is_empty());
+    }
     let current = path(folder, 0);
-    let open = || files::private_file().read(true).append(true).open(&current);
     let write = || -> io::Result<u64> {
-        let mut file = open().or_else(|_| files::create_private_folder(folder).map_or_else(|_| open(), |()| open()))?;
+        let mut file = files::private_file().read(true).append(true).open(&current)?;
         let mut bytes = Vec::new();
         // Without the lock, another process's write in progress would look like a torn line.
         let length = file.metadata()?.len();
@@ -234,61 +249,30 @@ fn generations(folder: &Path) -> Vec<usize> {
     found
 }
 
-/// The ledger as it was when opened, whatever is appended or rotated while it is read.
-pub(super) struct Opened(Vec<(PathBuf, File, u64)>);
-
-impl Opened {
-    pub fn new(folder: &Path) -> Result<Opened> {
-        let mut opened = Vec::new();
-        for path in generations(folder).into_iter().map(|generation| path(folder, generation)) {
-            match files::open_regular(&path) {
-                Ok((file, length)) => opened.push((path, file, length)),
-                Err(error) if error.is_not_found() => {}
-                Err(error) => return Err(error),
-            }
+/// Visits every line, oldest first, and returns how many were torn or of an unknown version or type.
+pub(super) fn read(folder: &Path, mut visit: impl FnMut(Line)) -> Result<usize> {
+    let is_redacted = migrate::before_reading(folder).is_ok();
+    // All are opened first, so that a rotation meanwhile changes nothing.
+    let mut opened = Vec::new();
+    for path in generations(folder).into_iter().map(|generation| path(folder, generation)) {
+        match files::open_regular(&path) {
+            Ok((file, length)) => opened.push((path, BufReader::new(file.take(length)))),
+            Err(error) if error.is_not_found() => {}
+            Err(error) => return Err(error),
         }
-        Ok(Opened(opened))
     }
-
-    fn for_each(&self, visit: &mut dyn FnMut(usize, &[u8])) -> Result<()> {
-        let (mut number, mut bytes) = (0, Vec::new());
-        for (path, file, length) in &self.0 {
-            let mut reader = BufReader::new(file);
-            reader.rewind().map_err(|cause| Error::read(path, cause))?;
-            let mut reader = reader.take(*length);
-            while reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut bytes).map_err(|e| Error::read(path, e))?
-                > 0
-            {
-                visit(number, &bytes);
-                number += 1;
-                bytes.clear();
+    let (mut skipped, mut bytes) = (0, Vec::new());
+    for (path, mut reader) in opened {
+        while reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut bytes).map_err(|e| Error::read(&path, e))? > 0 {
+            match serde_json::from_slice::<Versioned<Line>>(&bytes) {
+                Ok(Versioned { version: VERSION, line: Line::Route(route) }) if !is_redacted => {
+                    visit(RouteLine { query: None, ..*route }.into());
+                }
+                Ok(Versioned { version: VERSION, line }) => visit(line),
+                _ => skipped += usize::from(!bytes.trim_ascii().is_empty()),
             }
+            bytes.clear();
         }
-        Ok(())
     }
-
-    /// Visits every line with its number, oldest first, and returns how many were torn or of an unknown version or type.
-    ///
-    /// Queries are masked again, since not every release masked what it wrote.
-    pub fn lines(&self, visit: &mut dyn FnMut(usize, Line)) -> Result<usize> {
-        let mut skipped = 0;
-        self.for_each(&mut |number, bytes| match serde_json::from_slice::<Versioned<Line>>(bytes) {
-            Ok(Versioned { version: VERSION, line }) => visit(number, line.guarded(usize::MAX)),
-            _ => skipped += usize::from(!bytes.trim_ascii().is_empty()),
-        })?;
-        Ok(skipped)
-    }
-
-    /// Visits each line that names a conversation, in a fraction of that time.
-    pub fn conversations(&self, visit: &mut dyn FnMut(usize, &str)) -> Result<()> {
-        #[derive(Deserialize)]
-        struct Named {
-            conversation: Option<String>,
-        }
-        self.for_each(&mut |number, bytes| {
-            if let Ok(Named { conversation: Some(id) }) = serde_json::from_slice(bytes) {
-                visit(number, &id);
-            }
-        })
-    }
+    Ok(skipped)
 }

@@ -5,6 +5,8 @@ pub mod host_turn;
 pub mod learned;
 pub mod ledger;
 pub mod memory_turn;
+pub mod migrate;
+pub mod redact;
 pub mod remembered;
 pub mod requests;
 pub mod stored;

@@ -3,27 +3,26 @@
 //! A load joins the latest request of its kind in its conversation. One that names no conversation joins the latest
 //! request of its kind, if that was made within the hour.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::host_turn::HostTurn;
-use super::ledger::{Line, LoadLine, Opened, RouteLine};
+use super::host_turn::{HostTurn, ListingLine};
+use super::ledger::{self, Line, LoadLine, RouteLine};
 use crate::entry::Kind;
 use crate::error::Result;
 use crate::present::Form;
-use crate::route::{Outcome, Reason};
+use crate::route::Outcome;
 
 const JOIN_WITHIN_MS: u64 = 60 * 60 * 1000;
-const LINES_OF_A_PART: usize = 256;
 
 #[derive(Clone, Debug)]
 pub struct LoggedRequest {
-    /// How many came before it.
-    pub number: usize,
     pub route: RouteLine,
     pub loads: Vec<LoadLine>,
+    /// The memories that its reply drew on, if that was observed.
+    pub used: Option<BTreeSet<String>>,
     /// The model's calls of `search_tools`. They join a request as loads do.
     pub searches: Vec<RouteLine>,
     /// Loaded ids that the conversation had not been offered. In a host's shadow: that it would not have been.
@@ -43,8 +42,6 @@ pub struct Log {
     /// Loads with no request before them.
     pub unjoined: Vec<LoadLine>,
     pub skipped_lines: usize,
-    /// How many requests have been taken out.
-    settled: usize,
     threads: FxHashMap<(Kind, String), Thread>,
     latest: FxHashMap<Kind, usize>,
     /// The last request that served each kind's catalogue, which is the same in every conversation.
@@ -62,27 +59,8 @@ struct Thread {
 
 pub fn read(folder: &Path) -> Result<Log> {
     let mut log = Log::default();
-    log.skipped_lines = Opened::new(folder)?.lines(&mut |_, line| log.push(line))?;
+    log.skipped_lines = ledger::read(folder, |line| log.push(line))?;
     Ok(log)
-}
-
-/// The same while holding little: each request is in one part, as soon as no later line can change it.
-pub fn read_in_parts(folder: &Path, visit: &mut dyn FnMut(Log)) -> Result<()> {
-    // A conversation may go on at any time, so only a look ahead tells that it has ended. Two that share a key are
-    // merely kept for longer.
-    let (ledger, mut last_lines) = (Opened::new(folder)?, FxHashMap::default());
-    let (key, short) = (|id: &str| xxh3_64(id.as_bytes()) as u32, |number| u32::try_from(number).unwrap_or(u32::MAX));
-    ledger.conversations(&mut |number, id| _ = last_lines.insert(key(id), short(number)))?;
-    let (mut log, mut next_part) = (Log::default(), LINES_OF_A_PART);
-    log.skipped_lines = ledger.lines(&mut |number, line| {
-        if number >= next_part {
-            visit(log.settle(|id| last_lines.get(&key(id)).is_some_and(|&last| last < short(number))));
-            next_part = number + LINES_OF_A_PART + log.requests.len();
-        }
-        log.push(line);
-    })?;
-    visit(log);
-    Ok(())
 }
 
 /// The host's turn of a line about skills. Its misses do not bring the full listing.
@@ -101,31 +79,27 @@ impl Log {
         self.unjoined.retain(|load| load.kind == kind);
     }
 
-    /// Takes out the requests that nothing leads to any more, and the loads that joined none.
-    fn settle(&mut self, has_ended: impl Fn(&str) -> bool) -> Log {
-        // A load that names no conversation may still join the latest.
-        self.threads.retain(|(kind, id), thread| !has_ended(id) || self.latest.get(kind) == Some(&thread.latest));
-        let mut places = vec![None; self.requests.len()];
-        self.links().for_each(|at| places[*at] = Some(0));
-        places.iter_mut().flatten().zip(0..).for_each(|(place, kept)| *place = kept);
-        self.links().for_each(|at| *at = places[*at].unwrap_or_default());
-        let mut places = places.into_iter();
-        let requests: Vec<_> = self.requests.extract_if(.., |_| places.next() == Some(None)).collect();
-        self.settled += requests.len();
-        Log { requests, unjoined: std::mem::take(&mut self.unjoined), ..Log::default() }
-    }
-
-    /// Every place in `requests` that a later line can reach.
-    fn links(&mut self) -> impl Iterator<Item = &mut usize> {
-        let threads =
-            self.threads.values_mut().flat_map(|it| it.offered.values_mut().flatten().chain([&mut it.latest]));
-        threads.chain(self.latest.values_mut()).chain(self.catalogues.values_mut())
-    }
-
     pub fn push(&mut self, line: Line) {
         match line {
             Line::Route(route) => self.push_route(*route),
             Line::Load(load) => self.push_load(load),
+            Line::Listing(listing) => self.push_listing(listing),
+            Line::Reply(reply) => {
+                if let Some(at) = self.latest_of(Kind::Memory, &Some(reply.conversation), reply.time_ms) {
+                    self.requests[at].used.get_or_insert_default().extend(reply.used);
+                }
+            }
+        }
+    }
+
+    fn push_listing(&mut self, ListingLine { conversation, sizes }: ListingLine) {
+        let Some(thread) = self.threads.get(&(Kind::Skill, conversation.clone())) else { return };
+        let routes = self.requests[..=thread.latest].iter_mut().rev().map(|request| &mut request.route);
+        let mut own = routes.filter(|route| route.conversation.as_ref() == Some(&conversation));
+        if let Some(route) = own.find(|route| hooked(route).is_some_and(|turn| !turn.mid_turn))
+            && let Some(turn) = &mut route.host
+        {
+            (route.cost, turn.measured) = (sizes.cost(turn.resent + turn.injected), sizes.measured);
         }
     }
 
@@ -141,7 +115,6 @@ impl Log {
                 (route.catalogue, served.is_carried) = (served.route.catalogue, true);
             }
         }
-        self.claim_memory_line(&route);
         if let Some(conversation) = &route.conversation {
             let thread = self.threads.entry((route.kind, conversation.clone())).or_default();
             if route.startup || hooked(&route).is_some_and(|turn| turn.after_compaction) {
@@ -156,25 +129,15 @@ impl Log {
         self.latest.insert(route.kind, self.requests.len());
         let (loads, searches, omitted, unhinted) = Default::default();
         self.requests.push(LoggedRequest {
-            number: self.settled + self.requests.len(),
             route,
             loads,
+            used: None,
             searches,
             omitted,
             unhinted,
             followed: false,
             is_carried: false,
         });
-    }
-
-    /// Older ledgers do not say that a memory line in shadow came from a hook. The hook's own line follows it.
-    fn claim_memory_line(&mut self, route: &RouteLine) {
-        let Some(turn) = hooked(route).filter(|turn| !turn.mid_turn) else { return };
-        let Some(at) = self.latest_of(Kind::Memory, &route.conversation, route.time_ms) else { return };
-        let memory = &mut self.requests[at].route;
-        if memory.host.is_none() && memory.reason == Some(Reason::Shadow) && memory.query == route.query {
-            memory.host = Some(HostTurn { name: turn.name.clone(), mid_turn: true, ..HostTurn::default() });
-        }
     }
 
     fn latest_of(&self, kind: Kind, conversation: &Option<String>, time_ms: u64) -> Option<usize> {

@@ -25,7 +25,7 @@ struct Versioned<'a, T> {
 pub fn read<T: DeserializeOwned>(path: &Path, version: u32, remedy: &str) -> Result<Option<T>> {
     let text = match files::read_text(path, limits::DATA_FILE_BYTES) {
         Err(error) if error.is_not_found() => return Ok(None),
-        other => other?.content,
+        other => other?,
     };
     let damaged = |error: serde_json::Error| Error::invalid(path, None, format!("is damaged ({error}); {remedy}"));
     let found = serde_json::from_str::<Header>(&text).map_err(damaged)?.version;

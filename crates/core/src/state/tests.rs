@@ -2,12 +2,11 @@
 
 use std::fs;
 
-use super::conversation::Kept;
-use super::ledger::{self, ArrayTurn, Line, LoadLine, RouteLine, Standing};
+use super::conversation::Locked;
+use super::ledger::{self, Line, LoadLine, RouteLine};
 use super::remembered::{self, Recipe};
 use super::requests::{self, Log};
 use crate::entry::Kind;
-use crate::present::Form;
 use crate::route::{Cost, Outcome};
 use crate::settings::LedgerSettings;
 use crate::text::Size;
@@ -34,38 +33,6 @@ fn a_load_joins_its_own_conversation_or_a_recent_request() {
 }
 
 #[test]
-fn a_ledger_read_in_parts_has_the_same_requests_and_holds_few_at_once() {
-    let folder = tempfile::tempdir().unwrap();
-    for number in 0..3000u64 {
-        let roll = |sides: u64, salt| xxhash_rust::xxh3::xxh3_64_with_seed(&number.to_le_bytes(), salt) % sides;
-        // Most are short; some go on after a long pause, one never ends, and some lines name none.
-        let names = [number / 9, number / 9 + 1, number / 9 + 2, number % 1400 / 9, 0];
-        let conversation = names.get(roll(6, 0) as usize).map(u64::to_string);
-        let (conversation, id) = (conversation.as_deref(), roll(5, 1).to_string());
-        let line = match (hit(conversation, &id), roll(12, 2)) {
-            (_, 0..4) => Line::Load(load(conversation, &id)),
-            (Line::Route(route), sort) => {
-                let catalogue = (sort < 7).then_some(Standing { form: Form::Names, size: Size::default().into() });
-                let array = (sort == 11).then_some(ArrayTurn { is_search: true, ..ArrayTurn::default() });
-                RouteLine { startup: sort == 4, catalogue, array, ..*route }.into()
-            }
-            (line, _) => line,
-        };
-        ledger::append(folder.path(), line, &LedgerSettings::default()).unwrap();
-    }
-    let (whole, mut joined, mut largest) = (requests::read(folder.path()).unwrap(), Log::default(), 0);
-    requests::read_in_parts(folder.path(), &mut |part| {
-        largest = largest.max(part.requests.len());
-        joined.requests.extend(part.requests);
-        joined.unjoined.extend(part.unjoined);
-    })
-    .unwrap();
-    joined.requests.sort_by_key(|request| request.number);
-    assert!(format!("{:?}", joined.requests) == format!("{:?}", whole.requests) && joined.unjoined == whole.unjoined);
-    assert!(largest < whole.requests.len() / 2, "{largest}");
-}
-
-#[test]
 fn the_ledger_keeps_its_newest_lines_in_order_and_passes_over_a_torn_one() {
     let folder = tempfile::tempdir().unwrap();
     let settings = |keep_files| LedgerSettings { rotate_bytes: 600, keep_files, ..LedgerSettings::default() };
@@ -89,7 +56,7 @@ fn writers_of_one_conversation_take_turns() {
     struct Count {
         count: usize,
     }
-    let open = || Kept::<Count>::open(folder.path(), Some("../a"), "test");
+    let open = || Locked::<Count>::open(folder.path(), Some("../a"), "test");
     let add_one = || {
         let kept = open();
         let next = Count { count: kept.state.count + 1 };

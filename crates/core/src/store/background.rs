@@ -5,6 +5,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::{Mutex, PoisonError};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -15,8 +17,6 @@ use crate::clock::now_ms;
 use crate::entry::Kind;
 use crate::error::Result;
 use crate::files::{Durability, Lock};
-use crate::index::Index;
-use crate::source::Registry;
 use crate::state::remembered::Recipe;
 use crate::state::stored;
 
@@ -61,13 +61,12 @@ impl Store {
             Ok(idle) => idle?,
             Err(error) => return Some(error.to_string()),
         };
-        let earlier = Job::read(&path);
-        if let Some(earlier) = earlier.as_ref().filter(|job| job.is_pausing()) {
-            return earlier
-                .failure
-                .as_ref()
-                .map(|why| format!("the last rebuild failed, and will be tried later: {why}"));
-        }
+        let attempts = match Job::read(&path) {
+            Some(job) if job.is_pausing() => {
+                return Some(format!("the last rebuild failed, and will be tried later: {}", job.failure?));
+            }
+            earlier => earlier.map_or(0, |job| job.attempts).saturating_add(1),
+        };
         let job = Job {
             folder: self.folder.clone(),
             kind: self.kind,
@@ -77,7 +76,7 @@ impl Store {
             exact_tokens: self.settings.index.exact_tokens,
             transient: self.transient,
             extra_flags: self.extra_flags.clone(),
-            attempts: earlier.map_or(0, |job| job.attempts).saturating_add(1),
+            attempts,
             started_ms: now_ms(),
             failure: None,
         };
@@ -86,10 +85,28 @@ impl Store {
         }
         let started = match &self.program {
             Some(program) => spawn_detached(program, &path),
-            None => std::thread::Builder::new().spawn(move || run_job(&path)).map(drop),
+            None => spawn_thread(path),
         };
         started.err().map(|cause| format!("a rebuild could not be started ({cause}); run `skillroute build`"))
     }
+}
+
+static THREADS: Mutex<Vec<JoinHandle<()>>> = Mutex::new(Vec::new());
+
+/// With a pool of its own: in a forked process the global pool has no threads, and would never do the work.
+fn spawn_thread(job: PathBuf) -> std::io::Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new().build().map_err(std::io::Error::other)?;
+    let mut threads = THREADS.lock().unwrap_or_else(PoisonError::into_inner);
+    threads.retain(|thread| !thread.is_finished());
+    threads.push(std::thread::Builder::new().spawn(move || pool.install(|| run_job(&job)))?);
+    Ok(())
+}
+
+/// For a program that is about to fork. Its child would inherit a rebuild's lock and half-loaded tokenizers, without
+/// the thread that finishes with them.
+pub fn wait_for_threads() {
+    let threads = std::mem::take(&mut *THREADS.lock().unwrap_or_else(PoisonError::into_inner));
+    threads.into_iter().for_each(|thread| drop(thread.join()));
 }
 
 fn spawn_detached(program: &Path, job: &Path) -> std::io::Result<()> {
@@ -135,14 +152,8 @@ impl Store {
         let registry = self.read_registry()?;
         if self.recipe.model.is_some() {
             // Keywords first: the model may take minutes, or be out of reach.
-            self.save_without_model(&registry)?;
+            self.save(&self.assemble_whole(&registry, self.saved().as_ref(), None, Effort::QUICK)?)?;
         }
         self.save(&*self.trial(&registry, None, None)?)
-    }
-
-    fn save_without_model(&self, registry: &Registry) -> Result<()> {
-        let (earlier, effort) = (Index::open(&self.index_path()).ok(), Effort::Quick { deadline: None });
-        let records = self.records_of(registry, earlier.as_ref(), effort);
-        self.assemble(registry, &records, earlier.as_ref(), None, effort)?.map_or(Ok(()), |index| self.save(&index))
     }
 }

@@ -9,13 +9,13 @@ use super::Store;
 use crate::entry::Entry;
 use crate::error::{Error, Result};
 use crate::files::{self, Durability, Lock};
-use crate::index::{self, Counting, Draft, ExpansionTerms, Index, Patching, Provenance, Record, Stopped, Tier, weigh};
+use crate::index::{self, Counting, Draft, ExpansionTerms, Index, Patching, Provenance, Record, Stopped};
 use crate::present;
 use crate::progress::OnProgress;
 use crate::source::{self, Registry, Source};
 use crate::state::learned::{self, Requests};
 use crate::state::remembered;
-use crate::{expand, text};
+use crate::text;
 
 /// Builds of one index take turns, to spare the work. After this long one goes ahead anyway, which is safe.
 const BUILD_PATIENCE: Duration = Duration::from_secs(600);
@@ -44,6 +44,10 @@ pub(super) enum Effort<'a> {
         deadline: Option<Instant>,
     },
     Full(OnProgress<'a>),
+}
+
+impl Effort<'_> {
+    pub const QUICK: Self = Effort::Quick { deadline: None };
 }
 
 /// An index that was just built and remembered.
@@ -95,8 +99,7 @@ impl Store {
     /// Builds and saves the index alone.
     pub fn rebuild(&self, registry: &Registry, progress: OnProgress) -> Result<Index> {
         let _lock = self.build_lock();
-        let index =
-            self.assemble_whole(registry, Index::open(&self.index_path()).ok().as_ref(), None, Effort::Full(progress))?;
+        let index = self.assemble_whole(registry, self.saved().as_ref(), None, Effort::Full(progress))?;
         self.save(&index)?;
         Ok(index)
     }
@@ -104,9 +107,15 @@ impl Store {
     /// An index in memory, with these `learned` requests in place of the adopted ones if any are given.
     /// One made `like` another reuses its counts and expansions, so that no model runs.
     pub fn trial(&self, registry: &Registry, learned: Option<&Requests>, like: Option<&Index>) -> Result<Arc<Index>> {
-        let effort = if like.is_some() { Effort::Quick { deadline: None } } else { Effort::Full(&|_| {}) };
-        let saved = like.is_none().then(|| Index::open(&self.index_path()).ok()).flatten();
-        self.assemble_whole(registry, like.or(saved.as_ref()), learned, effort).map(Arc::new)
+        Ok(Arc::new(match like {
+            Some(_) => self.assemble_whole(registry, like, learned, Effort::QUICK)?,
+            None => self.assemble_whole(registry, self.saved().as_ref(), learned, Effort::Full(&|_| {}))?,
+        }))
+    }
+
+    /// The index on disk, however stale.
+    pub fn saved(&self) -> Option<Index> {
+        Index::open(&self.index_path()).ok()
     }
 
     pub(super) fn build_lock(&self) -> Option<Lock> {
@@ -241,8 +250,14 @@ fn progress_of(effort: Effort<'_>) -> OnProgress<'_> {
     }
 }
 
+#[cfg(feature = "model")]
 fn expansions_by_model(model: &str, entries: &[Entry], progress: OnProgress) -> Result<Expansions> {
-    let expansions = expand::expand(model, entries, progress).map_err(|error| Error::Model(error.into()))?;
-    let quantised = |(term, weight)| (term, weigh::impact(Tier::Expansion, weight));
-    Ok(expansions.into_iter().map(|expansion| expansion.words.into_iter().map(quantised).collect()).collect())
+    crate::expand::expand(model, entries, progress).map_err(|error| Error::Model(error.into()))
+}
+
+#[cfg(not(feature = "model"))]
+fn expansions_by_model(_: &str, _: &[Entry], _: OnProgress) -> Result<Expansions> {
+    let problem =
+        "this skillroute was built without the `model` feature; install the default build, or leave out --model";
+    Err(Error::Model(problem.into()))
 }

@@ -8,7 +8,7 @@ use super::Store;
 use super::build::Effort;
 use crate::error::Result;
 use crate::index::Index;
-use crate::source::{Given, Registry};
+use crate::source::{InMemoryEntries, Registry};
 
 impl Store {
     /// Returns their ids. An entry that had one of them is replaced.
@@ -23,24 +23,17 @@ impl Store {
         let ids = ids.map(|id| if is_given(&id) { Ok(id) } else { Ok(self.find(&id)?.0.id) });
         let (ids, from_sources) = (ids.collect::<Result<Vec<_>>>()?, !self.recipe.sources.is_empty());
         self.change(|given| {
-            ids.into_iter().for_each(|id| given.remove(id, from_sources));
+            given.remove(ids, from_sources);
             Ok(())
         })
     }
 
     /// A clone keeps what it had.
-    fn change<T>(&mut self, change: impl FnOnce(&mut Given) -> Result<T>) -> Result<T> {
-        let changed = match &mut self.given {
-            Some(given) => change(Arc::make_mut(given))?,
-            None => {
-                let mut given = Given::default();
-                let changed = change(&mut given)?;
-                self.given = Some(Arc::new(given));
-                changed
-            }
-        };
-        self.cached = Arc::new(Mutex::new(self.in_use()));
-        Ok(changed)
+    fn change<T>(&mut self, change: impl FnOnce(&mut InMemoryEntries) -> Result<T>) -> Result<T> {
+        let changed = change(Arc::make_mut(self.given.get_or_insert_default()));
+        // A first change that was refused leaves the store as it was.
+        self.given.take_if(|given| given.revision == 0);
+        changed.inspect(|_| self.cached = Arc::new(Mutex::new(self.in_use())))
     }
 
     /// Indexes again if anything has changed, however long that takes: there is no process to leave the work to.
@@ -50,11 +43,11 @@ impl Store {
             return Ok((index, None));
         }
         let registry = self.peek_at_registry()?;
-        Ok((self.hold(&registry, Effort::Quick { deadline: None })?, Some(registry)))
+        Ok((self.hold(&registry, Effort::QUICK)?, Some(registry)))
     }
 
     pub(super) fn hold(&self, registry: &Registry, effort: Effort) -> Result<Arc<Index>> {
-        let earlier = self.in_use().or_else(|| Index::open(&self.index_path()).ok().map(Arc::new));
+        let earlier = self.in_use().or_else(|| self.saved().map(Arc::new));
         Ok(self.keep(self.assemble_whole(registry, earlier.as_deref(), None, effort)?))
     }
 }

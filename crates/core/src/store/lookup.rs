@@ -10,8 +10,10 @@ use crate::clock::{day_of, now_ms};
 use crate::entry::{Kind, MemoryFacts};
 use crate::error::{Error, Result};
 use crate::index::Record;
-use crate::route::{self, Offer, Query, Reading};
+use crate::route::{self, Offer, Query};
 use crate::settings::matches_pattern;
+use crate::source::dialect::{self, Dialect};
+use crate::state::redact::Redactor;
 use crate::text;
 use crate::{limits, source};
 
@@ -57,22 +59,23 @@ impl Listed {
 impl Store {
     /// The bare ranking, with no cut, fallback, shadow or ledger.
     pub fn search(&self, query: &str, top: usize) -> Result<(Vec<Offer>, Health)> {
-        let query = Query { text: query, today: &day_of(now_ms()), ..Query::default() };
+        let query = Query { text: query, today: &self.today(), ..Query::default() };
         self.ask(Need::Index, |snapshot| Ok(route::search(snapshot.index()?, query, top)?))
     }
 
-    /// The same, with which words of the query are read as what.
-    pub fn explain(&self, query: &str, top: usize) -> Result<(Vec<Offer>, Vec<Reading>, Health)> {
-        let query = Query { text: query, today: &day_of(now_ms()), ..Query::default() };
-        let explain = |snapshot: &Snapshot| Ok(route::explain(snapshot.index()?, query, top, &self.settings)?);
-        let ((offers, readings), health) = self.ask(Need::Index, explain)?;
-        Ok((offers, readings, health))
+    /// Only memories have days, so no other kind pays for reading the time zone.
+    pub(crate) fn today(&self) -> String {
+        if self.kind == Kind::Memory { day_of(now_ms()) } else { String::new() }
     }
 
-    /// The same as a JSON object.
-    pub fn explain_as_json(&self, query: &str, top: usize) -> Result<(String, Health)> {
-        let query = Query { text: query, today: &day_of(now_ms()), ..Query::default() };
-        self.ask(Need::Index, |snapshot| Ok(route::explain_as_json(snapshot.index()?, query, top, &self.settings)?))
+    pub fn redactor(&self) -> Redactor<'_> {
+        Redactor::new(&self.folder, self.kind)
+    }
+
+    /// The full listing, which leaves out manual entries.
+    pub fn listing(&self) -> Result<(Vec<Record>, Health)> {
+        let (all, health) = self.records()?;
+        Ok((all.iter().filter(|record| !record.manual).cloned().collect(), health))
     }
 
     /// Every record, manual ones too.
@@ -97,12 +100,20 @@ impl Store {
             Err(_) if health.incomplete => {
                 Err(Error::invalid(&self.folder, None, format!("{id:?} was not found: {}", health.warnings.join("; "))))
             }
-            Err(suggestions) => Err(Error::UnknownId {
+            Err(suggestions) => Err(self.switched_off(id).unwrap_or_else(|| Error::UnknownId {
                 kind: self.kind,
                 id: text::start_of(id, limits::ID_CHARS).to_owned(),
                 suggestions,
-            }),
+            })),
         }
+    }
+
+    /// The index has no trace of a skill that its host has switched off, so this reads the sources.
+    fn switched_off(&self, id: &str) -> Option<Error> {
+        let reason = dialect::switched_off(id);
+        let of_hosts = self.recipe.sources.iter().filter(|source| source.dialect != Dialect::Generic);
+        let mut notes = of_hosts.flat_map(|source| source::read(source, &self.folder).notes);
+        notes.find(|note| note.reason == reason).map(|note| Error::invalid(&note.path, None, reason))
     }
 
     /// The whole text of each record, from its source.

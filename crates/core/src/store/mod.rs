@@ -1,10 +1,13 @@
 //! Which index is sound? One registry in one index folder: its sources, its settings, and the index that caches them.
 
+mod ask;
 pub mod background;
 mod build;
+mod current;
 mod held;
 mod lookup;
 mod patch;
+mod repair;
 mod snapshot;
 mod sweep;
 
@@ -18,7 +21,7 @@ use crate::error::{Error, Result};
 use crate::index::Index;
 use crate::present::Wording;
 use crate::settings::Settings;
-use crate::source::{self, Given, Source};
+use crate::source::{self, InMemoryEntries, Source};
 use crate::state::remembered::{self, Recipe};
 use crate::state::{self, learned};
 use crate::text;
@@ -56,8 +59,10 @@ pub struct Store {
     pub extra_flags: String,
     /// Replaces those commands.
     pub wording: Option<Wording>,
+    /// The user has named the sources just now, so one that cannot be used is an error and not a warning.
+    needs_every_source: bool,
     /// Set once a program has added or removed entries.
-    given: Option<Arc<Given>>,
+    given: Option<Arc<InMemoryEntries>>,
     cached: Arc<Mutex<Option<Arc<Index>>>>,
     /// Answers everything in place of the index on disk, with no further check.
     frozen: Option<Arc<Index>>,
@@ -76,6 +81,7 @@ impl Store {
             program: None,
             extra_flags: String::new(),
             wording: None,
+            needs_every_source: false,
             given: None,
             frozen: None,
             cached: Arc::default(),
@@ -86,7 +92,36 @@ impl Store {
     pub fn remembered(folder: &Path, kind: Kind) -> Result<Store> {
         let recipe = remembered::recipes(folder)?.remove(&kind);
         let recipe = recipe.ok_or_else(|| Error::no_sources(kind, folder))?;
-        Ok(Store { recipe, ..Store::new(folder, kind, []) })
+        Ok(Store::new(folder, kind, []).with_recipe(recipe))
+    }
+
+    /// Over the sources that `--from` names.
+    pub fn for_one_command(folder: &Path, kind: Kind, sources: Vec<Source>) -> Result<Store> {
+        sources.iter().try_for_each(Source::require)?;
+        let extra_flags = sources.iter().map(|source| flag("--from", &source.path)).collect();
+        Ok(Store { extra_flags, needs_every_source: true, ..Store::new(folder, kind, sources).transient() })
+    }
+
+    /// For the `skillroute` executable, which was given `config` as `--config`.
+    pub fn in_command(mut self, config: Option<&Path>) -> Store {
+        self.extra_flags.extend(config.map(|file| flag("--config", &Source::new(file).path)));
+        Store { program: std::env::current_exe().ok(), ..self }
+    }
+
+    pub fn transient(self) -> Store {
+        Store { transient: true, ..self }
+    }
+
+    pub fn with_recipe(self, recipe: Recipe) -> Store {
+        Store { recipe, ..self }
+    }
+
+    pub fn with_repair(self, repair: Repair) -> Store {
+        Store { repair, ..self }
+    }
+
+    pub fn with_wording(self, wording: Wording) -> Store {
+        Store { wording: Some(wording), ..self }
     }
 
     pub fn with_settings(self, settings: Settings) -> Store {
@@ -104,6 +139,15 @@ impl Store {
 
     pub fn with_ledger(self, logs: bool) -> Store {
         Store { logs, ..self }
+    }
+
+    /// Answers from `index` alone. It checks nothing and leaves no trace.
+    pub fn frozen_at(&self, index: Arc<Index>) -> Store {
+        Store { frozen: Some(index), logs: false, ..self.clone() }
+    }
+
+    pub(crate) fn is_frozen(&self) -> bool {
+        self.frozen.is_some()
     }
 
     /// Names the index file and its locks: one for each kind and set of sources, so that projects never evict each other.
@@ -146,8 +190,12 @@ impl Store {
             flags += &format!(" --kind {}", self.kind);
         }
         if state::default_index_folder().as_ref() != Some(&self.folder) {
-            flags += &format!(" --index {}", text::shell_word(&self.folder.to_string_lossy()));
+            flags += &flag("--index", &self.folder);
         }
         flags
     }
+}
+
+fn flag(name: &str, path: &Path) -> String {
+    format!(" {name} {}", text::shell_word(&path.to_string_lossy()))
 }

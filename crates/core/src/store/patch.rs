@@ -46,7 +46,7 @@ impl Store {
             || records.len() >= SKILLS_WORTH_A_BUILD
             || age >= AGE_WORTH_A_BUILD;
         let learned = self.adopted();
-        let draft = self.draft(&registry, &records, &learned, Effort::Quick { deadline: None });
+        let draft = self.draft(&registry, &records, &learned, Effort::QUICK);
         let draft = Draft { provenance, patching: saved.meta().patching, ..draft };
         Some((index::patch(saved, removed, draft).ok()?, registry))
     }

@@ -40,5 +40,5 @@ fn is_index(file: &Path) -> bool {
 /// Whether it covers a project that is gone. A root such as `PROJECT/.agents/skills` may itself be absent.
 fn is_orphan(file: &Path) -> bool {
     let is_gone = |root: &String| Path::new(root).ancestors().nth(2).is_some_and(|project| !project.exists());
-    Index::open(file).is_ok_and(|index| index.roots().iter().any(is_gone))
+    Index::open(file).is_ok_and(|index| index.meta().roots.iter().any(is_gone))
 }

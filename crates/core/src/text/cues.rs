@@ -7,6 +7,10 @@ use std::ops::Range;
 pub struct Cues(pub &'static str);
 
 impl Cues {
+    pub fn iter(self) -> impl Iterator<Item = &'static str> {
+        self.0.split('|')
+    }
+
     pub fn are_in(self, text: &str) -> bool {
         self.places(&text.to_lowercase().replace('’', "'")).next().is_some()
     }
@@ -19,7 +23,7 @@ impl Cues {
     /// The bytes that each takes in a lower-case text, in the order of the cues.
     pub fn places(self, lower: &str) -> impl Iterator<Item = Range<usize>> {
         // `contains` is vectorised and `match_indices` is not, and nearly every text holds no cue.
-        self.0.split('|').filter(|cue| lower.contains(cue.trim_end_matches('*'))).flat_map(move |cue| {
+        self.iter().filter(|cue| lower.contains(cue.trim_end_matches('*'))).flat_map(move |cue| {
             let stem = cue.trim_end_matches('*');
             let is_letter = |c: char| c.is_ascii_alphanumeric();
             let stands_alone = move |place: &Range<usize>| {
@@ -41,7 +45,7 @@ pub struct Sieve {
 
 impl Sieve {
     pub fn new(all: &[Cues]) -> Sieve {
-        let cues: Vec<_> = all.iter().flat_map(|cues| cues.0.split('|')).map(|cue| cue.trim_end_matches('*')).collect();
+        let cues: Vec<_> = all.iter().flat_map(|cues| cues.iter()).map(|cue| cue.trim_end_matches('*')).collect();
         let mut starts = [0; 64];
         cues.iter().filter_map(|cue| cue.as_bytes().first_chunk()).map(bit_of).for_each(|(at, bit)| starts[at] |= bit);
         Sieve { cues, starts }

@@ -1,9 +1,10 @@
-//! The days that a request means by "yesterday", "last week" or "3 days ago", in English, Korean, Japanese and Chinese.
+//! The days that a request means by "yesterday", "last week" or "3 days ago".
 
 use jiff::civil::Date;
 use jiff::{Span, ToSpan};
 
 use super::cues::Cues;
+use super::language::*;
 
 #[derive(Clone, Copy)]
 enum Unit {
@@ -15,38 +16,21 @@ enum Unit {
 
 /// So many of a unit back. A phrase stands before those that it holds.
 const PHRASES: [(Cues, i32, Unit); 9] = [
-    (Cues("day before yesterday|그저께|그제|一昨日|おととい|前天"), 2, Unit::Day),
-    (Cues("yesterday|last night|어제|어젯밤|昨日|きのう|昨夜|昨晩|昨天|昨晚"), 1, Unit::Day),
-    (Cues("week before last|지지난주|지지난 주|先々週|上上周|上上週"), 2, Unit::Week),
-    (
-        Cues("last week|last weekend|지난주|지난 주|저번주|저번 주|先週|上周|上週|上星期|上个星期|上個星期"),
-        1,
-        Unit::Week,
-    ),
-    (Cues("last month|지난달|지난 달|저번달|저번 달|先月|上个月|上個月"), 1, Unit::Month),
-    (Cues("last year|작년|지난해|去年|昨年"), 1, Unit::Year),
-    (Cues("today|this morning|tonight|오늘|今日|今朝|今天"), 0, Unit::Day),
-    (Cues("this week|이번주|이번 주|今週|本周|本週|这周|這週"), 0, Unit::Week),
-    (Cues("this month|이번달|이번 달|今月|本月|这个月|這個月"), 0, Unit::Month),
+    (DAY_BEFORE_YESTERDAY, 2, Unit::Day),
+    (YESTERDAY, 1, Unit::Day),
+    (WEEK_BEFORE_LAST, 2, Unit::Week),
+    (LAST_WEEK, 1, Unit::Week),
+    (LAST_MONTH, 1, Unit::Month),
+    (LAST_YEAR, 1, Unit::Year),
+    (TODAY, 0, Unit::Day),
+    (THIS_WEEK, 0, Unit::Week),
+    (THIS_MONTH, 0, Unit::Month),
 ];
 /// These follow a number.
-const AGO: [(Cues, Unit); 3] = [
-    (Cues("day ago|days ago|일 전|일전|日前|天前"), Unit::Day),
-    (Cues("week ago|weeks ago|주 전|주전|週間前|周前|週前"), Unit::Week),
-    (Cues("month ago|months ago|달 전|개월 전|ヶ月前|か月前|个月前|個月前"), Unit::Month),
-];
-const NUMBERS: [&str; 7] =
-    ["a one 한 一", "two 두 二 两 兩", "three 세 三", "four 네 四", "five 五", "six 六", "seven 七"];
+const AGO: [(Cues, Unit); 3] = [(DAYS_AGO, Unit::Day), (WEEKS_AGO, Unit::Week), (MONTHS_AGO, Unit::Month)];
+const NUMBERS: [Cues; 7] = [ONE, TWO, THREE, FOUR, FIVE, SIX, SEVEN];
 /// From Monday on.
-const WEEKDAYS: [Cues; 7] = [
-    Cues("last monday|on monday|월요일|月曜|周一|週一|星期一"),
-    Cues("last tuesday|on tuesday|화요일|火曜|周二|週二|星期二"),
-    Cues("last wednesday|on wednesday|수요일|水曜|周三|週三|星期三"),
-    Cues("last thursday|on thursday|목요일|木曜|周四|週四|星期四"),
-    Cues("last friday|on friday|금요일|金曜|周五|週五|星期五"),
-    Cues("last saturday|on saturday|토요일|土曜|周六|週六|星期六"),
-    Cues("last sunday|on sunday|일요일|日曜|周日|週日|星期日|星期天"),
-];
+const WEEKDAYS: [Cues; 7] = [MONDAY, TUESDAY, WEDNESDAY, THURSDAY, FRIDAY, SATURDAY, SUNDAY];
 
 /// The index term of a `YYYY-MM-DD` day, which no word can be.
 pub fn day_term(day: &str) -> String {
@@ -77,7 +61,7 @@ fn number_ending(text: &str) -> Option<i32> {
     let is_last = |word: &str| {
         text.strip_suffix(word).is_some_and(|rest| !rest.ends_with(|c: char| c.is_ascii_alphabetic() || c == '十'))
     };
-    let spelt = || (1..).zip(NUMBERS).find(|(_, words)| words.split(' ').any(is_last)).map(|(number, _)| number);
+    let spelt = || (1..).zip(NUMBERS).find(|(_, words)| words.iter().any(is_last)).map(|(number, _)| number);
     text[text.trim_end_matches(|c: char| c.is_ascii_digit()).len()..].parse().ok().or_else(spelt)
 }
 

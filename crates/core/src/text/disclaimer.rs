@@ -1,46 +1,6 @@
 //! Tells what a description offers from what it turns away, as in "Do not use for X" or "For X, see Y".
 
-/// Each opens a clause that runs to the end of its sentence.
-const OPENERS: [&str; 21] = [
-    "do not use",
-    "don't use",
-    "don’t use",
-    "dont use",
-    "never use",
-    "not to be used",
-    "should not be used",
-    "must not be used",
-    "do not trigger",
-    "don't trigger",
-    "do not invoke",
-    "do not activate",
-    "do not load",
-    "do not call",
-    "when not to use",
-    "not intended for",
-    "not meant for",
-    "not suitable for",
-    "avoid using",
-    "skip for",
-    "skip when",
-];
-
-/// These open one only at the start of a clause: "whether or not for profit" turns nothing away.
-const CLAUSE_OPENERS: [&str; 7] = ["not for", "not when", "but not for", "never for", "不要用", "不适用", "不適用"];
-
-/// Korean and Japanese put the verb last, so these close a clause.
-const CLOSERS: [&str; 10] = [
-    "사용하지 마",
-    "사용하지 말",
-    "사용하지 않",
-    "쓰지 마",
-    "쓰지 말",
-    "쓰지 않",
-    "使わない",
-    "使用しない",
-    "使いません",
-    "使用しません",
-];
+use super::language::{DISCLAIMER, DISCLAIMER_CLAUSE, DISCLAIMER_JOINT, DISCLAIMER_LAST};
 
 /// What `description` offers.
 pub fn without_disclaimers(description: &str) -> String {
@@ -67,17 +27,16 @@ fn disclaimer(sentence: &str) -> Option<(usize, usize)> {
         let before = sentence[..at].trim_end_matches([' ', '*']);
         before.is_empty() || before.ends_with([',', ';', ':', '(', '-', '—', '–', '，', '；', '（'])
     };
-    let anywhere = OPENERS.iter().filter_map(|opener| find(sentence, opener));
-    let at_clause = CLAUSE_OPENERS.iter().filter_map(|opener| find(sentence, opener).filter(opens_clause));
+    let anywhere = DISCLAIMER.iter().filter_map(|opener| find(sentence, opener));
+    let at_clause = DISCLAIMER_CLAUSE.iter().filter_map(|opener| find(sentence, opener).filter(opens_clause));
     if let Some(start) = anywhere.chain(at_clause).min() {
         let bracket = sentence[start..].find(')').filter(|_| sentence[..start].ends_with('('));
         let turn = ["; use when", "; use for", "; use it", ", but use"].iter().find_map(|t| sentence[start..].find(t));
         return Some((start, bracket.or(turn).map_or(sentence.len(), |length| start + length)));
     }
-    if let Some(verb) = CLOSERS.iter().find_map(|closer| find(sentence, closer)) {
+    if let Some(verb) = DISCLAIMER_LAST.iter().find_map(|closer| find(sentence, closer)) {
         // A list of refused uses has commas of its own, so only a joining verb ending parts it from what is offered.
-        let joint =
-            ["지만", "하고,", "하며", "が、", ";"].iter().filter_map(|j| Some(sentence[..verb].rfind(j)? + j.len()));
+        let joint = DISCLAIMER_JOINT.iter().filter_map(|j| Some(sentence[..verb].rfind(j)? + j.len()));
         return Some((joint.max().unwrap_or(0), sentence.len()));
     }
     let points_elsewhere = sentence.contains(", see ") || sentence.contains(" instead");

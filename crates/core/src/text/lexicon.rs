@@ -1,7 +1,8 @@
-//! Cuts a text into the words of the lexicon, and gives their English senses. `build/lexicon.rs` compiles it.
+//! Cuts a text into the words of the lexicon, and gives their English senses. `build/languages.rs` compiles it.
 
 use fst::raw::{Fst, Node, Output};
 
+use super::language::{FILLER, Language};
 use super::script::{Script, is_alphanumeric, is_plain_wide, simplified};
 use super::unspaced::{self, is_katakana};
 
@@ -54,6 +55,13 @@ pub fn cut(text: &str) -> Vec<Piece<'_>> {
     pieces.push(Piece { text: &text[done..], row: "" });
     pieces.retain(|piece| !piece.text.is_empty());
     pieces
+}
+
+/// A word of a language in Latin script, as [`words`](super::words) gives it. Such a word may be an English one too, so
+/// it is looked up only for a request that is known to be in that language.
+pub fn latin_word<'a>(language: &Language, word: &'a str) -> Option<Piece<'a>> {
+    let offset = Fst::new(KEYS).ok()?.get(format!(":{}:{word}", language.code))?;
+    Some(Piece { text: word, row: row_at(offset.value() as usize)?.0 })
 }
 
 /// The two halves of a row. They are too short for `split_once` to pay for its start.
@@ -162,7 +170,7 @@ impl Line {
                 let opens_a_run = !self.is_inside_a_run(start);
                 let is_whole = || unspaced::is_korean_ending(&self.hangul_from(end));
                 match end - start {
-                    _ if opens_a_run && unspaced::is_korean_filler(&self.hangul_from(start)) => false,
+                    _ if opens_a_run && FILLER.contains(&self.hangul_from(start)) => false,
                     // One syllable is the start or the end of very many words.
                     1 => opens_a_run && (another_follows || is_whole()),
                     _ => self.chars[end - 2] != ' ' || is_whole(),

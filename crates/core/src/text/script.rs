@@ -74,31 +74,11 @@ pub(super) fn is_alphanumeric(c: char) -> bool {
 
 /// NFKC: full-width and decomposed characters become the usual ones.
 pub fn normalised(text: &str) -> Cow<'_, str> {
-    if text.chars().all(|c| everyday_form(c) == Some(c)) {
-        return text.into();
-    }
-    let mut everyday = String::with_capacity(text.len());
-    if text.chars().all(|c| everyday_form(c).map(|c| everyday.push(c)).is_some()) {
-        return everyday.into();
-    }
     if is_nfkc_quick(text.chars()) == IsNormalized::Yes {
         return text.into();
     }
     // Normalising would glue these to their word as letters.
     text.chars().map(|c| if matches!(c, '™' | '℠') { ' ' } else { c }).nfkc().collect::<String>().into()
-}
-
-/// The normal form of the letters and punctuation that most lines are made of. None of them joins a neighbour.
-#[inline]
-fn everyday_form(c: char) -> Option<char> {
-    match c {
-        _ if c.is_ascii() || is_plain_wide(c) => Some(c),
-        '–' | '—' | '‘'..='”' | '←'..='↓' | '─'..='╿' | '、' | '。' | '〈'..='】' | '・' => {
-            Some(c)
-        }
-        '！'..='～' => char::from_u32(c as u32 - ('！' as u32 - '!' as u32)),
-        _ => None,
-    }
 }
 
 /// The simplified form of a traditional Han character; any other character as it is.
@@ -114,12 +94,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn everyday_characters_get_their_normal_form_beside_any_other() {
-        for (c, form) in ('\0'..='\u{ffff}').filter_map(|c| Some((c, everyday_form(c)?))) {
-            for before in ['e', '=', '가', 'か', 'カ'] {
-                assert!([before, c].into_iter().nfkc().eq([before, form]), "{before}{c}");
-            }
-        }
+    fn wide_and_decomposed_characters_get_their_usual_form() {
         assert_eq!(normalised("ＱＲ，ｶﾞ e\u{301}™"), "QR,ガ é ");
     }
 }

@@ -1,44 +1,15 @@
 //! What is known about each English stem: `common.txt` and `related.txt`, as `build/stems.rs` compiles them.
 
-use xxhash_rust::xxh3::xxh3_64;
+const STEMS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/stems.fst"));
+const NEIGHBOURS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/neighbours"));
+const NAMES: &str = include_str!(concat!(env!("OUT_DIR"), "/names"));
+const NAME_BYTES: usize = 16;
 
-/// The number of a row in two bytes, at its stem's hash or in the next free place.
-const SLOTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/stems.slots"));
-/// Eight bytes a stem: its commonness, where its name starts, and where its neighbours do.
-const ROWS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/stems.rows"));
-const NAMES: &str = include_str!(concat!(env!("OUT_DIR"), "/stems.names"));
-/// Three bytes each: the number of its row, and its nearness.
-const NEIGHBOURS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/stems.neighbours"));
-
-struct Stem {
-    name: &'static str,
-    commonness: u8,
-    neighbours: &'static [u8],
-}
-
-impl Stem {
-    #[inline]
-    fn at(number: [u8; 2]) -> Option<Stem> {
-        let rows: &[_; 2] = ROWS.as_chunks().0.get(usize::from(u16::from_le_bytes(number))..)?.first_chunk()?;
-        let (row, next) = (u64::from_le_bytes(rows[0]), u64::from_le_bytes(rows[1]));
-        Some(Stem {
-            name: NAMES.get(row as u32 as usize >> 8..next as u32 as usize >> 8)?,
-            commonness: row as u8,
-            neighbours: NEIGHBOURS.get((row >> 32) as usize..(next >> 32) as usize)?,
-        })
-    }
-
-    fn named(name: &str) -> Option<Stem> {
-        let (slots, mut place) = (SLOTS.as_chunks().0, xxh3_64(name.as_bytes()) as usize);
-        loop {
-            // A free slot holds the number of no row.
-            let stem = Stem::at(slots[place % slots.len()])?;
-            if stem.name == name {
-                return Some(stem);
-            }
-            place = place.wrapping_add(1);
-        }
-    }
+/// A stem's level of commonness, and its neighbours.
+fn look_up(stem: &str) -> Option<(u8, &'static [[u8; 2]])> {
+    let value = fst::Map::new(STEMS).ok()?.get(stem)?;
+    let (start, count) = ((value >> 16) as usize, usize::from((value >> 8) as u8));
+    Some((value as u8, NEIGHBOURS.as_chunks().0.get(start..start + count)?))
 }
 
 /// A level from 1 to 9 as a share.
@@ -48,18 +19,23 @@ fn share(level: u8) -> f32 {
 
 /// From 0 for a rare or unknown stem to 0.9 for the commonest.
 pub fn commonness(stem: &str) -> f32 {
-    Stem::named(stem).map_or(0.0, |stem| share(stem.commonness))
+    look_up(stem).map_or(0.0, |(level, _)| share(level))
 }
 
 /// The English terms near `term` in meaning, each with its nearness from 0 to 1.
 pub fn related_terms(term: &str) -> impl Iterator<Item = (&'static str, f32)> + use<> {
-    let neighbours = Stem::named(term).map_or(&[][..], |stem| stem.neighbours.as_chunks().0);
-    neighbours.iter().filter_map(|&[low, high, nearness]| Some((Stem::at([low, high])?.name, share(nearness))))
+    let neighbours = look_up(term).map_or(&[][..], |(_, neighbours)| neighbours);
+    neighbours.iter().map(|bytes| usize::from(u16::from_le_bytes(*bytes))).filter_map(|packed| {
+        let name = NAMES.get(packed / 10 * NAME_BYTES..)?.get(..NAME_BYTES)?;
+        Some((name.trim_ascii_end(), share((packed % 10) as u8)))
+    })
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::terms;
+    use std::collections::BTreeMap;
+
+    use super::super::{term, terms};
     use super::*;
 
     #[test]
@@ -76,5 +52,38 @@ mod tests {
             );
         }
         assert_eq!(related_terms("поиск").count(), 0);
+    }
+
+    /// One line a stem, sorted, each ending in a space and its level of commonness from 1 to 9.
+    const COMMON: &str = include_str!("common.txt");
+
+    /// A word's frequency is taken as 1 / rank, and a stem as frequent as the 4,000th token is half common.
+    fn derived_levels() -> BTreeMap<String, u8> {
+        let mut frequencies = BTreeMap::<String, f64>::new();
+        for rank in 1..100_000 {
+            let token = tiktoken_rs::o200k_base_singleton().decode(&[rank]).unwrap_or_default();
+            let word = token.strip_prefix(' ').filter(|w| w.len() > 1 && w.bytes().all(|b| b.is_ascii_lowercase()));
+            if let Some(stem) = word.and_then(term) {
+                *frequencies.entry(stem.into_owned()).or_default() += 1.0 / f64::from(rank);
+            }
+        }
+        let level = |frequency: f64| (10.0 * frequency / (frequency + 1.0 / 4000.0)).round().min(9.0) as u8;
+        frequencies.into_iter().filter(|&(_, f)| f > 1.0 / 25_000.0).map(|(stem, f)| (stem, level(f))).collect()
+    }
+
+    #[test]
+    fn the_common_words_follow_from_the_tokenizer_and_can_all_be_found() {
+        let levels = derived_levels();
+        let rows: String = levels.iter().map(|(stem, level)| format!("{stem} {level}\n")).collect();
+        let expected = format!("{}\n{rows}", COMMON.lines().next().unwrap());
+        if !COMMON.lines().eq(expected.lines()) {
+            let path = std::env::temp_dir().join("common.txt");
+            std::fs::write(&path, expected).unwrap();
+            panic!("the stemmer or the stop words changed: copy {} to src/text/", path.display());
+        }
+        for (stem, level) in levels {
+            assert_eq!(commonness(&stem), f32::from(level) / 10.0);
+        }
+        assert_eq!(commonness("sourdough"), 0.0);
     }
 }

@@ -2,15 +2,16 @@
 
 use std::borrow::Cow;
 
+use frostem::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::{decompose_canonical, is_combining_mark};
+use unicode_normalization::char::is_combining_mark;
 
+use super::accents::push_without_accent;
 use super::script::{Script, is_alphanumeric, is_plain_wide, normalised, simplified};
-use super::stemmer::stem;
-use super::{english, unspaced};
+use super::{language, unspaced};
 
 /// Stored in every index: another chain, stemmer included, means other terms.
-pub const CHAIN_VERSION: u32 = 2;
+pub const CHAIN_VERSION: u32 = 3;
 
 /// In characters. Anything longer is a hash or encoded data.
 const LONGEST_WORD: usize = 32;
@@ -131,7 +132,7 @@ fn mixed_scripts(run: &str, buffer: &mut String, emit: &mut impl FnMut(&str)) {
         }
         if in_word {
             script = Script::of_char(c);
-            push_without_accent(c, script, &mut word);
+            push_without_accent(c, &mut word);
         }
     }
 }
@@ -140,25 +141,6 @@ fn mixed_scripts(run: &str, buffer: &mut String, emit: &mut impl FnMut(&str)) {
 fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{300}'..='\u{36f}' | '\u{5b0}'..='\u{5bd}' | '\u{640}' | '\u{64b}'..='\u{65f}'
         | '\u{200c}'..='\u{200f}' | '\u{2060}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}')
-}
-
-fn push_without_accent(c: char, script: Script, word: &mut String) {
-    match c {
-        'ß' | 'ẞ' => word.push_str("ss"),
-        'æ' | 'Æ' => word.push_str("ae"),
-        'œ' | 'Œ' => word.push_str("oe"),
-        'ø' | 'Ø' => word.push('o'),
-        'ł' | 'Ł' => word.push('l'),
-        'đ' | 'Đ' => word.push('d'),
-        'ı' => word.push('i'),
-        'ς' => word.push('σ'),
-        _ if script <= Script::Cyrillic => decompose_canonical(c, |part| {
-            if !is_combining_mark(part) {
-                word.push(part);
-            }
-        }),
-        _ => word.push(c),
-    }
 }
 
 fn finish(word: &str, script: Script, buffer: &mut String, emit: &mut impl FnMut(&str)) {
@@ -177,9 +159,15 @@ pub fn term(word: &str) -> Option<Cow<'_, str>> {
     match word {
         _ if !word.is_ascii() && Script::of(word) == Script::Han => Some(word.chars().map(simplified).collect()),
         _ if !word.is_ascii() => Some(word.into()),
-        _ if english::is_stop_word(word) => None,
-        _ => Some(stem(without_acronym_plural(word))),
+        _ if is_stop_word(word) => None,
+        _ => Some(Stemmer::new(Algorithm::English).stem(without_acronym_plural(word))),
     }
+}
+
+/// Of single letters, only those that name a language or a product count.
+fn is_stop_word(word: &str) -> bool {
+    matches!(word.as_bytes(), [letter] if !matches!(letter, b'0'..=b'9' | b'c' | b'r' | b'x'))
+        || language::STOP.contains(word)
 }
 
 /// The stemmer only takes an `s` off a word that has a vowel early on, which `pdfs` and `gpus` do not.

@@ -18,7 +18,7 @@ impl Size {
     /// Counts with both tokenizers, or estimates where they cannot.
     pub fn exact(text: &str) -> Size {
         #[cfg(feature = "tokens")]
-        if let Some([cl100k, o200k]) = super::vocabulary::count(text) {
+        if let Some([cl100k, o200k]) = super::tokenizers::count(text) {
             return Size { bytes: text.len() as u64, cl100k, o200k, estimated: false };
         }
         Size::estimate(text)

@@ -1,17 +1,15 @@
-//! A turn whose answer is a tools array: a shortlist, or with `search_tools` one that grows with its conversation.
+//! A turn whose answer is a tools array of the shortlist.
 
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::asked::{Asked, query_of};
-use super::growth::Growth;
 use super::request::Request;
 use crate::error::Result;
 use crate::index::Record;
-use crate::present::tools::{self, Sent, Unsent};
-use crate::present::{Conversation, Presented};
-use crate::route::{self, Choice, Outcome, Query, Via};
+use crate::present::Presented;
+use crate::present::tools::{self, Sent};
+use crate::route::{self, Choice, Outcome, Query};
 use crate::source::tool::{Names, ToolFormat};
 use crate::state::ledger::{ArrayTurn, Standing};
 use crate::store::{Snapshot, Store};
@@ -28,12 +26,14 @@ pub(super) struct Arrays<'a> {
     pub format: ToolFormat,
 }
 
-/// What a tools array adds to a turn, beside its text.
+/// What an answer adds to its turn, beside its text. All but the catalogue is a tools array's.
 #[derive(Default)]
 pub(super) struct Served {
     /// All tools in this API's shape, where they were shaped. It drops annotations and icons, which is no saving of ours.
     pub full: Option<Size>,
     pub tool_ids: BTreeMap<String, String>,
+    pub hint: String,
+    pub messages: Option<String>,
     /// The array, where the text is a search's result.
     pub tools: Option<String>,
     pub warnings: Vec<String>,
@@ -42,15 +42,14 @@ pub(super) struct Served {
 }
 
 impl Arrays<'_> {
+    pub fn names(&self, records: &[Record], with_search: bool) -> Names {
+        Names::new(records.iter().map(|record| (record.id.as_str(), record.name())), self.format, with_search)
+    }
+
     /// Leaves in `choice` only the offers that the array holds.
-    pub fn serve(&self, choice: &mut Choice, conversation: &mut Conversation) -> Result<(Presented, Served)> {
-        let records = self.snapshot.records()?;
-        let names = Names::new(records.iter().map(|record| record.id.as_str()), self.format, self.request.with_search);
+    pub fn serve(&self, choice: &mut Choice) -> Result<(Presented, Served)> {
         let mut served = Served::default();
-        let presented = match self.request.with_search {
-            true => self.grown(&records, &names, choice, conversation, &mut served)?,
-            false => self.shortlist(&names, choice, &mut served)?,
-        };
+        let presented = self.shortlist(&self.names(&self.snapshot.records()?, false), choice, &mut served)?;
         let held: FxHashSet<&String> = served.tool_ids.values().collect();
         choice.offers.retain(|offer| held.contains(&offer.record.id));
         if choice.everything.is_none() {
@@ -75,9 +74,10 @@ impl Arrays<'_> {
             let likeliest = self.likeliest(choice)?;
             array.sort_by_cached_key(|tool| likeliest.iter().position(|id| id == tool.id()).unwrap_or(usize::MAX));
             let beyond = array.split_off(self.format.most_tools());
-            served.warnings.push(self.over_limit("so these are left out (`--with-search` reaches them all)", &beyond));
+            served.warnings.push(self.over_limit(&beyond));
         }
-        let presented = self.write(&array, served);
+        served.tool_ids = array.iter().map(|tool| (tool.name.clone(), tool.id().to_owned())).collect();
+        let presented = tools::write(&array, self.format, &mut served.warnings);
         served.full = (choice.outcome != Outcome::Hit).then_some(presented.size);
         Ok(presented)
     }
@@ -91,128 +91,15 @@ impl Arrays<'_> {
         Ok(offered.chain(self.store.settings.pin.iter().cloned()).chain(ranked).collect())
     }
 
-    fn grown(
-        &self,
-        records: &[Record],
-        names: &Names,
-        choice: &mut Choice,
-        conversation: &mut Conversation,
-        served: &mut Served,
-    ) -> Result<Presented> {
-        let Arrays { store, snapshot, request, format } = *self;
-        let all: Vec<&Record> = records.iter().collect();
-        let (sent, unsent) = tools::sendable(&all, &store.read_each(&all)?, names, format);
-        let by_id: FxHashMap<&str, &Sent> = sent.iter().map(|tool| (tool.id(), tool)).collect();
-        let listed = || sent.iter().filter_map(|tool| Some((tool.record.filter(|it| !it.manual)?, tool.size)));
-        let catalogue: Vec<&Record> = listed().map(|(record, _)| record).collect();
-        let (search, form) = tools::search_tool(&catalogue, format, store.settings.catalogue.budget_bytes);
-        let full: Size = listed().map(|(_, size)| size).sum();
-
-        let is_first = conversation.described.array.is_none();
-        let state = conversation.described.array.get_or_insert_default();
-        let is_known = |id: &String| by_id.contains_key(id.as_str()) || unsent.iter().any(|it| it.record.id == *id);
-        // A source that cannot be read may come back.
-        for id in state.ids.extract_if(.., |id| !is_known(id) && !snapshot.health.incomplete) {
-            served.warnings.push(format!("the tool {id:?} has left the registry, and so this conversation's array"));
-        }
-        let mut array: Vec<&Sent> = state.ids.iter().filter_map(|id| by_id.get(id.as_str()).copied()).collect();
-
-        let query = route::bounded(request.query);
-        let query =
-            if request.is_search_call { query_of(&query) } else { route::wanted(&query, store.kind).to_string() };
-        let asked = Asked::read(&query, records, names);
-        let unknown = asked.unknown_names();
-        let growth = Growth { store, by_id: &by_id, held: &array, full_bytes: full.bytes };
-        let others = match request.is_search_call {
-            true => growth.by_search(choice, asked, snapshot)?,
-            false => {
-                growth.by_hint(choice, asked);
-                Vec::new()
-            }
-        };
-        let is_offered = |id: &str| choice.offers.iter().any(|offer| offer.record.id == id);
-        let is_news = |it: &&Unsent| is_first && !it.record.manual || is_offered(&it.record.id);
-        served.warnings.extend(unsent.iter().filter(is_news).map(|unsent| unsent.warning.clone()));
-
-        let everything = catalogue.iter().filter(|_| request.everything).map(|record| &record.id);
-        let wanted =
-            store.settings.pin.iter().chain(choice.offers.iter().map(|offer| &offer.record.id)).chain(everything);
-        let mut held: FxHashSet<&str> = array.iter().map(|tool| tool.id()).collect();
-        let before = held.clone();
-        array.extend(wanted.filter_map(|id| by_id.get(id.as_str())).filter(|tool| held.insert(tool.id())));
-        let evicted = self.make_room(&mut array, &before, choice, served);
-        let added = || array.iter().filter(|tool| !before.contains(tool.id()));
-        state.ids.retain(|id| !evicted.contains(&id.as_str()));
-        state.ids.extend(added().map(|tool| tool.id().to_owned()));
-        choice.offers.iter_mut().for_each(|it| it.candidate.repeated = before.contains(it.record.id.as_str()));
-
-        let mut turn = ArrayTurn {
-            is_search: request.is_search_call,
-            added: added().map(|tool| tool.size).sum::<Size>().into(),
-            earlier_searches: state.searches.into(),
-        };
-        let mut presented = self.write(&[&[&search], &array[..]].concat(), served);
-        if request.is_search_call {
-            let in_array = |id: &str| array.iter().find(|tool| tool.id() == id).copied();
-            let offered = || choice.offers.iter().map(|offer| &offer.record);
-            let found: Vec<&Sent> = offered().filter_map(|record| in_array(&record.id)).collect();
-            let unavailable: Vec<&Record> = offered().filter(|record| in_array(&record.id).is_none()).collect();
-            let result = tools::search_result(&unknown, &found, &others.iter().collect::<Vec<_>>(), &unavailable);
-            let said = Size::estimate(&query) + Size::estimate(&result);
-            (state.searches, turn.added) = (state.searches + said, turn.added + said.into());
-            presented.size += said;
-            served.tools = Some(std::mem::replace(&mut presented.text, result));
-        }
-        served.catalogue = Some(Standing { form, size: search.size.into() });
-        (served.full, served.turn) = (Some(full), Some(turn));
-        Ok(presented)
-    }
-
-    /// At the API's limit a guess is not added. For a tool that was asked for, the oldest gives way, since every tool
-    /// must stay within reach. Returns the ids that have gone.
-    fn make_room<'t>(
-        &self,
-        array: &mut Vec<&'t Sent>,
-        before: &FxHashSet<&str>,
-        choice: &Choice,
-        served: &mut Served,
-    ) -> Vec<&'t str> {
-        let surplus = array.len().saturating_sub(self.format.most_tools() - 1);
-        if surplus == 0 {
-            return Vec::new();
-        }
-        let is_asked = |id: &str| {
-            let mut offers =
-                choice.offers.iter().filter(|it| self.request.is_search_call || it.candidate.via != Via::Match);
-            offers.any(|offer| offer.record.id == id) || self.store.settings.pin.iter().any(|pin| pin == id)
-        };
-        let mut leaving: Vec<usize> = (0..array.len()).collect();
-        leaving.sort_by_cached_key(|&at| match (is_asked(array[at].id()), before.contains(array[at].id())) {
-            (false, false) => (0, array.len() - at),
-            (false, true) => (1, at),
-            (true, _) => (2, array.len() - at),
-        });
-        let gone: Vec<&Sent> = leaving[..surplus].iter().map(|&at| array[at]).collect();
-        served.warnings.push(self.over_limit("so these are left for `search_tools` to find", &gone));
-        let ids: FxHashSet<&str> = gone.iter().map(|tool| tool.id()).collect();
-        array.retain(|tool| !ids.contains(tool.id()));
-        ids.into_iter().filter(|id| before.contains(id)).collect()
-    }
-
-    fn over_limit(&self, result: &str, tools: &[&Sent]) -> String {
+    fn over_limit(&self, tools: &[&Sent]) -> String {
         let named: Vec<&str> = tools.iter().take(MOST_NAMED).map(|tool| tool.id()).collect();
         let more =
             if tools.len() > named.len() { format!(", and {} more", tools.len() - named.len()) } else { String::new() };
         format!(
-            "{} takes at most {} tools, {result}: {}{more}",
+            "{} takes at most {} tools, so these are left out (`--with-search` reaches them all): {}{more}",
             self.format.api(),
             self.format.most_tools(),
             named.join(", ")
         )
-    }
-
-    fn write(&self, array: &[&Sent], served: &mut Served) -> Presented {
-        served.tool_ids = array.iter().filter_map(|tool| Some((tool.name.clone(), tool.record?.id.clone()))).collect();
-        tools::write(array, self.format, &mut served.warnings)
     }
 }

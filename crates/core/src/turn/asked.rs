@@ -7,7 +7,7 @@ use crate::files::data::as_text;
 use crate::index::Record;
 use crate::source::tool::Names;
 
-/// Each is ranked by itself, and may add tools for good.
+/// Each is ranked by itself, and adds its own tools.
 const MOST_PHRASES: usize = 8;
 
 #[derive(Default)]

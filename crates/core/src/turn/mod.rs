@@ -1,15 +1,19 @@
 //! What happens for one request. The library, `route`, the hooks, MCP, `eval` and the replay all run [`take`], and differ
-//! only in the [`Surface`](crate::present::Surface) that they pass, and in whether they record the result.
+//! only in what they [`Ask`], in their [`Surface`](crate::present::Surface), and in whether they record the result.
 
 mod array;
 mod asked;
-mod growth;
+mod call;
+mod catalogue;
+mod constant;
+mod memories;
 mod record;
 mod request;
-mod standing;
+mod steps;
 mod take;
 
-pub use record::{Loaded, Pending, begin, load, log, serve};
-pub use request::{MemoryMode, Request};
-pub use standing::{Carried, write_catalogue};
+pub use call::{Call, resolve};
+pub use catalogue::{Carried, write_catalogue};
+pub use record::{Loaded, Pending, begin, load, log, observe, serve};
+pub use request::{Ask, MemoryMode, Request};
 pub use take::{Turn, take};

@@ -7,22 +7,33 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::files;
-use crate::measure::eval::cases::CaseFile;
+use crate::measure::eval::finding::Finding;
+use crate::measure::eval::review::Review;
+use crate::metrics::case::Case;
+use crate::metrics::report::EvalReport;
+use crate::metrics::run::{Caller, CaseResult};
 use crate::route::Outcome;
-use crate::score::report::EvalReport;
-use crate::score::run::{Caller, CaseResult};
-use crate::state::stored;
+use crate::state::{learned, stored};
 use crate::store::Store;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// The length of a hash that only tells one text from another.
+const SHORT: usize = 12;
+
+pub(super) type Figures = BTreeMap<String, f64>;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Baseline {
     version: u32,
     pub(super) inputs: Inputs,
-    pub(super) figures: BTreeMap<String, f64>,
+    pub(super) figures: Figures,
     /// Every id, with whether the full listing shows it.
     pub(super) entries: BTreeMap<String, bool>,
+    /// A hash of each entry.
+    #[serde(default)]
+    pub(super) texts: BTreeMap<String, String>,
+    #[serde(default)]
+    pub(super) findings: BTreeSet<String>,
     pub(super) cases: Vec<Served>,
 }
 
@@ -53,23 +64,23 @@ pub(crate) struct Served {
     /// Required entries that were not served, forbidden ones that were, and a shortlist where none was called for.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub faults: BTreeSet<String>,
+    /// A hash of the request and its labels.
+    #[serde(default)]
+    pub key: String,
+    /// Required entries among the first five.
+    #[serde(default)]
+    ranked: Vec<String>,
+    /// Charged, and of the full registry.
+    #[serde(default)]
+    bytes: (u64, u64),
 }
 
 impl Baseline {
-    pub fn of(store: &Store, file: &CaseFile, results: &[CaseResult], caller: Caller) -> Result<Baseline> {
-        let entries = store.read_registry()?.entries;
-        let cases = file.cases.iter().map(|case| {
-            let sorted = |ids: &[String]| ids.iter().cloned().collect::<BTreeSet<_>>();
-            digest(&(&case.query, sorted(&case.required), sorted(&case.forbidden), &case.group))
-        });
-        let mut cases: Vec<String> = cases.collect();
-        cases.sort_unstable();
-        let settings = &store.settings;
-        let mut ranking = settings.ranking.key();
-        // Only when there are any, so that earlier baselines stay comparable.
-        if !settings.aliases.is_empty() {
-            ranking += &digest(&settings.aliases);
-        }
+    pub fn of(store: &Store, cases: &[Case], results: &[CaseResult], review: &Review, caller: Caller) -> Baseline {
+        let (entries, settings) = (&review.entries, &store.settings);
+        let texts: Vec<String> = entries.iter().map(|entry| files::sha256(entry.whole.as_bytes())).collect();
+        let learned = learned::requests_by_id(&store.folder, store.kind).unwrap_or_default();
+        let ranking = (settings.ranking.key(), settings.hint.min_confidence, &settings.aliases, learned);
         let inputs = Inputs {
             skillroute: env!("CARGO_PKG_VERSION").to_owned(),
             kind: store.kind.to_string(),
@@ -81,26 +92,30 @@ impl Baseline {
             },
             in_prompt: matches!(caller, Caller::InPrompt),
             host: if let Caller::Host(id, _) = caller { Some(id.to_owned()) } else { None },
-            cases: digest(&cases),
-            registry: digest(&entries.iter().map(|entry| digest(&(&entry.id, &entry.whole))).collect::<Vec<_>>()),
+            cases: digest_of_cases(cases),
+            registry: digest(&entries.iter().map(|entry| &entry.id).zip(&texts).collect::<Vec<_>>()),
             settings: digest(&(ranking, &settings.pin, &settings.exclude, &settings.requires, &store.recipe.model)),
         };
-        Ok(Baseline {
+        Baseline {
             version: VERSION,
             inputs,
-            figures: figures(results).into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect(),
-            entries: entries.into_iter().map(|entry| (entry.id, !entry.manual)).collect(),
-            cases: results.iter().map(Served::of).collect(),
-        })
+            figures: measured(results),
+            entries: entries.iter().map(|entry| (entry.id.clone(), !entry.manual)).collect(),
+            texts: entries.iter().zip(&texts).map(|(entry, text)| (entry.id.clone(), text[..SHORT].into())).collect(),
+            findings: keys(&review.findings).collect(),
+            cases: cases.iter().zip(results).map(|(case, result)| Served::of(case, result)).collect(),
+        }
+    }
+
+    /// Version 1 has no findings, and no hashes or figures of single entries and cases.
+    pub(super) fn is_detailed(&self) -> bool {
+        self.version > 1
     }
 
     pub fn read(path: &Path) -> Result<Baseline> {
         let remedy = "write a baseline with `skillroute eval CASES --save FILE`";
         let absent = || Error::invalid(path, None, format!("does not exist; {remedy}"));
-        let mut baseline: Baseline = stored::read(path, VERSION, remedy)?.ok_or_else(absent)?;
-        // Not every release masked what it saved, and cases are paired by their query.
-        baseline.cases.iter_mut().for_each(|case| case.query = crate::secrets::mask(&case.query).into_owned());
-        Ok(baseline)
+        stored::read(path, VERSION, remedy)?.ok_or_else(absent)
     }
 
     pub fn has(&self, id: &str) -> bool {
@@ -109,7 +124,8 @@ impl Baseline {
 
     /// One case a line, so that a diff of two baselines shows which cases moved.
     pub fn save(&self, path: &Path) -> Result<()> {
-        let head = serde_json::json!({"version": self.version, "inputs": self.inputs, "figures": self.figures, "entries": self.entries});
+        let mut head = serde_json::json!(self);
+        head.as_object_mut().map(|fields| fields.shift_remove("cases"));
         let cases: Vec<String> = self.cases.iter().map(|case| format!("    {}", serde_json::json!(case))).collect();
         let head = format!("{head:#}");
         let open = head.trim_end_matches('}').trim_end();
@@ -118,7 +134,7 @@ impl Baseline {
 }
 
 impl Served {
-    fn of(result: &CaseResult) -> Served {
+    fn of(case: &Case, result: &CaseResult) -> Served {
         let missing = result.missing.iter().map(|id| format!("omitted {id}"));
         let forbidden = result.forbidden.iter().map(|id| format!("forbidden {id}"));
         Served {
@@ -127,8 +143,45 @@ impl Served {
             outcome: result.outcome,
             candidates: result.candidates.clone(),
             faults: missing.chain(forbidden).chain(result.is_false_alarm().then(|| "false alarm".to_owned())).collect(),
+            key: digest_of_case(case)[..SHORT].to_owned(),
+            ranked: result.ranking.iter().filter(|id| result.required.contains(id)).cloned().collect(),
+            bytes: (result.charged_bytes, result.full_bytes),
         }
     }
+
+    /// The result that this stands for, given that of the same case now.
+    pub(super) fn replay(&self, case: &Case, now: &CaseResult) -> CaseResult {
+        let mut then = now.clone();
+        (then.outcome, then.candidates, then.ranking) = (self.outcome, self.candidates.clone(), self.ranked.clone());
+        (then.charged_bytes, then.full_bytes) = self.bytes;
+        then.missing =
+            case.required.iter().filter(|id| self.faults.contains(&format!("omitted {id}"))).cloned().collect();
+        then.forbidden = case.forbidden.iter().filter(|id| self.candidates.contains(id)).cloned().collect();
+        then
+    }
+}
+
+/// What a baseline keeps of a finding: one line for its request, or else one for each skill that it is a twin of.
+pub(super) fn keys_of(finding: &Finding) -> impl Iterator<Item = (String, Option<&String>)> {
+    finding.twins().iter().map(Some).chain(finding.twins().is_empty().then_some(None)).map(|twin| {
+        let about = finding.request().or(twin.map(String::as_str)).unwrap_or_default();
+        (format!("{:?} {}: {about}", finding.kind, finding.skill), twin)
+    })
+}
+
+pub(super) fn keys(findings: &[Finding]) -> impl Iterator<Item = String> {
+    findings.iter().flat_map(keys_of).map(|(key, _)| key)
+}
+
+fn digest_of_case(case: &Case) -> String {
+    let sorted = |ids: &[String]| ids.iter().cloned().collect::<BTreeSet<_>>();
+    digest(&(&case.query, sorted(&case.required), sorted(&case.forbidden), &case.group))
+}
+
+pub(super) fn digest_of_cases(cases: &[Case]) -> String {
+    let mut cases: Vec<String> = cases.iter().map(digest_of_case).collect();
+    cases.sort_unstable();
+    digest(&cases)
 }
 
 fn digest(content: &impl Serialize) -> String {
@@ -138,12 +191,19 @@ fn digest(content: &impl Serialize) -> String {
 /// The figures that are counts. All others are shares.
 pub(super) const COUNTS: [&str; 2] = ["failures", "bytes"];
 
+/// The figures that some case bears on.
+pub(super) fn measured(results: &[CaseResult]) -> Figures {
+    let known = figures(results).into_iter().filter(|_| !results.is_empty());
+    known.filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+}
+
 /// Every figure that a change record can name.
 pub(super) fn figures(results: &[CaseResult]) -> Vec<(&'static str, Option<f64>)> {
     let report = EvalReport::of(results);
     let shares = [
         ("recall", report.recall),
         ("shortlist_recall", report.shortlist_recall),
+        ("fallback_share", report.fallback_share),
         ("recall_at_5", report.recall_at_5),
         ("complete", report.complete),
         ("unneeded", report.unneeded),

@@ -42,13 +42,13 @@ pub(crate) struct Change {
     pub(super) lines: Vec<(Section, String)>,
 }
 
-/// What is checked when no record is given. Recall alone would pass a router that misses on everything.
+/// What is checked when no record is given.
 impl Default for Change {
     fn default() -> Change {
         let invariant = |line: &str| (Section::Invariants, line.to_owned());
         Change {
             title: None,
-            lines: ["recall >= baseline", "shortlist_recall >= baseline", "no entry lost"].map(invariant).into(),
+            lines: ["no new steal", "no new miss", "no entry lost", "no new unfindable skill"].map(invariant).into(),
         }
     }
 }
@@ -56,7 +56,7 @@ impl Default for Change {
 impl Change {
     pub fn read(path: &Path) -> Result<Change> {
         let invalid = |problem: String| Error::invalid(path, None, problem);
-        let text = files::read_text(path, limits::DOCUMENT_BYTES)?.content;
+        let text = files::read_text(path, limits::DOCUMENT_BYTES)?;
         // A record that was pasted from a page or a chat has no-break spaces, or a fence around it.
         let text = data::unfenced(&text).replace('\u{a0}', " ");
         let mut documents = data::parse_yaml(&text).map_err(|error| {

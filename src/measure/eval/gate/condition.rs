@@ -4,6 +4,7 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use super::baseline::{self, COUNTS};
 use crate::files::data::same_key;
+use crate::measure::eval::finding::Concern::{self, *};
 
 const ROUNDING: f64 = 1e-9;
 /// Longer spellings come before those that they hold.
@@ -17,7 +18,7 @@ const OPERATORS: [(&[&str], &[Ordering]); 5] = [
 
 pub(super) enum Condition {
     /// `true` asks for none.
-    EntriesLost(bool),
+    New(&'static [Concern], bool),
     CasesWorse(bool),
     Figure {
         name: &'static str,
@@ -61,7 +62,14 @@ impl Condition {
         let words: Vec<&str> = line.trim_end_matches('.').split_whitespace().filter(|word| !is_filler(word)).collect();
         let (none, rest) = words.strip_prefix(&["no"]).map_or((false, &words[..]), |rest| (true, rest));
         match rest {
-            ["entry" | "entries", "lost"] => return Ok(Condition::EntriesLost(none)),
+            ["entry" | "entries", "lost"] => return Ok(Condition::New(&[Lost], none)),
+            // A twin competes for every request, whether or not a test shows it.
+            ["new", "steal" | "steals"] => return Ok(Condition::New(&[Steal, Duplicate], none)),
+            ["new", "miss" | "misses"] => return Ok(Condition::New(&[Miss], none)),
+            ["new", "unfindable", "skill" | "skills"] => return Ok(Condition::New(&[Unfindable, Broken], none)),
+            ["new", "finding" | "findings"] => {
+                return Ok(Condition::New(&[Broken, Steal, Unfindable, Miss, Duplicate, Malformed, Vague], none));
+            }
             ["case" | "cases", "worse"] => return Ok(Condition::CasesWorse(none)),
             _ => {}
         }

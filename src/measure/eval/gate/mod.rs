@@ -5,20 +5,25 @@
 mod baseline;
 mod change;
 mod condition;
+mod shared;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::measure::eval::finding::{Concern, Finding, some_of};
+use crate::metrics::case::Case;
+use crate::metrics::run::CaseResult;
 use crate::{files, limits};
 pub(crate) use baseline::{Baseline, Served};
-use baseline::{COUNTS, Inputs};
+use baseline::{COUNTS, Figures, Inputs};
 pub(crate) use change::Change;
 use change::Section;
 use condition::Condition;
+use shared::Shared;
 
 const VERSION: u32 = 1;
 
@@ -50,6 +55,10 @@ pub(crate) struct Receipt {
     pub lines: Vec<Line>,
     pub lost_entries: Vec<String>,
     pub changed_cases: Vec<ChangedCase>,
+    /// How many cases both runs have, and how many only this run or the baseline has.
+    pub shared_cases: usize,
+    pub added_cases: usize,
+    pub removed_cases: usize,
     /// The SHA-256 of each file given.
     files: BTreeMap<&'static str, String>,
     before: Inputs,
@@ -73,16 +82,26 @@ pub(crate) struct ChangedCase {
 }
 
 impl Receipt {
-    pub fn of(change: Change, before: &Baseline, after: &Baseline) -> Receipt {
-        let is_lost =
-            |(id, was_listed): &(&String, &bool)| after.entries.get(*id).is_none_or(|listed| listed < was_listed);
+    /// `after` is the run of `cases`. Its `findings` are told which of them are new.
+    pub fn of(
+        change: Change,
+        (before, after): (&Baseline, &Baseline),
+        cases: &[Case],
+        results: &[CaseResult],
+        findings: &mut Vec<Finding>,
+    ) -> Receipt {
+        let shared = Shared::of(before, after, cases, results);
+        shared.blame(findings);
         let mut receipt = Receipt {
             version: VERSION,
             change: change.title,
             verdict: Verdict::Pass,
             lines: Vec::new(),
-            lost_entries: before.entries.iter().filter(is_lost).map(|(id, _)| id.clone()).collect(),
-            changed_cases: changed_cases(before, after),
+            lost_entries: newly(&[Concern::Lost], findings),
+            changed_cases: changed_cases(&shared, findings),
+            shared_cases: shared.count(),
+            added_cases: cases.len() - shared.count(),
+            removed_cases: before.cases.len().saturating_sub(shared.count()),
             files: BTreeMap::new(),
             before: before.inputs.clone(),
             after: after.inputs.clone(),
@@ -90,9 +109,9 @@ impl Receipt {
         for (section, line) in change.lines {
             let outcome = match section {
                 Section::Measure => {
-                    condition::figure_named(&line).and_then(|name| measured(name, before, after)).map(|it| (true, it))
+                    condition::figure_named(&line).and_then(|it| measured(it, &shared)).map(|it| (true, it))
                 }
-                _ => Condition::parse(&line).and_then(|condition| receipt.test(&condition, before, after)),
+                _ => Condition::parse(&line).and_then(|condition| receipt.test(&condition, &shared, findings)),
             };
             let (verdict, detail) = match outcome {
                 Ok((holds, detail)) if holds == (section == Section::RollBackWhen) => (Verdict::Fail, detail),
@@ -108,21 +127,25 @@ impl Receipt {
     }
 
     /// Whether the condition holds, with the figures; or why that is unknown.
-    fn test(&self, condition: &Condition, before: &Baseline, after: &Baseline) -> Result<(bool, String), String> {
-        let none_of = |ids: Vec<&str>, none: bool| {
-            (ids.is_empty() == none, if ids.is_empty() { "none".to_owned() } else { ids.join(", ") })
+    fn test(&self, condition: &Condition, shared: &Shared, findings: &[Finding]) -> Result<(bool, String), String> {
+        let none_of = |ids: Vec<String>, none: bool| {
+            (ids.is_empty() == none, if ids.is_empty() { "none".to_owned() } else { some_of(&ids, 10, str::to_owned) })
         };
-        match condition {
-            Condition::EntriesLost(none) => Ok(none_of(self.lost_entries.iter().map(String::as_str).collect(), *none)),
+        match *condition {
+            Condition::New([Concern::Lost], none) => Ok(none_of(self.lost_entries.clone(), none)),
+            Condition::New(kinds, none) => shared.comparable().map(|()| none_of(newly(kinds, findings), none)),
             Condition::CasesWorse(none) => {
-                comparable(before, after)?;
                 let worse = self.changed_cases.iter().filter(|case| case.worse);
-                Ok(none_of(worse.map(|case| case.after.id.as_str()).collect(), *none))
+                shared.comparable().map(|()| none_of(worse.map(|case| case.after.id.clone()).collect(), none))
             }
-            Condition::Figure { name, accepted, bound } => {
-                let base = if bound.is_relative { comparable(before, after).and(figure(name, before))? } else { 0.0 };
-                let holds = accepted.contains(&condition::compare(figure(name, after)?, bound.value(base)));
-                Ok((holds, measured(name, before, after)?))
+            Condition::Figure { name, accepted, ref bound } if bound.is_relative => {
+                let [then, now] = shared.figures()?;
+                let order = condition::compare(figure(name, &now)?, bound.value(figure(name, &then)?));
+                Ok((accepted.contains(&order), measured(name, shared)?))
+            }
+            Condition::Figure { name, accepted, ref bound } => {
+                let value = figure(name, &shared.after.figures)?;
+                Ok((accepted.contains(&condition::compare(value, bound.value(0.0))), shown(name, value)))
             }
         }
     }
@@ -137,45 +160,41 @@ impl Receipt {
     }
 }
 
-fn comparable(before: &Baseline, after: &Baseline) -> Result<(), String> {
-    let (before, after) = (&before.inputs, &after.inputs);
-    let differences = [
-        (before.cases != after.cases, "other cases"),
-        (before.kind != after.kind, "another --kind"),
-        (before.in_prompt != after.in_prompt, "another --in-prompt"),
-        (before.hint != after.hint, "another --hint"),
-        (before.with_search != after.with_search, "another --with-search or --format"),
-        (before.host != after.host, "another --host"),
-    ];
-    let differs = differences.iter().find(|(differs, _)| *differs);
-    differs.map_or(Ok(()), |(_, what)| Err(format!("the baseline was saved with {what}; save it again")))
+/// The skills with a new finding of these kinds.
+fn newly(kinds: &[Concern], findings: &[Finding]) -> Vec<String> {
+    let new = findings.iter().filter(|finding| finding.new && kinds.contains(&finding.kind));
+    let named = new.flat_map(|finding| finding.twins().iter().chain([&finding.skill]));
+    Vec::from_iter(named.cloned().collect::<BTreeSet<_>>())
 }
 
-fn figure(name: &str, run: &Baseline) -> Result<f64, String> {
-    run.figures.get(name).copied().ok_or_else(|| "no case bears on this figure".to_owned())
+fn figure(name: &str, figures: &Figures) -> Result<f64, String> {
+    figures.get(name).copied().ok_or_else(|| "no case bears on this figure".to_owned())
 }
 
-fn measured(name: &str, before: &Baseline, after: &Baseline) -> Result<String, String> {
-    let show =
-        |value: f64| if COUNTS.contains(&name) { format!("{value:.0}") } else { format!("{:.2}%", 100.0 * value) };
-    let earlier = comparable(before, after).and(figure(name, before)).map(|value| format!("{} -> ", show(value)));
-    Ok(earlier.unwrap_or_default() + &show(figure(name, after)?))
+fn shown(name: &str, value: f64) -> String {
+    if COUNTS.contains(&name) { format!("{value:.0}") } else { format!("{:.2}%", 100.0 * value) }
 }
 
-/// Cases are paired by their query, since one without an id is only numbered. The order of a shortlist does not count.
-fn changed_cases(before: &Baseline, after: &Baseline) -> Vec<ChangedCase> {
-    let mut earlier: BTreeMap<&str, VecDeque<&Served>> = BTreeMap::new();
-    before.cases.iter().for_each(|case| earlier.entry(&case.query).or_default().push_back(case));
-    let changed = |after: &Served| {
-        let namesakes = earlier.get_mut(after.query.as_str())?;
-        let before = namesakes.remove(namesakes.iter().position(|case| case.id == after.id).unwrap_or(0))?;
+/// Then and now on the shared cases, or failing that, now on all.
+fn measured(name: &str, shared: &Shared) -> Result<String, String> {
+    let show = |figures: &Figures| figure(name, figures).map(|value| shown(name, value));
+    let both = shared.figures().and_then(|[then, now]| Ok(format!("{} -> {}", show(&then)?, show(&now)?)));
+    both.or_else(|_| show(&shared.after.figures))
+}
+
+/// The order of a shortlist counts only where it makes a steal.
+fn changed_cases(shared: &Shared, findings: &[Finding]) -> Vec<ChangedCase> {
+    let harmed: BTreeSet<&str> = findings.iter().filter(|finding| finding.new).filter_map(Finding::request).collect();
+    let changed = |(before, after): (&Option<&Served>, &Served)| {
+        let before = (*before)?;
         let same_ids = before.candidates.len() == after.candidates.len()
             && before.candidates.iter().all(|id| after.candidates.contains(id));
         let is_same = same_ids && before.outcome == after.outcome && before.faults == after.faults;
-        let worse = !after.faults.is_subset(&before.faults);
-        (!is_same).then(|| ChangedCase { worse, before: before.clone(), after: after.clone() })
+        let is_harmed = harmed.contains(&*after.query) && before.candidates != after.candidates;
+        let worse = is_harmed || !after.faults.is_subset(&before.faults);
+        (worse || !is_same).then(|| ChangedCase { worse, before: before.clone(), after: after.clone() })
     };
-    after.cases.iter().filter_map(changed).collect()
+    shared.earlier.iter().zip(&shared.after.cases).filter_map(changed).collect()
 }
 
 impl ChangedCase {
@@ -190,7 +209,9 @@ impl ChangedCase {
         let outcome = (before.outcome != after.outcome).then(|| format!("{} -> {}", before.outcome, after.outcome));
         let faults = after.faults.difference(&before.faults).cloned();
         let offers = [only_in(after, before, "now offers"), only_in(before, after, "no longer offers")];
-        let details: Vec<String> = outcome.into_iter().chain(faults).chain(offers.into_iter().flatten()).collect();
+        let first = after.candidates.first().filter(|first| before.candidates.first().is_some_and(|it| it != *first));
+        let offers = offers.into_iter().chain([first.map(|first| format!("{first} now comes first"))]);
+        let details: Vec<String> = outcome.into_iter().chain(faults).chain(offers.flatten()).collect();
         let trend = match (self.worse, after.faults.len() < before.faults.len()) {
             (true, _) => "worse",
             (_, true) => "better",

@@ -1,5 +1,6 @@
 //! Reads the shapes that authors give their tests: rows with a `should_trigger` flag, as Anthropic's skill-creator and
-//! OpenAI's guide have them, or a `should_trigger` and a `should_not_trigger` list, at any depth.
+//! OpenAI's guide have them, or a `should_trigger` and a `should_not_trigger` list, at any depth. In
+//! skill-creator's `evals.json` there is no flag, and every prompt should trigger the skill.
 
 use std::path::Path;
 
@@ -9,13 +10,17 @@ use crate::error::{Error, Result};
 use crate::files::data::{self, Object, Syntax, field, flag_field, same_key, text_field};
 use crate::limits;
 use crate::measure::eval::cases;
+use crate::metrics::case::to_case;
 
 const FLAG: &str = "should_trigger";
-const QUERY: [&str; 8] = ["query", "prompt", "text", "input", "request", "user_prompt", "user_message", "message"];
+const QUERY: [&str; 9] =
+    ["query", "prompt", "text", "input", "request", "question", "user_prompt", "user_message", "message"];
 const SKILL: [&str; 3] = ["skill", "skill_name", "target_skill"];
 const EXPECTED: [&str; 2] = ["expected_skill", "expect_skill"];
 /// Fields whose value may be the words `should_trigger` or `should_not_trigger`.
 const VERDICT: [&str; 5] = ["type", "expected", "expect", "label", "category"];
+/// What skill-creator's tests say of the answer.
+const OUTCOME: [&str; 4] = ["expected_output", "expectations", "assertions", "expected_behavior"];
 
 pub(super) struct Row {
     pub id: Option<String>,
@@ -34,9 +39,21 @@ pub(super) struct Contents {
     pub rows: Vec<Row>,
     pub undecided: usize,
     pub without_query: usize,
+    /// A row of `evals` is a test even if it says nothing of the answer.
+    names_its_skill: bool,
+    is_evals_file: bool,
 }
 
-pub(super) fn mentions_triggers(text: &str) -> bool {
+pub(super) fn may_hold_tests(path: &Path, text: &str) -> bool {
+    is_evals_file(path, text) || mentions_triggers(text)
+}
+
+fn is_evals_file(path: &Path, text: &str) -> bool {
+    let is_named = path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("evals"));
+    is_named || text.contains("\"skill_name\"") && text.contains("\"evals\"")
+}
+
+fn mentions_triggers(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
     let is_flag = |before: &str| {
         let before = before.trim_end_matches(['_', '-', ' ']);
@@ -57,11 +74,12 @@ pub(super) fn holds_results(text: &str) -> bool {
 }
 
 pub(super) fn parse(path: &Path, text: &str) -> Result<Contents> {
-    let mut contents = Contents::default();
-    if !mentions_triggers(text) {
+    let (is_evals_file, names_its_skill) = (is_evals_file(path, text), text.contains("skill_name"));
+    let mut contents = Contents { is_evals_file, names_its_skill, ..Contents::default() };
+    if !may_hold_tests(path, text) {
         return Ok(contents);
     }
-    let invalid = |Syntax { line, problem }| Error::invalid(path, Some(line).filter(|&line| line > 0), problem);
+    let invalid = |syntax: Syntax| syntax.in_file(path);
     for (line, document) in cases::documents(data::unfenced(text), &cases::extension(path)).map_err(invalid)? {
         contents.gather(&document, None, &mut Vec::new()).map_err(|problem| invalid(Syntax { line, problem }))?;
     }
@@ -110,10 +128,11 @@ impl Contents {
         let has_flag = field(row, &[FLAG]).is_some_and(|flag| !flag.is_array() && !flag.is_object());
         let query =
             QUERY.iter().find_map(|name| field(row, &[name]).filter(|query| !query.is_object()).map(data::as_text));
-        match (query.filter(|query| !query.is_empty()), own_verdict(row).or(listed.filter(|_| !has_flag))) {
+        let implied = self.implied_verdict(row, headings);
+        match (query.filter(|query| !query.is_empty()), own_verdict(row).or(listed.or(implied).filter(|_| !has_flag))) {
             (Some(query), Some(should_trigger)) => return self.push(row, query, should_trigger, headings),
             (Some(_), None) if has_flag => self.undecided += 1,
-            (None, Some(_)) if has_flag => self.without_query += 1,
+            (None, Some(_)) if has_flag || implied.is_some() => self.without_query += 1,
             _ => {}
         }
         let depth = headings.len();
@@ -125,6 +144,14 @@ impl Contents {
         }
         headings.truncate(depth);
         Ok(())
+    }
+
+    fn implied_verdict(&self, row: &Object, headings: &[String]) -> Option<bool> {
+        let is_listed = headings.last().is_some_and(|key| key == "evals") && self.names_its_skill;
+        // A case of our own, perhaps about a tool, may describe its answer too.
+        let is_a_case = || !row.contains_key(EXPECTED[0]) && to_case(0, 0, row.clone().into()).is_ok();
+        let is_test = self.is_evals_file && (is_listed || field(row, &OUTCOME).is_some() && !is_a_case());
+        is_test.then(|| !row.get(EXPECTED[0]).is_some_and(Value::is_null))
     }
 
     fn push(&mut self, row: &Object, query: String, should_trigger: bool, headings: &[String]) -> Result<(), String> {

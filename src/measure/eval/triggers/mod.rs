@@ -11,8 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::cases::CaseFile;
 use crate::error::{Error, Result};
-use crate::files::Text;
-use crate::score::case::Case;
+use crate::metrics::case::Case;
 use crate::store::Store;
 use file::Row;
 use owners::Owners;
@@ -20,7 +19,7 @@ pub(crate) use walk::neighbourhood;
 
 /// The field of a case that names the skill which should get a request that this one should not.
 const RIGHTFUL: &str = "expected_skill";
-const SHAPE: &str = r#"[{"query": "…", "should_trigger": true}]"#;
+pub(crate) const SHAPE: &str = r#"[{"query": "…", "should_trigger": true}]"#;
 
 /// The rows of one file.
 pub(crate) struct TriggerFile {
@@ -31,20 +30,14 @@ pub(crate) struct TriggerFile {
 
 impl TriggerFile {
     /// `None` for a file of another kind.
-    pub fn parse(path: &Path, text: &Text) -> Result<Option<TriggerFile>> {
-        let file::Contents { rows, undecided, without_query } = file::parse(path, &text.content)?;
+    pub fn parse(path: &Path, text: &str) -> Result<Option<TriggerFile>> {
+        let file::Contents { rows, undecided, without_query, .. } = file::parse(path, text)?;
         let faults = [
             (undecided, "whose `should_trigger` is neither true nor false"),
             (without_query, "with no `query` or `prompt`"),
         ];
         let passed_over = faults.iter().filter(|it| it.0 > 0).map(|(count, why)| format!("passed over {count} {why}"));
-        let warnings = text
-            .caveat
-            .iter()
-            .cloned()
-            .chain(passed_over)
-            .map(|warning| format!("{}: {warning}", path.display()))
-            .collect();
+        let warnings = passed_over.map(|warning| format!("{}: {warning}", path.display())).collect();
         Ok((!rows.is_empty()).then(|| TriggerFile { path: path.to_owned(), rows, warnings }))
     }
 
@@ -58,21 +51,21 @@ impl TriggerFile {
 /// The tests of every skill in the store. A file that cannot be used costs only itself, and is named.
 pub(crate) fn discover(store: &Store) -> Result<CaseFile> {
     let (owners, mut tests) = (Owners::of(store)?, Tests::default());
+    let mut unreadable = Vec::new();
     for (path, text) in walk::candidates(store, owners.folders()) {
-        let added = text.and_then(|text| match TriggerFile::parse(&path, &text)? {
+        let parsed = text.and_then(|text| Ok((TriggerFile::parse(&path, &text)?, text)));
+        unreadable.extend(parsed.is_err().then(|| path.clone()));
+        let added = parsed.and_then(|(file, text)| match file {
             Some(file) => tests.add(&file, &owners),
-            None if file::holds_results(&text.content) => Ok(()),
+            None if file::holds_results(&text) => Ok(()),
             None => Err(Error::invalid(&path, None, format!("holds no test in a known shape, such as {SHAPE}"))),
         });
         tests.warnings.extend(added.err().map(|error| format!("{error}; the file was passed over")));
     }
     let place = store.recipe.sources.first().map_or(&store.folder, |source| &source.path);
-    if tests.cases.is_empty() {
-        let next = format!("give a case file, or save {SHAPE} as evals/trigger-eval.json in a skill's folder");
-        let problem = [vec![format!("no skill has `should_trigger` tests; {next}")], tests.warnings].concat();
-        return Err(Error::invalid(place, None, problem.join("\n")));
-    }
-    Ok(CaseFile::gathered(place, tests.cases, tests.warnings))
+    let mut file = CaseFile::gathered(place, tests.cases, tests.warnings);
+    file.unreadable = unreadable;
+    Ok(file)
 }
 
 #[derive(Default)]

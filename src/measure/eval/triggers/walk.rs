@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::file;
 use crate::error::Result;
-use crate::files::{self, Text};
+use crate::files;
 use crate::limits;
 use crate::measure::eval::cases;
 use crate::store::Store;
@@ -18,7 +18,7 @@ const SKIPPED_FOLDERS: [&str; 4] = [".git", "node_modules", ".venv", "target"];
 pub(super) fn candidates<'a>(
     store: &Store,
     skill_folders: impl Iterator<Item = &'a PathBuf>,
-) -> impl Iterator<Item = (PathBuf, Result<Text>)> {
+) -> impl Iterator<Item = (PathBuf, Result<String>)> {
     let sources = store.recipe.sources.iter().map(|source| &source.path);
     let beside = sources.clone().filter(|path| path.ends_with("skills")).map(|path| path.with_file_name("evals"));
     let mut roots: BTreeSet<PathBuf> = sources.filter_map(|path| path.canonicalize().ok()).collect();
@@ -44,7 +44,7 @@ pub(super) fn candidates<'a>(
         let name = path.file_name()?.to_string_lossy().to_lowercase();
         let is_named =
             name.contains("trigger") && ["eval", "test", "case", "quer"].iter().any(|word| name.contains(word));
-        (is_named || text.as_ref().is_ok_and(|text| file::mentions_triggers(&text.content))).then_some((path, text))
+        (is_named || text.as_ref().is_ok_and(|text| file::may_hold_tests(&path, text))).then_some((path, text))
     })
 }
 

@@ -3,7 +3,9 @@
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
+use super::arguments;
 use super::shape::{Shaped, shape};
+use crate::files::long_numbers::to_json;
 use crate::index::Record;
 use crate::present::page::Presented;
 use crate::source::tool::{Names, Sort, ToolFormat};
@@ -15,7 +17,7 @@ const MOST_STRICT: usize = 20;
 
 /// A tool in the shape of one API.
 pub struct Sent<'a> {
-    /// `None` for `search_tools`.
+    /// `None` for our own.
     pub record: Option<&'a Record>,
     /// What the model calls it.
     pub name: String,
@@ -30,9 +32,54 @@ pub struct Unsent<'a> {
     pub warning: String,
 }
 
-impl Sent<'_> {
+impl<'a> Sent<'a> {
     pub fn id(&self) -> &str {
         self.record.map_or(&self.name, |record| &record.id)
+    }
+
+    pub fn is_function(&self) -> bool {
+        self.shaped.sort == Sort::Function
+    }
+
+    pub fn is_custom(&self) -> bool {
+        self.shaped.sort == Sort::Custom
+    }
+
+    /// Whether a message can bring it. Any other has to stand in the array.
+    pub fn can_arrive(&self, format: ToolFormat) -> bool {
+        self.is_function() || self.is_custom() && format == ToolFormat::Responses
+    }
+
+    /// Whether it would be a second `tool_search` beside ours.
+    pub fn is_search_of(&self, format: ToolFormat) -> bool {
+        format == ToolFormat::Responses && self.shaped.value["type"] == "tool_search"
+    }
+
+    pub fn deferred(&self, is_deferred: bool) -> Sent<'a> {
+        Sent { name: self.name.clone(), shaped: self.shaped.deferred(is_deferred), ..*self }
+    }
+
+    pub fn json(&self) -> String {
+        to_json(&self.shaped.value)
+    }
+
+    /// What is plainly wrong with these arguments.
+    pub fn faults(&self, given: &Value) -> Vec<String> {
+        arguments::faults(self.shaped.parts().1, given)
+    }
+
+    /// Where it takes other arguments than its author meant.
+    pub fn warnings(&self, format: ToolFormat) -> impl Iterator<Item = String> {
+        let loosened = self.shaped.is_loosened.then(|| {
+            format!(
+                "has alternatives at the top of its schema, which are merged for {}; check its arguments",
+                format.api()
+            )
+        });
+        let unread = self.shaped.unread.as_ref().map(|key| {
+            format!("is sent without parameters, since {key:?} was not understood; put a JSON Schema in `parameters`")
+        });
+        loosened.into_iter().chain(unread).map(|change| format!("the tool {:?} {change}", self.id()))
     }
 }
 
@@ -76,20 +123,11 @@ fn scaled(counted: Size, bytes: usize) -> Size {
 /// The array as JSON. Whatever had to change in a tool is added to `warnings`.
 pub fn write(tools: &[&Sent], format: ToolFormat, warnings: &mut Vec<String>) -> Presented {
     let mut values: Vec<Value> = tools.iter().map(|tool| tool.shaped.value.clone()).collect();
-    let mut warn = |tool: &Sent, change: &str| warnings.push(format!("the tool {:?} {change}", tool.id()));
-    for tool in tools.iter().filter(|tool| tool.shaped.is_loosened) {
-        warn(
-            tool,
-            &format!(
-                "has alternatives at the top of its schema, which are merged for {}; check its arguments",
-                format.api()
-            ),
-        );
-    }
+    warnings.extend(tools.iter().flat_map(|tool| tool.warnings(format)));
     for (at, key, cause) in surplus_fields(tools, format) {
         let nest = if format == ToolFormat::Bedrock { "/toolSpec" } else { "" };
         values[at].pointer_mut(nest).and_then(Value::as_object_mut).and_then(|fields| fields.shift_remove(key));
-        warn(tools[at], &format!("is sent without `{key}`, since {cause}"));
+        warnings.push(format!("the tool {:?} is sent without `{key}`, since {cause}", tools[at].id()));
     }
     if format == ToolFormat::Gemini {
         let (mut declarations, mut built_in) = (Vec::new(), Vec::new());
@@ -99,19 +137,17 @@ pub fn write(tools: &[&Sent], format: ToolFormat, warnings: &mut Vec<String>) ->
         let declared = (!declarations.is_empty()).then(|| json!({"functionDeclarations": declarations}));
         values = declared.into_iter().chain(built_in).collect();
     }
-    let text = Value::Array(values).to_string() + "\n";
+    let text = to_json(&values.into()) + "\n";
     let size = Size { bytes: text.len() as u64, estimated: true, ..tools.iter().map(|tool| tool.size).sum() };
     Presented { text, size, ..Presented::default() }
 }
 
-/// Fields that are right in each tool and wrong in this array. Earlier tools keep theirs, so that a prefix never changes.
+/// Fields that are right in each tool and wrong in this array. Earlier tools keep theirs.
 fn surplus_fields(tools: &[&Sent], format: ToolFormat) -> Vec<(usize, &'static str, &'static str)> {
     let values = || tools.iter().map(|tool| tool.shaped.value.get("toolSpec").unwrap_or(&tool.shaped.value));
     let finds_deferred = values().any(|it| it["type"].as_str().is_some_and(|kind| kind.starts_with("tool_search")));
     let must_load = match format {
         _ if !matches!(format, ToolFormat::Anthropic | ToolFormat::Responses) => false,
-        // The model has been told that it can call them.
-        _ if tools.iter().any(|tool| tool.record.is_none()) => true,
         ToolFormat::Responses => !finds_deferred,
         _ => values().all(|it| it["defer_loading"] == true),
     };

@@ -1,6 +1,7 @@
-//! A tools array that its API accepts: each tool's shape and schema, the rules for the whole, and the tool that asks
-//! for more.
+//! A tools array that its API accepts: each tool's shape and schema, the rules for the whole, and the tools that reach
+//! the rest.
 
+mod arguments;
 mod array;
 mod flatten;
 mod schema;
@@ -8,4 +9,4 @@ mod search;
 mod shape;
 
 pub use array::{Sent, Unsent, sendable, write};
-pub use search::{search_result, search_tool};
+pub use search::{Found, fixed_tools, hint_messages, hint_text, loaded};

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::files::data::{Object, same_key};
+use crate::files::data::{Object, as_text, same_key};
+use crate::files::long_numbers;
 
 const TYPES: [(&str, &[&str]); 7] = [
     ("object", &["dict"]),
@@ -78,6 +79,8 @@ pub(super) fn is_openapi(schema: &Value) -> bool {
 pub(super) struct Repair {
     /// It may be spelled as Gemini spells it.
     pub from_openapi: bool,
+    /// It was written for another API, which may have taken `nullable`.
+    pub is_foreign: bool,
     /// The API refuses an array without `items`.
     pub needs_items: bool,
 }
@@ -107,6 +110,9 @@ impl Repair {
         if self.from_openapi {
             translate_values(node);
         }
+        if self.from_openapi || self.is_foreign {
+            translate_nullable(node);
+        }
         update_drafts(node);
         if self.needs_items && has_type(node, "array") {
             node.entry("items").or_insert(json!({}));
@@ -125,6 +131,7 @@ impl Repair {
                     all.values_mut().try_for_each(|inner| self.node(inner, references)).map(|()| true)?
                 }
                 _ if LISTS.contains(&key) || MAPS.contains(&key) => false,
+                it if BOUNDS.contains(&key) && long_numbers::is_protected(it) => true,
                 it if COUNTS.contains(&key) => it.as_f64().is_some_and(|count| count >= 0.0 && count.fract() == 0.0),
                 it if BOUNDS.contains(&key) => it.as_f64().is_some_and(|bound| bound > 0.0 || key != "multipleOf"),
                 it if TEXTS.contains(&key) => it.is_string(),
@@ -139,6 +146,32 @@ impl Repair {
         references.extend(node.get("$ref").and_then(Value::as_str).map(str::to_owned));
         Ok(())
     }
+}
+
+/// Parameters that are listed, or mapped by their names, become the properties of an object.
+pub(super) fn gathered(schema: Value) -> Result<Value, String> {
+    let named = |parameter: Value| match parameter {
+        Value::String(name) => Ok((name, json!({}))),
+        Value::Object(mut fields) if fields.get("name").is_some_and(Value::is_string) => {
+            let name = fields.shift_remove("name").as_ref().map(as_text).unwrap_or_default();
+            // OpenAPI keeps the type apart from where the parameter goes.
+            fields.shift_remove("in");
+            let inner = fields.shift_remove("schema");
+            fields.extend(inner.as_ref().and_then(Value::as_object).cloned().unwrap_or_default());
+            Ok((name, fields.into()))
+        }
+        other => Err(format!("its parameter {} has no `name`", excerpt(&other))),
+    };
+    let is_parameter = |(key, value): (&String, &Value)| match value.as_str() {
+        Some(name) => key != "type" && TYPES.iter().any(|(known, others)| *known == name || others.contains(&name)),
+        None => value.is_object() && ![&ONE_SCHEMA[1..], &MAPS].concat().contains(&key.as_str()),
+    };
+    let properties: Object = match schema {
+        Value::Array(parameters) => parameters.into_iter().map(named).collect::<Result<_, _>>()?,
+        Value::Object(map) if !map.is_empty() && map.iter().all(is_parameter) => map,
+        schema => return Ok(schema),
+    };
+    Ok(json!({"type": "object", "properties": properties}))
 }
 
 fn excerpt(value: &Value) -> String {
@@ -163,19 +196,27 @@ fn respell(node: &mut Object) {
     }
 }
 
-/// OpenAPI has `nullable` for a type, and Gemini spells every allowed value as a string.
+/// Gemini spells every allowed value as a string.
 fn translate_values(node: &mut Object) {
     let is_numeric = has_type(node, "integer") || has_type(node, "number");
-    let is_nullable = node.shift_remove("nullable").is_some_and(|flag| flag == true);
     node.retain(|key, value| key != "format" || value != "enum");
     if let Some(Value::Array(allowed)) = node.get_mut("enum") {
         for value in allowed.iter_mut().filter(|_| is_numeric) {
             *value = value.as_str().and_then(|it| it.parse().ok()).map_or_else(|| value.clone(), Value::Number);
         }
+    }
+}
+
+/// OpenAPI has `nullable` for a type.
+fn translate_nullable(node: &mut Object) {
+    let is_nullable = node.shift_remove("nullable").is_some_and(|flag| flag == true);
+    if let Some(Value::Array(allowed)) = node.get_mut("enum") {
         allowed.extend((is_nullable && !allowed.contains(&Value::Null)).then_some(Value::Null));
     }
     if let Some(name) = node.get_mut("type").filter(|name| is_nullable && name.is_string() && **name != "null") {
         *name = json!([name, "null"]);
+    } else if let Some(Value::Array(names)) = node.get_mut("type").filter(|_| is_nullable) {
+        names.extend((!names.contains(&json!("null"))).then(|| json!("null")));
     } else if let Some(Value::Array(alternatives)) = node.get_mut("anyOf").filter(|_| is_nullable) {
         alternatives.push(json!({"type": "null"}));
     }

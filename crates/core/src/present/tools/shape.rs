@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::flatten::{dangling, flattened};
-use super::schema::{Repair, has_type, is_openapi};
+use super::schema::{Repair, gathered, has_type, is_openapi};
 use crate::files::data::{Object, field, same_key, text_field};
+use crate::files::long_numbers;
 use crate::source::tool::{Definition, Sort, ToolFormat};
 
 /// What a registry says to us about a tool, and no API would take.
@@ -32,19 +33,45 @@ const MCP_EXTRAS: [&str; 6] = ["title", "outputSchema", "annotations", "icons", 
 const MCP_INNER_FIELDS: [&str; 6] =
     ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint", "mimeType", "taskSupport"];
 
+#[derive(Clone)]
 pub(super) struct Shaped {
     pub value: Value,
     pub sort: Sort,
     /// The top of its schema was merged, and now allows more.
     pub is_loosened: bool,
+    /// A field that may hold its parameters, and could not be read.
+    pub unread: Option<String>,
+}
+
+impl Shaped {
+    pub fn of(value: Value) -> Shaped {
+        Shaped { value, sort: Sort::Function, is_loosened: false, unread: None }
+    }
+
+    /// Its description and its schema.
+    pub fn parts(&self) -> (String, &Value) {
+        let Some(written) = self.value.as_object().map(Definition::of) else { return (String::new(), &Value::Null) };
+        (text_field(written.fields, &["description"]).unwrap_or_default(), written.schema().unwrap_or(&Value::Null))
+    }
+
+    /// Anthropic refuses a cache mark on a deferred tool.
+    pub fn deferred(&self, is_deferred: bool) -> Shaped {
+        let mut shaped = self.clone();
+        if let Some(fields) = shaped.value.as_object_mut() {
+            fields.retain(|key, _| key != "defer_loading" && !(is_deferred && key == "cache_control"));
+            fields.extend(is_deferred.then(|| ("defer_loading".to_owned(), true.into())));
+        }
+        shaped
+    }
 }
 
 /// An error says why the API cannot take it.
 pub(super) fn shape(definition: &str, name: &str, format: ToolFormat) -> Result<Shaped, String> {
-    let item: Object = serde_json::from_str(definition).map_err(|_| "its definition is nested too deep")?;
+    let item: Object =
+        serde_json::from_str(&long_numbers::protect(definition)).map_err(|_| "its definition is nested too deep")?;
     let written = Definition::of(&item);
     let (sort, is_home) = (written.sort, written.home == Some(format));
-    let whole = |value: Value| Ok(Shaped { value, sort, is_loosened: false });
+    let whole = |value: Value| Ok(Shaped { sort, ..Shaped::of(value) });
     match sort {
         Sort::BuiltIn if is_home => whole(without_ours(&item).into_iter().filter(|(_, it)| !it.is_null()).collect()),
         Sort::BuiltIn => Err(format!("it is built into {}", written.home.unwrap_or(format).api())),
@@ -162,7 +189,7 @@ fn function(written: &Definition, name: &str, format: ToolFormat) -> Result<Shap
             value
         }
     };
-    Ok(Shaped { value, sort: Sort::Function, is_loosened })
+    Ok(Shaped { is_loosened, unread: written.unread_schema().map(str::to_owned), ..Shaped::of(value) })
 }
 
 fn is_one_object(schema: &Value) -> bool {
@@ -205,11 +232,11 @@ pub(super) fn plain(
 
 /// Its schema as the API takes it, and whether that allows more than it did.
 fn fitted(written: &Definition, format: ToolFormat, is_own: bool) -> Result<(Value, bool), String> {
-    let mut schema = match written.schema() {
+    let mut schema = gathered(match written.schema() {
         None => json!({"type": "object", "properties": {}}),
-        Some(Value::String(text)) => serde_json::from_str(text).unwrap_or_default(),
+        Some(Value::String(text)) => serde_json::from_str(&long_numbers::protect(text)).unwrap_or_default(),
         Some(schema) => schema.clone(),
-    };
+    })?;
     let is_shouted = schema["type"] == "OBJECT";
     if is_own && format == ToolFormat::Mcp && schema["type"] == "object"
         || is_own && format.is_openai() && schema == json!({})
@@ -218,7 +245,7 @@ fn fitted(written: &Definition, format: ToolFormat, is_own: bool) -> Result<(Val
     }
     let is_declared = written.home == Some(ToolFormat::Gemini) && field(written.fields, &["parameters"]).is_some();
     let needs_items = format.is_openai() || format == ToolFormat::Gemini && !is_own;
-    let repair = Repair { from_openapi: is_shouted || is_declared, needs_items };
+    let repair = Repair { from_openapi: is_shouted || is_declared, is_foreign: !is_own, needs_items };
     let mut references = repair.run(&mut schema)?;
     let merged = if format == ToolFormat::Mcp { None } else { flattened(&schema)? };
     let is_loosened =

@@ -2,9 +2,9 @@
 
 use crate::entry::Entry;
 use crate::files::data::same_key;
+use crate::source::field_names::{DESCRIPTION, Names, POINTER};
 use crate::source::frontmatter;
-use crate::source::item::Read;
-use crate::source::vocabulary::{DESCRIPTION, Names, POINTER};
+use crate::source::listing::Read;
 
 const TRIGGER_LABELS: Names = Names(
     "triggers|trigger|keywords|tags|whentouse|usewhen|activation|triggerphrases|트리거|키워드|トリガー|触发|触发词|触发条件|关键词",

@@ -1,11 +1,11 @@
 //! Tables and bullet lists, with a skill to each row or bullet.
 
-use super::evidence::{NAME_WORDS, mostly_named};
 use super::lines::{Field, Line, bullet_text, entry, field_of, local_file, own_file_in, text_of, values};
+use super::names::{NAME_WORDS, mostly_named};
 use crate::files::data::same_key;
 use crate::limits;
-use crate::source::item::Read;
-use crate::source::vocabulary::{DESCRIPTION, NAME, Names, POINTER, TRIGGERS, is_identifier};
+use crate::source::field_names::{DESCRIPTION, NAME, Names, POINTER, TRIGGERS, is_identifier};
+use crate::source::listing::Read;
 
 const SKILL: Names = Names("skill|스킬|スキル|技能|habilidad");
 

@@ -1,26 +1,26 @@
 //! A registry written in Markdown, with a skill to each table row, bullet or heading.
 //!
-//! Any document has those. So lists that show themselves to be of skills are read alone, and a file that has none is
-//! read only if it is little else than names with descriptions.
+//! Any document has those, so a README or an AGENTS.md must declare its skills: by a heading or column `Skills`, or by
+//! paths to `SKILL.md` files. In any other file it is enough that half of the items are names with descriptions.
 
 mod choice;
-mod evidence;
 mod lines;
 mod lists;
+mod names;
 mod sections;
 
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::field_names::{announces_skills, is_identifier};
 use super::foreign;
-use super::item::{Listing, Read};
-use super::vocabulary::{Names, announces_skills, is_identifier};
+use super::listing::{Listing, Read, vote};
 use crate::entry::Kind;
 use crate::files::data::Syntax;
 use crate::limits;
-use evidence::{Setting, entries, most};
 use lines::Part;
+use names::{entries, most};
 use sections::Section;
 
 pub fn read(content: &str, path: &Path) -> Result<Listing, Syntax> {
@@ -40,11 +40,8 @@ pub fn read(content: &str, path: &Path) -> Result<Listing, Syntax> {
     if !are_described && !has_few_lists {
         return Err(Syntax::too_many_items());
     }
-    let stem = foreign::stem(path);
-    let says_registry = |name| Names("registry|skill|catalog|catalogue|capabilities").has(name);
-    let is_announced =
-        announces_skills(title) || announces_skills(&stem) || says_registry(&stem) || says_registry(title);
-    let other = foreign::text(path, Kind::Skill).filter(|_| !is_announced);
+    let other =
+        foreign::text(path, Kind::Skill).filter(|_| !announces_skills(title) || foreign::tells_of_changes(path));
 
     let found = parts
         .iter()
@@ -52,50 +49,29 @@ pub fn read(content: &str, path: &Path) -> Result<Listing, Syntax> {
         .flat_map(|part| lists::lists(part.lines).into_iter().map(move |it| (part, it)));
     let (listed, of_skills) = choice::choose_lists(found.collect(), other.is_some());
     let cards = sections.iter().filter(|section| section.is_card).count();
-    let read_sections = || -> (Vec<Read>, FxHashSet<usize>) {
-        let inside = sections.iter().flat_map(|section| section.lines).map(|line| line.number);
-        (sections.iter().map(Section::read).collect(), inside.collect())
-    };
-    let is_plain = |items: &[Read], inside: &FxHashSet<usize>| {
-        let setting = Setting::of(items, inside, &parts, is_announced);
-        other.is_none_or(|seems| seems == foreign::PAPER && evidence::is_bare_registry(items, &setting))
-            && evidence::is_plain_registry(items, &setting)
-    };
-    let are_sections_plain = || {
-        let (items, inside) = read_sections();
-        is_plain(&items, &inside)
-    };
     let headings_are_skills = match of_skills {
         _ if entries(&listed.items).next().is_none() => true,
         _ if cards > 0 && cards >= of_skills && (most(cards, sections.len()) || sections[0].is_announced()) => true,
         _ if !are_described || sections.iter().all(Section::is_list) => false,
         0 => true,
-        _ if sections::own_the_lists(&sections, &listed.items) && are_sections_plain() => true,
-        // A table of contents names the sections that follow it.
-        _ => {
-            let names: FxHashSet<&str> = entries(&listed.items).map(|entry| entry.id.as_str()).collect();
-            let repeated = sections.iter().filter(|section| names.contains(section.name)).count();
-            sections.len() >= of_skills && (sections::has_identifiers(&sections) || most(repeated, sections.len()))
-        }
+        _ => other.is_none() && sections::own_the_lists(&sections, &listed.items),
     };
-    let (mut listing, is_sure, inside) = if headings_are_skills {
-        let (items, inside) = read_sections();
-        let are_cards = cards > 0
-            && (most(cards, sections.len()) || sections::has_identifiers(&sections))
-            && (other.is_none() || items.iter().any(evidence::points_to_a_skill));
-        let is_under_skills = are_described
-            && (other.is_none() || sections::has_identifiers(&sections))
-            && sections.iter().all(Section::is_announced);
-        (Listing { items, format: "Markdown headings", ..Listing::default() }, are_cards || is_under_skills, inside)
+    let (mut listing, is_declared, inside): (_, _, FxHashSet<usize>) = if headings_are_skills {
+        let items: Vec<Read> = sections.iter().map(Section::read).collect();
+        let is_declared = items.iter().any(names::points_to_a_skill) && cards > 0
+            || are_described && sections::has_identifiers(&sections) && sections.iter().all(Section::is_announced);
+        let inside = sections.iter().flat_map(|section| section.lines).map(|line| line.number).collect();
+        (Listing { items, format: "Markdown headings", ..Listing::default() }, is_declared, inside)
     } else {
-        let inside = listed.items.iter().map(|(line, _)| *line).collect::<FxHashSet<_>>();
+        let inside = listed.items.iter().map(|(line, _)| *line).collect();
         (listed, of_skills > 0, inside)
     };
 
-    if !is_sure && !is_plain(&listing.items, &inside) || foreign::tells_of_changes(path) {
-        return Err(Syntax { line: 0, problem: foreign::refusal(other.unwrap_or(foreign::DOCUMENT)) });
-    }
-    account_for_the_rest(&mut listing, &parts, &inside, !is_sure && !headings_are_skills);
+    listing.is_declared = is_declared && !foreign::tells_of_changes(path);
+    // Prose without any item is a document too.
+    listing.lead = listing.items.iter().map(|item| vote(names::is_described(item))).reduce(|a, b| a + b).unwrap_or(-1);
+    let mut listing = listing.accept(other, foreign::DOCUMENT)?;
+    account_for_the_rest(&mut listing, &parts, &inside, !is_declared && !headings_are_skills);
     Ok(listing)
 }
 

@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
-use super::evidence::{entries, is_chapter, is_frame, most, points_to_a_skill};
 use super::lines::{Field, Line, Part, bullet_text, entry, field_of, heading, text_of, unnumbered, values};
 use super::lists::lists;
-use crate::source::item::Read;
+use super::names::{entries, is_aside, is_frame, most, points_to_a_skill};
+use crate::source::field_names::{announces_skills, is_identifier};
+use crate::source::listing::Read;
 use crate::source::skill;
-use crate::source::vocabulary::{announces_skills, is_identifier};
 
 #[derive(Clone, Copy)]
 pub(super) struct Section<'a> {
@@ -63,7 +63,7 @@ pub(super) fn own_the_lists(sections: &[Section], listed: &[Read]) -> bool {
         let has_own_heading = it.lines[1..].iter().filter_map(heading).any(|(_, title)| announces_skills(title));
         // Where half the sections under "Skills" hold a list, they are its categories.
         let is_among_skills = it.is_announced() && 2 * holders.len() < sections.len();
-        it.has_prose && !is_chapter(it.name) && !announces_skills(it.name) && (has_own_heading || is_among_skills)
+        it.has_prose && !is_aside(it.name) && !announces_skills(it.name) && (has_own_heading || is_among_skills)
     };
     holders.iter().all(is_owner)
         && holders.iter().map(|it| held(it)).sum::<usize>() == lines.len()
@@ -78,8 +78,8 @@ fn without_strangers(mut sections: Vec<Section>) -> Vec<Section> {
     let are_identifiers = has_identifiers(&sections) || cards().any(|it| is_identifier(it.name));
     sections.retain(|it| {
         let is_like_them =
-            parents.contains(it.parent) && it.has_prose || is_identifier(it.name) && !is_chapter(it.parent);
-        let is_stranger = is_frame(it.name) || are_identifiers && is_chapter(it.name);
+            parents.contains(it.parent) && it.has_prose || is_identifier(it.name) && !is_aside(it.parent);
+        let is_stranger = is_frame(it.name) || are_identifiers && is_aside(it.name);
         it.is_card || !is_stranger && (names.is_empty() || is_like_them && !names.contains(it.name))
     });
     sections

@@ -8,7 +8,7 @@ pub(super) const HEADING_CHARS: usize = 80;
 pub(super) const LEAD_IN: usize = 7;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Shape {
+pub(super) enum BlockKind {
     Heading(usize),
     Bullet,
     Step,
@@ -18,31 +18,31 @@ pub(super) enum Shape {
 }
 
 pub(super) struct Block {
-    pub shape: Shape,
+    pub kind: BlockKind,
     pub line: usize,
     pub text: String,
 }
 
 impl Block {
     pub fn is_heading(&self) -> bool {
-        matches!(self.shape, Shape::Heading(_))
+        matches!(self.kind, BlockKind::Heading(_))
     }
 }
 
 /// How a line begins, and its text after the mark.
-fn opening(line: &str) -> (Shape, &str) {
+fn opening(line: &str) -> (BlockKind, &str) {
     let after_hashes = line.trim_start_matches('#');
     let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let (hashes, digits) = (line.len() - after_hashes.len(), line.len() - after_digits.len());
     let marked = [
-        (Shape::Heading(hashes), Some(after_hashes).filter(|_| (1..=6).contains(&hashes))),
-        (Shape::Bullet, line.strip_prefix(['-', '*', '+', '–', '•'])),
-        (Shape::Step, after_digits.strip_prefix(['.', ')']).filter(|_| (1..=3).contains(&digits))),
+        (BlockKind::Heading(hashes), Some(after_hashes).filter(|_| (1..=6).contains(&hashes))),
+        (BlockKind::Bullet, line.strip_prefix(['-', '*', '+', '–', '•'])),
+        (BlockKind::Step, after_digits.strip_prefix(['.', ')']).filter(|_| (1..=3).contains(&digits))),
     ];
     let is_spaced = |rest: &&str| rest.chars().next().is_none_or(char::is_whitespace);
-    let found = marked.into_iter().find_map(|(shape, rest)| Some((shape, rest.filter(is_spaced)?)));
-    let (shape, rest) = found.or(line.strip_prefix(['・', '•']).map(|rest| (Shape::Bullet, rest))).unzip();
-    (shape.unwrap_or(Shape::Paragraph), rest.unwrap_or(line).trim())
+    let found = marked.into_iter().find_map(|(kind, rest)| Some((kind, rest.filter(is_spaced)?)));
+    let (kind, rest) = found.or(line.strip_prefix(['・', '•']).map(|rest| (BlockKind::Bullet, rest))).unzip();
+    (kind.unwrap_or(BlockKind::Paragraph), rest.unwrap_or(line).trim())
 }
 
 fn is_rule(line: &str) -> bool {
@@ -76,20 +76,24 @@ pub(super) fn blocks(lines: &[(usize, &str)]) -> Vec<Block> {
         }
         let indent: usize =
             written.chars().take_while(|c| c.is_whitespace()).map(|c| if c == '\t' { 4 } else { 1 }).sum();
-        let (shape, text) = match (&titles, opening(trimmed)) {
+        let (kind, text) = match (&titles, opening(trimmed)) {
             (Some(titles), _) => {
                 let titles = titles.iter().copied().chain(std::iter::repeat(""));
                 let filled = titles.zip(cells(trimmed)).filter(|(_, cell)| !cell.is_empty());
-                (Shape::Row, filled.map(|(title, cell)| facts::as_inline(title, cell)).collect::<Vec<_>>().join(" "))
+                (
+                    BlockKind::Row,
+                    filled.map(|(title, cell)| facts::as_inline(title, cell)).collect::<Vec<_>>().join(" "),
+                )
             }
-            (_, (Shape::Paragraph, text)) if after_gap && above_rule.is_some() && !is_code => {
-                (Shape::Heading(if above_rule.is_some_and(|rule| rule.starts_with('=')) { 1 } else { 2 }), text.into())
-            }
-            (_, (shape, text)) => (shape, text.to_owned()),
+            (_, (BlockKind::Paragraph, text)) if after_gap && above_rule.is_some() && !is_code => (
+                BlockKind::Heading(if above_rule.is_some_and(|rule| rule.starts_with('=')) { 1 } else { 2 }),
+                text.into(),
+            ),
+            (_, (kind, text)) => (kind, text.to_owned()),
         };
         let continues = |last: &&mut Block| {
-            let is_nested = matches!(last.shape, Shape::Bullet | Shape::Step) && indent >= outer_indent + 2;
-            let is_wrapped = shape == Shape::Paragraph && !after_gap && last.shape != Shape::Row;
+            let is_nested = matches!(last.kind, BlockKind::Bullet | BlockKind::Step) && indent >= outer_indent + 2;
+            let is_wrapped = kind == BlockKind::Paragraph && !after_gap && last.kind != BlockKind::Row;
             !last.is_heading() && (is_code || is_nested || is_wrapped)
         };
         if let Some(last) = blocks.last_mut().filter(continues) {
@@ -98,15 +102,15 @@ pub(super) fn blocks(lines: &[(usize, &str)]) -> Vec<Block> {
             // "Never do these:" is part of each bullet under it, and no memory by itself.
             let leads_in = |last: &&mut Block| {
                 let is_short = last.text.chars().count() <= HEADING_CHARS;
-                last.shape == Shape::Paragraph && is_short && last.text.trim_end_matches('*').ends_with([':', '：'])
+                last.kind == BlockKind::Paragraph && is_short && last.text.trim_end_matches('*').ends_with([':', '：'])
             };
             if let Some(last) =
-                blocks.last_mut().filter(leads_in).filter(|_| matches!(shape, Shape::Bullet | Shape::Step))
+                blocks.last_mut().filter(leads_in).filter(|_| matches!(kind, BlockKind::Bullet | BlockKind::Step))
             {
-                last.shape = Shape::Heading(LEAD_IN);
+                last.kind = BlockKind::Heading(LEAD_IN);
             }
             outer_indent = indent;
-            blocks.push(Block { shape, line, text });
+            blocks.push(Block { kind, line, text });
         }
         after_gap = false;
     }

@@ -35,6 +35,24 @@ pub(super) fn leading(text: &str) -> Option<(&str, &str)> {
     (is_day && !rest.starts_with(|c: char| c.is_ascii_digit())).then_some((day, rest))
 }
 
+/// The user's day at a time that a program wrote in UTC. Any other offset was the user's own.
+pub(super) fn local_day(text: &str) -> Option<String> {
+    let in_utc = || text.parse::<jiff::Timestamp>().ok().filter(|_| text.ends_with('Z') || text.ends_with("+00:00"));
+    // Midnight stands for a day without a time.
+    let time_ms = in_utc().or_else(|| since_1970(text))?.as_millisecond();
+    (time_ms > 0 && time_ms % 86_400_000 != 0).then(|| crate::clock::day_of(time_ms as u64))
+}
+
+/// Ten or thirteen digits are seconds or milliseconds.
+fn since_1970(text: &str) -> Option<jiff::Timestamp> {
+    let per_second = match text.split('.').next()?.len() {
+        10 => 1.0,
+        13 => 1e3,
+        _ => return None,
+    };
+    jiff::Timestamp::from_second((text.parse::<f64>().ok()? / per_second) as i64).ok()
+}
+
 pub(super) fn is_date(text: &str) -> bool {
     !text.bytes().all(|byte| byte.is_ascii_digit()) && parse(text).is_some()
 }
@@ -53,22 +71,15 @@ pub(super) fn has_year(text: &str) -> bool {
     text.split(|c: char| !c.is_ascii_digit()).any(|run| run.len() == 4 && run.starts_with("20"))
 }
 
-/// A time of day after the date is dropped. Ten or thirteen digits are seconds or milliseconds since 1970.
+/// A time of day after the date is dropped.
 pub(super) fn parse(text: &str) -> Option<Day> {
     if text.len() > LONGEST_DATE {
         return None;
     }
     let text = crate::text::fold_name(text);
-    if let Ok(number) = text.parse::<f64>() {
-        let digits = text.split('.').next().unwrap_or_default().len();
-        let seconds = match digits {
-            8 => return text.parse().ok().map(Day::Certain),
-            10 => number,
-            13 => number / 1e3,
-            _ => return None,
-        };
-        let time = jiff::Timestamp::from_second(seconds as i64).ok()?;
-        return Some(Day::Certain(jiff::tz::Offset::UTC.to_datetime(time).date()));
+    if text.parse::<f64>().is_ok() {
+        let day = since_1970(&text).map(|time| jiff::tz::Offset::UTC.to_datetime(time).date());
+        return day.or_else(|| text.parse().ok().filter(|_| text.len() == 8)).map(Day::Certain);
     }
     let day = text.split_once(':').map_or(&*text, |(head, _)| head.trim_end_matches(|c: char| c.is_ascii_digit()));
     let numbers: Vec<&str> = day.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).collect();

@@ -3,12 +3,15 @@
 use serde_json::Value;
 
 use super::dates;
-use crate::entry::MemoryFacts;
-use crate::files::data::{Object, as_list, field, flag_field, same_key, text_field};
+use crate::entry::{Entry, MemoryFacts};
+use crate::files::data::{Object, as_list, as_text, field, flag_field, same_key, text_field};
 use crate::text;
 
 const DATE: &[&str] = &["date", "updated", "updated_at", "modified", "created", "created_at", "timestamp", "valid_at"];
 const SCOPE: &[&str] = &["scope", "project"];
+const OWNER: &[&str] = &["user_id", "owner_id", "actor_id"];
+/// In a note's frontmatter these are more often whoever is in charge of its subject, or a login.
+const OWNER_OF_AN_ITEM: &[&str] = &["user", "owner", "user_name"];
 const SUPERSEDES: &[&str] = &["supersedes", "supercedes", "replaces"];
 const SUPERSEDED_BY: &[&str] = &["superseded_by", "superceded_by", "replaced_by"];
 const EXPIRES: &[&str] = &[
@@ -35,6 +38,25 @@ pub(in crate::source) fn facts(fields: &Object) -> MemoryFacts {
     let mut facts = MemoryFacts::default();
     places(fields).for_each(|place| overlay(&mut facts, place));
     facts
+}
+
+/// Whose memory this is. `is_item` says that the fields are those of a store's item, and not frontmatter.
+pub(in crate::source) fn owner(fields: &Object, is_item: bool) -> Option<String> {
+    let names = OWNER.iter().chain(OWNER_OF_AN_ITEM.iter().filter(|_| is_item));
+    let mut values = names.flat_map(|name| places(fields).filter_map(|place| field(place, &[name])));
+    let id = |value: &Value| value.as_object().map_or(Some(as_text(value)), |user| text_field(user, &["id", "name"]));
+    values.find_map(|value| Some(text::one_line(text::start_of(&id(value)?, LONGEST_FACT))).filter(|it| !it.is_empty()))
+}
+
+/// An owner is both the memory's group and its scope, which tells it from a project, and takes a project's place.
+pub(in crate::source) fn set_owner(memory: &mut Entry, owner: Option<String>) {
+    if owner.is_some() {
+        (memory.group, memory.facts.scope) = (owner.clone(), owner);
+    }
+}
+
+pub(in crate::source) fn owner_of(memory: &Entry) -> Option<&String> {
+    memory.group.as_ref().filter(|_| memory.group == memory.facts.scope)
 }
 
 /// Whether a scope is stated, even if it is "everywhere".

@@ -1,11 +1,12 @@
 //! Settles dates, and what memories say about each other, once all have their ids.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
 use super::dates::{self, Day};
-use super::facts::unlinked;
+use super::facts::{owner_of, unlinked};
 use super::stem_of;
 use crate::entry::Entry;
 use crate::error::Note;
@@ -16,6 +17,7 @@ const WRITTEN_DATE_CHARS: usize = 40;
 
 pub(in crate::source) fn link(memories: &mut Vec<Entry>, notes: &mut Vec<Note>) {
     fold_in_pointers(memories);
+    notes.extend(several_owners(memories));
     for memory in memories.iter_mut() {
         for problem in settle_dates(memory) {
             notes.push(note(memory, problem));
@@ -24,6 +26,16 @@ pub(in crate::source) fn link(memories: &mut Vec<Entry>, notes: &mut Vec<Note>) 
     if memories.iter().any(|memory| !memory.facts.supersedes.is_empty() || memory.facts.superseded_by.is_some()) {
         settle_corrections(memories, notes);
     }
+}
+
+fn several_owners(memories: &[Entry]) -> Option<Note> {
+    let owners: BTreeSet<&String> = memories.iter().filter_map(owner_of).collect();
+    let first = memories.iter().find(|memory| owner_of(memory).is_some()).filter(|_| owners.len() > 1)?;
+    let reason = format!(
+        "the memories belong to {} users, and a request without a scope gets those of all; pass the user's id as --scope",
+        owners.len()
+    );
+    Some(Note::lenient(&first.origin.path, reason))
 }
 
 fn note(memory: &Entry, reason: String) -> Note {
@@ -67,6 +79,9 @@ fn settle_dates(memory: &mut Entry) -> Vec<String> {
     let mut problems = Vec::new();
     for (field, is_expiry) in [(&mut memory.facts.date, false), (&mut memory.facts.expires, true)] {
         let Some(value) = field else { continue };
+        if let Some(day) = dates::local_day(value) {
+            *value = day;
+        }
         let day = dates::parse(value).or_else(|| dates::month_end(value).filter(|_| is_expiry));
         if let Some(Day::Certain(day)) = day {
             *value = day.to_string();

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::blocks::{Block, HEADING_CHARS, LEAD_IN, Shape, blocks};
+use super::blocks::{Block, BlockKind, HEADING_CHARS, LEAD_IN, blocks};
 use super::{dates, facts};
 use crate::entry::{Entry, Item, Kind, MemoryFacts, Origin};
 use crate::text;
@@ -54,7 +54,7 @@ impl Layout {
         let entry = |lines: &[(usize, &str)]| {
             let (line, _) = *lines.iter().find(|(_, text)| !text.trim().is_empty())?;
             let text = lines.iter().map(|(_, text)| *text).collect::<Vec<_>>().join("\n");
-            Some(Block { shape: Shape::Paragraph, line, text })
+            Some(Block { kind: BlockKind::Paragraph, line, text })
         };
         Layout { is_separated: true, blocks: lines.split(is_separator).filter_map(entry).collect() }
     }
@@ -66,7 +66,7 @@ impl Layout {
     /// Whether there is a list or a table, or several sections, rather than the prose of one note.
     pub fn has_several(&self) -> bool {
         let opens_section = |pair: &&[Block]| pair[0].is_heading() && !pair[1].is_heading();
-        self.blocks.iter().any(|block| !block.is_heading() && block.shape != Shape::Paragraph)
+        self.blocks.iter().any(|block| !block.is_heading() && block.kind != BlockKind::Paragraph)
             || self.blocks.windows(2).filter(opens_section).count() > 1
     }
 
@@ -74,7 +74,7 @@ impl Layout {
     pub fn is_only_statements(&self) -> bool {
         let items = || self.blocks.iter().filter(|block| !block.is_heading());
         let statements = items().filter(|block| block.text.len() >= STATEMENT_BYTES).count();
-        items().all(|block| block.shape == Shape::Bullet) && statements > 1 && 2 * statements > items().count()
+        items().all(|block| block.kind == BlockKind::Bullet) && statements > 1 && 2 * statements > items().count()
     }
 
     /// `topic` stands in for a heading where an item has none.
@@ -82,13 +82,13 @@ impl Layout {
         let topic = topic.map(|topic| Section::new(0, topic, shared).title).unwrap_or_default();
         let (mut entries, mut sections) = (Vec::new(), Vec::<Section>::new());
         for block in &self.blocks {
-            match block.shape {
-                Shape::Heading(level) => sections.retain(|section| section.level < level),
-                Shape::Paragraph | Shape::Row => sections.retain(|section| section.level < LEAD_IN),
-                Shape::Bullet | Shape::Step => {}
+            match block.kind {
+                BlockKind::Heading(level) => sections.retain(|section| section.level < level),
+                BlockKind::Paragraph | BlockKind::Row => sections.retain(|section| section.level < LEAD_IN),
+                BlockKind::Bullet | BlockKind::Step => {}
             }
             let inherited = sections.last().map_or(shared, |section| &section.facts);
-            if let Shape::Heading(level) = block.shape {
+            if let BlockKind::Heading(level) = block.kind {
                 sections.push(Section::new(level, &block.text, inherited));
                 continue;
             }
@@ -104,7 +104,7 @@ impl Layout {
             let context = if titles.is_empty() { topic.clone() } else { titles.join(" / ") };
             let in_context =
                 |text: &str| if context.is_empty() { text.to_owned() } else { format!("{context}: {text}") };
-            let item = Item { number: entries.len() as u32, line: block.line as u32, shortcut: None };
+            let item = Item { number: entries.len() as u32, line: block.line as u32 };
             entries.push(Entry {
                 id: id.unwrap_or_else(|| id_of(&words, facts.scope.as_deref())),
                 kind: Kind::Memory,
@@ -124,7 +124,7 @@ fn is_unfilled(block: &Block) -> bool {
     let is_empty = |value: &str| ["", "(optional)"].contains(&value.trim_matches(['*', '_', ' ']));
     let is_label = |label: &str| label.starts_with("**") && label.len() <= STATEMENT_BYTES;
     let field = block.text.split_once([':', '：']);
-    block.shape == Shape::Bullet && field.is_some_and(|(label, value)| is_label(label) && is_empty(value))
+    block.kind == BlockKind::Bullet && field.is_some_and(|(label, value)| is_label(label) && is_empty(value))
 }
 
 pub(in crate::source) fn id_of(words: &str, scope: Option<&str>) -> String {

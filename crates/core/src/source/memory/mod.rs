@@ -18,7 +18,7 @@ use super::{Parsed, Source, foreign, frontmatter};
 use crate::entry::{Entry, Kind};
 use crate::error::{Error, Note, Result};
 use crate::{files, limits};
-pub(super) use facts::{facts, is_fact};
+pub(super) use facts::{facts, is_fact, owner, owner_of, set_owner};
 pub(super) use graph::{is_of_a_graph, relation};
 pub(super) use link::link;
 
@@ -26,10 +26,21 @@ pub(super) use list::{id_of, is_plain_heading};
 
 /// Hosts keep many memories in a file of one of these names, even while it holds only the first.
 const COLLECTIONS: [&str; 3] = ["MEMORY", "MEMORIES", "USER"];
+const TRIGGER: &str = "trigger:";
 
 /// Obsidian does not show hidden folders either: its own, its trash, and those of sync tools.
 pub(super) fn descend(name: &str) -> Descent {
     if name.starts_with('.') || matches!(name, "node_modules" | "__MACOSX") { Descent::Pass } else { Descent::Enter }
+}
+
+/// Where Obsidian and its Templater plugin name their folders of templates.
+pub(super) const TEMPLATE_SETTINGS: [(&str, &str); 2] =
+    [(".obsidian/templates.json", "folder"), (".obsidian/plugins/templater-obsidian/data.json", "templates_folder")];
+
+/// Relative to the vault.
+pub(super) fn template_folder(settings: &Path, key: &str) -> Option<String> {
+    let settings = files::data::parse_json(&files::read_text(settings, limits::DOCUMENT_BYTES).ok()?).ok()?;
+    Some(settings[key].as_str()?.trim_matches('/').to_owned())
 }
 
 pub(super) fn is_memory_file(name: &str) -> bool {
@@ -43,9 +54,7 @@ pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
         return Err(Error::invalid(path, None, foreign::refusal(seems)));
     }
     let text = files::read_text(path, limits::DOCUMENT_BYTES)?;
-    let mut parsed = parse(&text.content, path, path == source.path);
-    parsed.notes.extend(text.caveat.map(|caveat| Note::lenient(path, caveat)));
-    Ok(parsed)
+    Ok(parse(&text, path, path == source.path))
 }
 
 /// The memories in the decoded text of the file at `path`. `named` says that the user gave this very file, not its folder.
@@ -61,8 +70,9 @@ pub fn parse(text: &str, path: &Path, named: bool) -> Parsed {
     shared.scope = shared.scope.or_else(|| project_in_path(path).filter(|_| !facts::has_scope(&document.fields)));
 
     let head = text.get(..text.len().saturating_sub(document.body.len())).unwrap_or_default();
-    let body = without_comments(&crate::text::without_colours(document.body));
-    let layout = list::Layout::of(&body, head.matches('\n').count());
+    let (body, triggers) = without_comments(&crate::text::without_colours(document.body));
+    let lines_before = head.matches('\n').count();
+    let layout = list::Layout::of(&body, lines_before);
     let is_collection = COLLECTIONS.iter().any(|name| stem.eq_ignore_ascii_case(name));
     let is_list = match (is_collection, named) {
         _ if layout.is_separated => true,
@@ -75,11 +85,18 @@ pub fn parse(text: &str, path: &Path, named: bool) -> Parsed {
         let refusal = Note::skipped(path, format!("has over {} memories; split it", limits::ENTRIES));
         return Parsed { notes: vec![refusal], ..Parsed::default() };
     }
-    let entries = if is_list {
+    let mut entries = if is_list {
         layout.entries(path, &shared, Some(stem.as_str()).filter(|_| !named && !is_collection))
     } else {
         Vec::from_iter(note::entry(text, &document.fields, &body, path, shared))
     };
+    for (line, phrases) in triggers {
+        let above =
+            entries.partition_point(|it| it.origin.item.is_none_or(|it| it.line as usize <= lines_before + line));
+        entries.get_mut(above.saturating_sub(1)).into_iter().for_each(|memory| memory.keywords.push(phrases.clone()));
+    }
+    let owner = owner(&document.fields, false);
+    entries.iter_mut().for_each(|memory| set_owner(memory, owner.clone()));
     let mut notes: Vec<Note> = document.caveats.into_iter().map(|caveat| Note::lenient(path, caveat)).collect();
     let unread = document.fields.iter().filter(|(key, value)| is_list && !is_fact(key) && any_text(value, has_letters));
     notes.extend(Note::unindexed(path, "a list's items do not share these fields", unread.map(|(key, _)| key)));
@@ -113,15 +130,25 @@ fn project_in_path(path: &Path) -> Option<String> {
     names.windows(3).find(|run| run[0] == "projects" && is_slug(run[1]) && run[2] == "memory").map(|run| run[1].into())
 }
 
+/// A note without its frontmatter and comments.
+pub fn prose_of(note: &str) -> String {
+    without_comments(frontmatter::parse(note).body).0
+}
+
 /// What an author commented out is not a memory. Line numbers stay as they were.
-fn without_comments(text: &str) -> String {
-    let mut text = text.to_owned();
+///
+/// Also gives the phrases of each `<!-- trigger: … -->`, by which OpenClaw recalls a memory, after its line.
+fn without_comments(text: &str) -> (String, Vec<(usize, String)>) {
+    let (mut text, mut triggers) = (text.to_owned(), Vec::new());
     for (open, close) in [("<!--", "-->"), ("%%", "%%")] {
         let (mut kept, mut rest) = (String::with_capacity(text.len()), text.as_str());
+        let mut line = 1;
         while let Some((before, after)) = rest.split_once(open) {
             kept.push_str(before);
+            line += before.matches('\n').count();
             // Inside a word or a code span the mark is content, as in `${name%%.*}`.
-            if kept.ends_with(|c: char| !c.is_whitespace()) {
+            let is_trigger = open == "<!--" && after.trim_start().starts_with(TRIGGER);
+            if kept.ends_with(|c: char| !c.is_whitespace()) && !is_trigger {
                 kept.push_str(open);
                 rest = after;
                 continue;
@@ -130,12 +157,14 @@ fn without_comments(text: &str) -> String {
                 rest = &rest[before.len()..];
                 break;
             };
+            triggers.extend(comment.trim().strip_prefix(TRIGGER).map(|phrases| (line, phrases.trim().to_owned())));
+            line += comment.matches('\n').count();
             kept.extend(comment.matches('\n'));
             rest = after;
         }
         text = kept + rest;
     }
-    text
+    (text, triggers)
 }
 
 #[cfg(test)]

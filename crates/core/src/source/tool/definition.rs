@@ -7,7 +7,8 @@ use crate::files::data::{Object, as_text, field, same_key, text_field};
 
 const SCHEMA_FIELDS: [&str; 3] = ["inputSchema", "parameters", "parametersJsonSchema"];
 /// Agent frameworks' names for it. Something that is no tool may have these too.
-const OTHER_SCHEMA_FIELDS: [&str; 3] = ["argsSchema", "paramsJsonSchema", "schema"];
+const OTHER_SCHEMA_FIELDS: [&str; 9] =
+    ["argsSchema", "paramsJsonSchema", "jsonSchema", "schema", "arguments", "args", "params", "inputs", "input"];
 /// MCP's Python SDK dumps `input_schema`, as Anthropic spells it, beside these.
 const MCP_FIELDS: [&str; 6] = ["title", "output_schema", "annotations", "icons", "meta", "execution"];
 const RESPONSES_TYPES: [&str; 14] = [
@@ -70,6 +71,11 @@ impl<'a> Definition<'a> {
                 "custom" if kind == Some("custom") => (Sort::Custom, Some(ToolFormat::OpenAi)),
                 "toolSpec" => (Sort::Function, Some(ToolFormat::Bedrock)),
                 "tool_spec" => (Sort::Function, None),
+                _ if ["name", "description", "parameters"].iter().all(|part| fields.contains_key(*part))
+                    && ["json_schema", "definition", "spec", "schema"].contains(&key) =>
+                {
+                    (Sort::Function, None)
+                }
                 "systemTool" => (Sort::BuiltIn, Some(ToolFormat::Bedrock)),
                 _ => continue,
             };
@@ -108,11 +114,27 @@ impl<'a> Definition<'a> {
         text_field(self.fields, &["name", "title"]).or_else(|| (self.sort == Sort::BuiltIn).then(of_built_in)?)
     }
 
-    /// Bedrock keeps it under `json`.
+    /// Bedrock keeps it under `json`, and Letta inside a second definition.
     pub fn schema(&self) -> Option<&'a Value> {
-        let other = || field(self.fields, &OTHER_SCHEMA_FIELDS).filter(|schema| schema.is_object());
-        let schema = field(self.fields, &SCHEMA_FIELDS).or_else(other)?;
+        let is_schema =
+            |it: &&Value| it.is_object() || it.is_array() || it.as_str().is_some_and(|it| it.starts_with('{'));
+        let other = || OTHER_SCHEMA_FIELDS.iter().find_map(|name| field(self.fields, &[name]).filter(is_schema));
+        let inside = |it: &'a Value| {
+            let inner = field(it.as_object().filter(|it| !it.contains_key("properties"))?, &SCHEMA_FIELDS)?;
+            inner.get("properties").map(|_| inner)
+        };
+        let wrapped = || self.fields.iter().filter(|(key, _)| !is_about_results(key)).find_map(|(_, it)| inside(it));
+        let schema = field(self.fields, &SCHEMA_FIELDS).or_else(wrapped).or_else(other)?;
         Some(schema.as_object().filter(|it| it.len() == 1).and_then(|it| it.get("json")).unwrap_or(schema))
+    }
+
+    /// Where no schema was found, a field that may have been meant as one.
+    pub fn unread_schema(&self) -> Option<&'a str> {
+        let seems_one = |(key, value): &(&String, &Value)| {
+            let is_named = ["schema", "param", "arg", "input"].iter().any(|word| key.to_lowercase().contains(word));
+            (is_named || value.get("properties").is_some()) && !is_about_results(key) && !as_text(value).is_empty()
+        };
+        self.fields.iter().find(seems_one).filter(|_| self.schema().is_none()).map(|(key, _)| key.as_str())
     }
 
     /// Adds what describes the tool, beside its name and description.
@@ -126,6 +148,10 @@ impl<'a> Definition<'a> {
             }
         }
     }
+}
+
+fn is_about_results(key: &str) -> bool {
+    ["output", "response", "return", "result"].iter().any(|word| key.to_lowercase().contains(word))
 }
 
 /// Anthropic ends most types in the date of their version.
@@ -151,7 +177,8 @@ pub(in crate::source) fn looks_like_tool(item: &Object) -> bool {
         (Sort::Custom, _) => item.get("format").is_some_and(Value::is_object),
         (Sort::Function, _) => kind == "function",
     };
-    is_unmistakable || field(definition.fields, &SCHEMA_FIELDS).is_some_and(Value::is_object)
+    let is_wrapped = field(item, &["jsonSchema"]).is_some_and(|inner| inner.get("parameters").is_some());
+    is_unmistakable || is_wrapped || field(definition.fields, &SCHEMA_FIELDS).is_some_and(Value::is_object)
 }
 
 /// The words of a schema that describe the tool: parameter names, descriptions and allowed values.
@@ -167,7 +194,7 @@ fn schema_text(schema: &Value, text: &mut String) {
                             schema_text(property, text);
                         }
                     }
-                    ("description" | "enum" | "const", _) => text.extend([as_text(value).as_str(), "\n"]),
+                    ("name" | "description" | "enum" | "const", _) => text.extend([as_text(value).as_str(), "\n"]),
                     ("items" | "anyOf" | "any_of" | "oneOf" | "allOf" | "additionalProperties", _) => {
                         schema_text(value, text)
                     }

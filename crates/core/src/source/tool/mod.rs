@@ -8,5 +8,5 @@ mod wrapper;
 pub(super) use definition::looks_like_tool;
 pub use definition::{Definition, Sort};
 pub use format::ToolFormat;
-pub use names::{Names, SEARCH_TOOLS, is_sent_as};
+pub use names::{CALL_TOOL, Names, SEARCH_TOOLS, is_sent_as};
 pub(super) use wrapper::{definitions_in, is_tools_array};

@@ -6,28 +6,49 @@ use super::format::ToolFormat;
 
 /// The tool through which a model asks for more.
 pub const SEARCH_TOOLS: &str = "search_tools";
+/// The tool through which it calls those that the array lacks.
+pub const CALL_TOOL: &str = "call_tool";
 const LONGEST: usize = 64;
 
 /// The names of one registry's tools. They do not depend on which of them an array holds.
 pub struct Names {
     format: ToolFormat,
+    /// The tools whose id is a database's key, which tells a model nothing.
+    own_names: FxHashMap<String, String>,
     /// How many ids would go by each name.
     claims: FxHashMap<String, usize>,
     with_search: bool,
 }
 
+/// Such as `17`, `tool-0` or a UUID.
+fn is_key(id: &str, name: &str) -> bool {
+    let end = id.rsplit(['-', '_', ':', '/']).next().unwrap_or_default();
+    let is_serial = end.chars().all(|c| c.is_ascii_hexdigit()) && end.contains(|c: char| c.is_ascii_digit());
+    is_serial && !id.contains(name) && usual(name, ToolFormat::OpenAi) == name
+}
+
 impl Names {
-    pub fn new<'a>(ids: impl Iterator<Item = &'a str>, format: ToolFormat, with_search: bool) -> Names {
-        let mut claims = FxHashMap::default();
-        ids.for_each(|id| *claims.entry(usual(id, format)).or_default() += 1);
-        Names { format, claims, with_search }
+    /// From each tool's id and the name in its definition.
+    pub fn new<'a>(tools: impl Iterator<Item = (&'a str, &'a str)>, format: ToolFormat, with_search: bool) -> Names {
+        let mut names = Names { format, own_names: FxHashMap::default(), claims: FxHashMap::default(), with_search };
+        for (id, name) in tools {
+            names.own_names.extend(is_key(id, name).then(|| (id.to_owned(), name.to_owned())));
+            *names.claims.entry(usual(names.spoken(id), format)).or_default() += 1;
+        }
+        names
+    }
+
+    /// What a catalogue calls it, where no API restricts the spelling.
+    pub fn spoken<'a>(&'a self, id: &'a str) -> &'a str {
+        self.own_names.get(id).map_or(id, String::as_str)
     }
 
     /// An id that is a name already keeps it. Any other that would share one ends in its hash.
     pub fn of(&self, id: &str) -> String {
-        let name = usual(id, self.format);
+        let name = usual(self.spoken(id), self.format);
         let is_shared = name != id && self.claims.get(&name).is_some_and(|&claims| claims > 1);
-        if is_shared || self.with_search && name == SEARCH_TOOLS { hashed(id, self.format) } else { name }
+        let is_ours = self.with_search && [SEARCH_TOOLS, CALL_TOOL].contains(&name.as_str());
+        if is_shared || is_ours { hashed(id, self.format) } else { name }
     }
 }
 

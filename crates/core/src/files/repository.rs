@@ -1,0 +1,15 @@
+//! The git repository that a folder lies in.
+
+use std::path::{Path, PathBuf};
+
+use crate::limits;
+
+pub fn repository_of(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|above| above.join(".git").exists())
+}
+
+/// The repository's own folder, if `folder` is in one of its linked worktrees.
+pub fn main_checkout(folder: &Path) -> Option<PathBuf> {
+    let link = super::read::read_text(&repository_of(folder)?.join(".git"), limits::DOCUMENT_BYTES).ok()?;
+    Some(link.strip_prefix("gitdir: ")?.split_once("/.git/worktrees/")?.0.into())
+}

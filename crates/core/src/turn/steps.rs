@@ -1,0 +1,81 @@
+//! The two steps of a turn: choose entries, and put them into words.
+
+use super::array::{Arrays, Served};
+use super::catalogue::{Carried, write_catalogue};
+use super::constant;
+use super::request::{Ask, Request};
+use crate::error::Result;
+use crate::present::{Conversation, Presented, Presenter, Surface, catalogue};
+use crate::route::{self, Choice, Query, Reason};
+use crate::state::host_turn::TextSize;
+use crate::state::ledger::Standing;
+use crate::store::{Snapshot, Store};
+
+#[derive(Clone, Copy)]
+pub(super) struct Steps<'a> {
+    pub store: &'a Store,
+    pub snapshot: &'a Snapshot,
+    pub request: Request<'a>,
+    pub query: Query<'a>,
+    pub surface: &'a Surface<'a>,
+}
+
+impl<'a> Steps<'a> {
+    pub fn choose(&self) -> Result<Choice> {
+        let Steps { store: Store { kind, settings, .. }, snapshot, request, query, .. } = *self;
+        let index = match &snapshot.contents {
+            Ok(index) => index,
+            Err((records, reason)) => {
+                return Ok(route::choose_without_index(*kind, records.clone(), query.text, *reason));
+            }
+        };
+        Ok(match request.ask {
+            Ask::Catalogue => Choice::hit(*kind, route::pinned(index, settings)?, index.meta().totals),
+            ask if ask.is_for_all() => Choice::everything(*kind, index.records()?, Some(Reason::Requested)),
+            _ => route::choose(index, query, settings)?,
+        })
+    }
+
+    pub fn present(&self, choice: &mut Choice, conversation: &mut Conversation) -> Result<(Presented, Served)> {
+        let Steps { store, snapshot, request, .. } = *self;
+        let arrays = |format| Arrays { store, snapshot, request, format };
+        Ok(match request.ask {
+            Ask::Catalogue => self.catalogue(choice, conversation)?,
+            Ask::Hint => self.hint(choice, conversation),
+            Ask::Shortlist | Ask::All => (self.presenter().entries(choice, conversation), Served::default()),
+            Ask::Find | Ask::List => (self.presenter().found(choice, conversation), Served::default()),
+            Ask::Tools { format, .. } => arrays(format).serve(choice)?,
+            Ask::ConstantTools { format, .. } | Ask::SearchCall(format) | Ask::WrongCall(format) => {
+                constant::serve(arrays(format), choice, conversation)?
+            }
+        })
+    }
+
+    pub fn presenter(&self) -> Presenter<'a> {
+        Presenter {
+            surface: self.surface,
+            wording: self.store.wording(self.request.conversation),
+            pinned: &self.store.settings.pin,
+            incomplete: self.snapshot.health.incomplete,
+            index: self.snapshot.contents.as_deref().ok(),
+        }
+    }
+
+    fn catalogue(&self, pins: &Choice, conversation: &mut Conversation) -> Result<(Presented, Served)> {
+        // It describes the pinned entries, so a shortlist need not.
+        pins.offers.iter().for_each(|offer| conversation.add(&offer.record));
+        let records = self.snapshot.records()?;
+        let listed: Vec<_> = records.iter().filter(|record| !record.manual).collect();
+        let postscript = &self.presenter().gap(self.store.kind);
+        let presented = write_catalogue(self.store, &listed, Carried { postscript, ..Carried::default() });
+        let catalogue = presented.form.map(|form| Standing { form, size: presented.size.into() });
+        Ok((presented, Served { catalogue, ..Served::default() }))
+    }
+
+    /// A hint is not worth reading the records for, so the size of the agent's catalogue is a guess.
+    fn hint(&self, choice: &mut Choice, conversation: &mut Conversation) -> (Presented, Served) {
+        let (form, bytes) = catalogue::expected(choice.totals, &self.store.settings.catalogue);
+        let catalogue = Some(Standing { form, size: TextSize::of_english(bytes) });
+        (self.presenter().hint(choice, conversation), Served { catalogue, ..Served::default() })
+    }
+}
