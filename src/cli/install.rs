@@ -260,8 +260,12 @@ fn closing(plan: &Plan) -> String {
         _ if plan.kept_whole.is_some() => "shows which hints were followed",
         _ => "shows what it saves",
     };
+    let copy = match plan.changes.copies_program() {
+        true => ",\nand the copy of skillroute that the hook runs. After an upgrade, run `install` again",
+        false => "",
+    };
     format!(
-        "{}Restart {}. `skillroute stats{index}` {tells}.\nKeep {}: it holds the record of this install.\n`skillroute uninstall {}` undoes this.\n",
+        "{}Restart {}. `skillroute stats{index}` {tells}.\nKeep {}: it holds the record of this install{copy}.\n`skillroute uninstall {}` undoes this.\n",
         step_left(plan),
         setup.home.host,
         setup.home.record_folder().display(),

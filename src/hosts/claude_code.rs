@@ -205,7 +205,10 @@ impl Adapter for ClaudeCode {
     fn wire(&self, home: &HostHome, install: &InstallRecord) -> Vec<Wanted> {
         let mut changes = install.hook_changes(home.host);
         if install.mode != Mode::Shadow {
-            changes.push(Change::add(&["permissions", "allow"], format!("Bash({}:*)", install.skills_command)));
+            let shells = if cfg!(windows) { SPEC.tools.shell } else { &["Bash"] };
+            let allow =
+                |shell| Change::add(&["permissions", "allow"], format!("{shell}({}:*)", install.skills_command));
+            changes.extend(shells.iter().map(allow));
         }
         changes.extend(install.shrunk.iter().map(|id| Change::set(&["skillOverrides", id], NAME_ONLY)));
         vec![Wanted::Settings(home.settings_file(), changes)]

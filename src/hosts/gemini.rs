@@ -197,7 +197,8 @@ impl Adapter for Gemini {
         }
 
         let projects = config::read_or_empty(&home.folder.join("projects.json"));
-        if let Some(slug) = projects["projects"][place.folder.to_string_lossy().as_ref()].as_str() {
+        let key = place.folder.to_string_lossy();
+        if let Some(slug) = projects["projects"][if cfg!(windows) { key.to_lowercase() } else { key.into() }].as_str() {
             let memory = home.folder.join("tmp").join(slug).join("memory");
             found.sent_memories.push(memory.join("MEMORY.md"));
             found.memories.push(memory);

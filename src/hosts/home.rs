@@ -7,6 +7,7 @@ use super::config;
 use super::error::HostError;
 use super::folders::{children, first_of};
 use super::spec::{Host, SettingsFile};
+use crate::files::under;
 
 const DEFAULT_PROFILE: &str = "default";
 
@@ -17,17 +18,22 @@ pub(crate) struct Environment {
     variables: BTreeMap<String, String>,
 }
 
+/// Windows ignores the case of a name, and usually spells `PATH` as `Path`.
+fn key_of(name: &str) -> String {
+    if cfg!(windows) { name.to_ascii_uppercase() } else { name.to_owned() }
+}
+
 impl Environment {
     pub fn current() -> Result<Self, HostError> {
         let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
+            Some((key_of(name.to_str()?), value.into_string().ok()?))
         };
         let user_home = std::env::home_dir().filter(|home| home.is_absolute()).ok_or(HostError::NoHome)?;
         Ok(Self { user_home, variables: std::env::vars_os().filter_map(text).collect() })
     }
 
     pub fn variable(&self, name: &str) -> Option<&str> {
-        self.variables.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+        self.variables.get(&key_of(name)).map(|value| value.trim()).filter(|value| !value.is_empty())
     }
 
     /// A path from a settings file, with `~` and `${NAME}` filled in, taken from `base` if it is relative.
@@ -40,7 +46,7 @@ impl Environment {
                 None => path.extend(["${", piece]),
             }
         }
-        Path::new(&path).strip_prefix("~").map_or_else(|_| base.join(&path), |rest| self.user_home.join(rest))
+        Path::new(&path).strip_prefix("~").map_or_else(|_| under(base, &path), |rest| under(&self.user_home, rest))
     }
 
     fn usual_folder(&self, host: Host) -> PathBuf {

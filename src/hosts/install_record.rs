@@ -69,6 +69,7 @@ impl InstallRecord {
     }
 
     /// Gemini CLI takes any exit code above 1 as a refusal, so a program that is gone would block every prompt.
+    /// PowerShell gives no such code.
     pub fn hook_line(&self, host: Host) -> String {
         command_line(&self.hook) + if host.id == "gemini" && cfg!(unix) { " || exit 1" } else { "" }
     }
@@ -89,12 +90,7 @@ impl InstallRecord {
     }
 }
 
-/// Words as one line for a host's shell. Forward slashes and double quotes are what all shells on Windows accept.
+/// Words as one line for a host's shell.
 pub(crate) fn command_line(words: &[String]) -> String {
-    let quoted = |word: &String| match word.replace('\\', "/") {
-        _ if !cfg!(windows) => crate::text::shell_word(word),
-        word if word.contains(' ') => format!("\"{word}\""),
-        word => word,
-    };
-    words.iter().map(quoted).collect::<Vec<_>>().join(" ")
+    words.iter().map(|word| crate::text::shell_word(word)).collect::<Vec<_>>().join(" ")
 }

@@ -1,8 +1,9 @@
 //! The edits that take a host's files from one install to another, or to none.
 
-use std::path::Path;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
-use super::moved_servers;
+use super::{moved_servers, program};
 use crate::hook::notices;
 use crate::hosts::edits::{Files, Manifest, Wanted};
 use crate::hosts::spec::Shrink;
@@ -11,6 +12,8 @@ use crate::hosts::{Deferral, HostError, HostHome, InstallRecord, Mode, catalogue
 pub(crate) struct Changes {
     files: Files,
     retreating: bool,
+    /// Where the hook is a copy of this program, its place and whether it is there already.
+    copy: Option<(PathBuf, bool)>,
     /// What becomes of the servers that an earlier release moved.
     pub notes: Vec<String>,
 }
@@ -46,7 +49,9 @@ impl Changes {
         let retreating = install.is_none() || was_live && catalogue.is_none();
         let mut files = Files::plan(manifest, wanted, retreating)?;
         returned.changes.iter().try_for_each(|(file, changes)| files.amend(file, changes))?;
-        Ok(Self { files, retreating, notes: returned.notes })
+        let copy = install.and_then(|it| it.hook.first()).map(PathBuf::from).filter(|it| *it == program::copy_in(home));
+        let copy = copy.map(|copy| (copy.clone(), program::is_copy_current(&copy)));
+        Ok(Self { files, retreating, copy, notes: returned.notes })
     }
 
     pub fn uninstall(home: &HostHome) -> Result<Self, HostError> {
@@ -54,7 +59,15 @@ impl Changes {
     }
 
     pub fn summary(&self) -> Vec<(&'static str, &Path)> {
-        self.files.summary()
+        self.new_copy().map(|copy| ("create", copy)).into_iter().chain(self.files.summary()).collect()
+    }
+
+    fn new_copy(&self) -> Option<&Path> {
+        self.copy.as_ref().filter(|(_, is_current)| !is_current).map(|(copy, _)| copy.as_path())
+    }
+
+    pub fn copies_program(&self) -> bool {
+        self.copy.is_some()
     }
 
     /// Without the keys that servers' settings hold.
@@ -63,14 +76,38 @@ impl Changes {
     }
 
     pub fn apply(&self, home: &HostHome) -> Result<(), HostError> {
-        // Locking the folder itself leaves no file behind. Where it cannot be opened, as on Windows, each file is still
-        // compared before it is replaced.
-        let folder = std::fs::File::open(&home.folder).ok();
-        if folder.as_ref().is_some_and(|folder| matches!(folder.try_lock(), Err(std::fs::TryLockError::WouldBlock))) {
-            return Err(HostError::Busy { folder: home.folder.clone() });
-        }
+        let _lock = lock(&home.folder)?;
         notices::forget_stopped(home);
-        self.files.apply(self.retreating)
+        self.new_copy().map(program::write_copy).transpose()?;
+        self.files.apply(self.retreating)?;
+        if !self.copies_program() {
+            program::remove_copy(home);
+        }
+        Ok(())
+    }
+}
+
+/// Leaves no file behind, even after a kill. Where no lock can be had, each file is still compared before it is replaced.
+fn lock(folder: &Path) -> Result<Option<File>, HostError> {
+    let busy = Err(HostError::Busy { folder: folder.to_owned() });
+    cfg_select! {
+        unix => {
+            let folder = File::open(folder).ok();
+            let is_held = |folder: &File| matches!(folder.try_lock(), Err(std::fs::TryLockError::WouldBlock));
+            if folder.as_ref().is_some_and(is_held) { busy } else { Ok(folder) }
+        }
+        _ => {
+            use std::os::windows::fs::OpenOptionsExt;
+            const DELETE_ON_CLOSE: u32 = 0x0400_0000;
+            const SHARING_VIOLATION: i32 = 32;
+
+            let mut alone = File::options();
+            alone.append(true).create(true).share_mode(0).custom_flags(DELETE_ON_CLOSE);
+            match alone.open(folder.join(".skillroute-lock")) {
+                Err(error) if error.raw_os_error() == Some(SHARING_VIOLATION) => busy,
+                opened => Ok(opened.ok()),
+            }
+        }
     }
 }
 

@@ -4,6 +4,7 @@ mod changes;
 pub(crate) mod language;
 pub(crate) mod moved_servers;
 mod plan;
+mod program;
 pub(crate) mod proof;
 mod spelling;
 mod trial;

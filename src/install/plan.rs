@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::changes::Changes;
-use super::{language, trial};
+use super::{language, program, trial};
 use crate::entry::Kind;
 use crate::error::{Action, Note};
 use crate::hook::balance::{self, LEAST_RECALL};
@@ -12,7 +12,7 @@ use crate::hook::replay::{self, Replay};
 use crate::hosts::edits::Manifest;
 use crate::hosts::install_record::{self, command_line};
 use crate::hosts::spec::Shrink;
-use crate::hosts::{Deferral, HostError, HostHome, HostRegistry, InstallRecord, Mode, Place, Setup};
+use crate::hosts::{Deferral, HostError, HostRegistry, InstallRecord, Mode, Place, Setup};
 use crate::index::Record;
 use crate::present::Form;
 use crate::progress::OnProgress;
@@ -56,22 +56,10 @@ fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }
 
-/// This program as the host should start it, and as the agent should type it.
-///
-/// A link on the PATH outlives an upgrade that moves the file behind it.
-fn program(home: &HostHome) -> Result<(PathBuf, String), HostError> {
-    let own = std::env::current_exe().map_err(|error| HostError::io("find", Path::new("skillroute"), error))?;
-    let on_path = home.environment.program("skillroute");
-    Ok(match on_path.filter(|file| file.is_absolute() && file.canonicalize().ok() == own.canonicalize().ok()) {
-        Some(link) => (link, "skillroute".to_owned()),
-        None => (own.clone(), text(&own)),
-    })
-}
-
 /// A live install, with nothing shrunk by name yet.
 fn live_install(setup: &Setup, options: &Options) -> Result<InstallRecord, HostError> {
     let (home, before) = (&setup.home, setup.install.as_ref());
-    let (program, typed) = program(home)?;
+    let (program, typed) = program::for_host(home)?;
     let flag = |name: &str, path: &Path| vec![name.to_owned(), text(path)];
     let home_flag = |is_needed: bool| if is_needed { flag("--home", &home.folder) } else { Vec::new() };
     let hook = [
@@ -81,7 +69,7 @@ fn live_install(setup: &Setup, options: &Options) -> Result<InstallRecord, HostE
         // A host can be started in any profile, whichever is the active one.
         home_flag(!home.is_usual() || home.host.has_profiles),
     ];
-    let skills = [vec![typed, "skills".to_owned(), home.host.id.to_owned()], home_flag(!home.is_usual())];
+    let skills = [vec![text(&typed), "skills".to_owned(), home.host.id.to_owned()], home_flag(!home.is_usual())];
     let model = options.model.as_ref().and_then(|model| Store::new("", Kind::Skill, []).with_model(model).recipe.model);
     Ok(InstallRecord {
         version: install_record::VERSION,

@@ -1,7 +1,10 @@
 //! A few edited skills are laid over the saved index, with the answers of a fresh build.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
+#[cfg(windows)]
+use std::os::windows::fs::symlink_dir as symlink;
 
 use proptest::prelude::*;
 use serde_json::{Value, json};

@@ -70,6 +70,15 @@ fn the_ledger_is_private_and_keeps_only_the_start_of_a_query() {
 }
 
 #[test]
+fn requests_at_the_same_moment_are_all_logged() {
+    let sandbox = Sandbox::new().with_skills();
+    let router = skillroute::Router::open(sandbox.path("index"), skillroute::Kind::Skill).unwrap();
+    let route = || (0..50).for_each(|_| assert_eq!(router.route("weave cloth").unwrap().warnings, [""; 0]));
+    std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(route))));
+    assert_eq!(sandbox.json(&["stats"])["requests"], 200);
+}
+
+#[test]
 fn the_ledger_rotates_and_stats_read_every_kept_file() {
     let sandbox = Sandbox::new().with_skills();
     sandbox.settings("[ledger]\nrotate_bytes = 1\nkeep_files = 3");

@@ -4,7 +4,6 @@ mod sandbox;
 
 mod catalogue;
 mod context;
-#[cfg(unix)]
 mod edits;
 mod eval;
 mod expansion;

@@ -63,6 +63,32 @@ fn over_budget_it_falls_back_and_rebuilds_in_the_background() {
 }
 
 #[test]
+fn a_background_rebuild_holds_none_of_the_callers_pipes() {
+    let sandbox = Sandbox::new();
+    let entry = |number| json!({"id": format!("plot-{number}"), "description": "Sow and weed"}).to_string() + "\n";
+    sandbox.write("r.jsonl", entry(0));
+    sandbox.run(&["build", "r.jsonl"]).ok();
+    // Counting these exactly takes the rebuild some seconds, and the fallback none.
+    sandbox.settings("[index]\nexact_tokens = true\nrepair_budget_ms = 0");
+    sandbox.write("r.jsonl", (0..5_000).map(entry).collect::<String>());
+    let job = sandbox.path("index/locks").join(sandbox.index_file("skill").with_extension("job").file_name().unwrap());
+    sandbox.run(&["route", "sow"]).ok();
+    assert!(job.exists(), "the output ended only with the rebuild");
+    eventually("the rebuild ends", || !job.exists());
+}
+
+#[test]
+fn an_index_is_replaced_while_another_program_uses_it() {
+    let sandbox = Sandbox::new().with_skills();
+    let router = skillroute::Router::open(sandbox.path("index"), skillroute::Kind::Skill).unwrap();
+    assert_eq!(router.route("weave cloth").unwrap().candidates[0].id, "loom");
+    sandbox.skill("canoe", "Paddle a canoe");
+    assert_eq!(sandbox.run(&["route", "paddle a canoe"]).ok().stderr, "");
+    assert_eq!(ids(&sandbox.json(&["route", "paddle a canoe", "--no-repair"])), ["canoe"]);
+    assert_eq!(router.route("paddle a canoe").unwrap().candidates[0].id, "canoe");
+}
+
+#[test]
 fn a_failed_background_rebuild_backs_off() {
     let sandbox = Sandbox::new().with_skills();
     sandbox.settings(NO_BUDGET);
@@ -100,9 +126,7 @@ fn an_edit_that_keeps_the_size_and_the_modification_time_is_seen() {
     let modified = fs::metadata(&path).unwrap().modified().unwrap();
     for word in ["tweed", "linen", "denim", "satin"] {
         sandbox.skill("loom", &format!("Weave {word} on a floor loom"));
-        if cfg!(unix) {
-            fs::File::options().write(true).open(&path).unwrap().set_modified(modified).unwrap();
-        }
+        fs::File::options().write(true).open(&path).unwrap().set_modified(modified).unwrap();
         assert_eq!(ids(&sandbox.route(&format!("weave {word}"))), ["loom"]);
         assert_eq!(sandbox.ledger().last().unwrap()["repaired"], "stale");
     }

@@ -2,18 +2,43 @@
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use rustix::process::Signal;
 use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_skillroute");
 
 pub fn fixture(relative: &str) -> String {
-    format!("{}/fixtures/{relative}", env!("CARGO_MANIFEST_DIR"))
+    // Under Wine the folder is written as on the machine that compiled this.
+    let path = std::path::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(relative));
+    path.unwrap().to_str().unwrap().to_owned()
+}
+
+/// A relative path as this system writes it.
+pub fn native(path: &str) -> String {
+    path.replace('/', std::path::MAIN_SEPARATOR_STR)
+}
+
+/// Empties a command's environment. Windows needs a little of it, and its hosts' shells.
+pub fn isolate<'a>(command: &'a mut Command, home: &Path) -> &'a mut Command {
+    command.env_clear().env("HOME", home).env("USERPROFILE", home);
+    if cfg!(windows) {
+        let kept =
+            ["SystemRoot", "TEMP", "CLAUDE_CODE_GIT_BASH_PATH"].map(|name| Some((name, std::env::var_os(name)?)));
+        let has_shell =
+            |folder: &PathBuf| ["pwsh.exe", "powershell.exe"].iter().any(|shell| folder.join(shell).exists());
+        let path = std::env::join_paths(std::env::split_paths(&std::env::var_os("PATH").unwrap()).filter(has_shell));
+        command.envs(kept.into_iter().flatten()).env("Path", path.unwrap());
+    }
+    command
+}
+
+/// The first word that starts at a drive and has both kinds of slash.
+fn mixed_path(text: &str) -> Option<&str> {
+    let paths = text.split([' ', '\n', '"', '<', ',']).filter(|word| word.get(1..3) == Some(":\\"));
+    paths.map(|path| path.split("\\n").next().unwrap()).find(|path| path.contains('/'))
 }
 
 pub struct Sandbox {
@@ -36,7 +61,12 @@ impl Output {
         // A command that does not read its input closes the pipe early.
         let _ = writer.join().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Output { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        let output = Output { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) };
+        for text in [&output.stdout, &output.stderr].iter().filter(|_| cfg!(windows)) {
+            assert_eq!(mixed_path(text), None, "{command:?}");
+            assert!(!text.contains(r"\\?\"), "a verbatim path in {text}");
+        }
+        output
     }
 
     #[track_caller]
@@ -86,7 +116,9 @@ impl Sandbox {
     }
 
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
-        self.folder.path().join(relative)
+        // A temporary folder is behind a link on macOS, and may have a short name on Windows.
+        let path = dunce::canonicalize(self.folder.path()).unwrap().join(relative);
+        if cfg!(windows) { path.components().collect() } else { path }
     }
 
     pub fn write(&self, relative: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
@@ -135,11 +167,7 @@ impl Sandbox {
     /// The binary with no arguments, in the scratch folder.
     pub fn bare_command(&self) -> Command {
         let mut command = Command::new(BINARY);
-        command
-            .env_clear()
-            .env("HOME", self.path("home"))
-            .env("USERPROFILE", self.path("home"))
-            .current_dir(self.path(""));
+        isolate(&mut command, &self.path("home")).current_dir(self.path(""));
         command
     }
 
@@ -215,7 +243,8 @@ pub fn kill_at_every_stage(sandbox: &Sandbox, arguments: &[&str], restore: impl 
         std::thread::sleep(delay);
         child.kill().unwrap();
         let status = child.wait().unwrap();
-        if status.signal() == Some(Signal::KILL.as_raw()) {
+        // Windows gives a killed process the code 1, and Unix none.
+        if status.code() == cfg!(windows).then_some(1) {
             killed += 1;
         } else {
             assert!(status.success(), "it ended by itself with {status}");

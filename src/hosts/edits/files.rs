@@ -165,7 +165,7 @@ fn merge(wanted: Vec<Wanted>) -> Vec<Wanted> {
 }
 
 fn rewrite(manifest: &Manifest, wanted: &Wanted) -> Result<Rewrite, HostError> {
-    let path = wanted.path().to_owned();
+    let path: PathBuf = wanted.path().components().collect();
     let current = manifest.current(&path)?;
     let original = manifest.original(&path, current.as_deref())?;
     let earlier = manifest.record(&path);

@@ -19,7 +19,7 @@ pub(super) fn check_writable(path: &Path) -> Result<(), HostError> {
 pub(crate) fn put(path: &Path, text: Option<&str>) -> Result<(), HostError> {
     check_writable(path)?;
     let Some(text) = text else { return remove(&link_target(path)) };
-    if !fs::metadata(path).is_ok_and(|found| files::has_other_names(&found)) {
+    if !files::has_other_names(path) {
         return Ok(files::write_private(path, text)?);
     }
     // The journal shows that there is room, and lets the next run finish.

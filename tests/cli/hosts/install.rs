@@ -209,6 +209,29 @@ fn links_and_modes_are_kept() {
 }
 
 #[test]
+fn a_second_name_of_the_settings_is_kept() {
+    let home = lived_in("hermes");
+    fs::hard_link(home.path(home.settings_file()), home.path("second-name")).unwrap();
+    home.install(&[]);
+    assert_has(&home.read("second-name"), &["- skillroute"]);
+}
+
+#[test]
+fn two_installs_do_not_run_at_once() {
+    let home = Home::new("pi");
+    let held = cfg_select! {
+        unix => { fs::File::open(home.path(home.own(""))).inspect(|folder| folder.lock().unwrap()) }
+        _ => { fs::File::create(home.path(home.own(".skillroute-lock"))) }
+    };
+    home.run(&["install", "pi", "--yes"]).fails(2, &["another install"]);
+    let held = held.unwrap();
+    // A child of another test may share the descriptor for a moment.
+    let _ = held.unlock();
+    drop(held);
+    home.install(&[]);
+}
+
+#[test]
 fn an_install_killed_at_any_moment_can_be_finished_or_undone() {
     const KILLS: u32 = 12;
     let mut seed = 0x9e37_79b9_7f4a_7c15_u64;

@@ -11,6 +11,7 @@ mod measure;
 mod plugin_hosts;
 mod plugins;
 mod privacy;
+mod program;
 mod records;
 mod replay;
 mod stats;
@@ -89,6 +90,7 @@ impl Home {
     /// A path inside the host's folder, relative to the sandbox.
     fn own(&self, relative: &str) -> String {
         let folder = match self.host {
+            "hermes" if cfg!(windows) => return format!("home/AppData/Local/hermes/{relative}"),
             "pi" => "pi/agent",
             "opencode" => "config/opencode",
             host => host.trim_end_matches("-code"),

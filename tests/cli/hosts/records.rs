@@ -127,7 +127,6 @@ fn repeated_installs_keep_one_backup_of_a_file() {
     assert_eq!(fs::read_dir(home.path(home.own("skillroute/backups"))).unwrap().count(), 1);
 }
 
-#[cfg(unix)]
 #[test]
 fn the_next_run_finishes_a_hard_linked_file_unless_it_was_edited() {
     const USERS: &str = "{\"model\": \"small\"}\n";

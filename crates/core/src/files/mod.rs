@@ -5,13 +5,15 @@ pub mod data;
 mod lock;
 pub mod long_numbers;
 mod named;
+mod paths;
 mod read;
-mod repository;
+#[cfg(windows)]
+pub mod windows;
 mod write;
 
 pub use cache::{cached_files, trim_cache};
 pub use lock::Lock;
 pub use named::{has_other_names, link_target, remove_every_draft, write_named, write_private, write_report};
+pub use paths::{main_checkout, repository_of, under};
 pub use read::{decode, open_regular, read_bytes, read_text, sha256};
-pub use repository::{main_checkout, repository_of};
-pub use write::{Durability, create_private_folder, private_file, remove_abandoned, write_atomically};
+pub use write::{Durability, create_private_folder, keep_private, private_file, remove_abandoned, write_atomically};

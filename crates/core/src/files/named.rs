@@ -1,10 +1,10 @@
 //! Files that the user named. A failed write or a kill leaves the old content or the new.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use super::write::{ABANDONED_AFTER, private_file, remove_drafts};
+use super::write::{self, ABANDONED_AFTER, folder_of, keep_private, private_file, remove_drafts};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -13,12 +13,12 @@ const MOST_LINKS: usize = 40;
 
 /// Writes a file that the user named, creating its folder. Its mode, and any link to it, stay as they are.
 pub fn write_named(path: &Path, text: &str) -> Result<()> {
-    put(path, text, File::options())
+    put(path, text, false)
 }
 
 /// The same, but a new file is readable by its owner alone.
 pub fn write_private(path: &Path, text: &str) -> Result<()> {
-    put(path, text, private_file())
+    put(path, text, true)
 }
 
 /// Removes the drafts beside a file, however young. The caller knows that nobody is writing there.
@@ -26,33 +26,32 @@ pub fn remove_every_draft(path: &Path) {
     remove_drafts(link_target(path).parent().unwrap_or(path), DRAFT_PREFIX, std::time::Duration::ZERO);
 }
 
-pub fn has_other_names(file: &fs::Metadata) -> bool {
+pub fn has_other_names(path: &Path) -> bool {
     cfg_select! {
-        unix => { std::os::unix::fs::MetadataExt::nlink(file) > 1 }
-        _ => { let _ = file; false }
+        unix => { fs::metadata(path).is_ok_and(|file| std::os::unix::fs::MetadataExt::nlink(&file) > 1) }
+        _ => { super::windows::inspect(path).is_some_and(|file| super::windows::link_count(&file) > 1) }
     }
 }
 
-fn put(path: &Path, text: &str, new_file: OpenOptions) -> Result<()> {
+fn put(path: &Path, text: &str, is_private: bool) -> Result<()> {
     let write = || {
-        fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
+        fs::create_dir_all(folder_of(path))?;
         let real = link_target(&std::path::absolute(path)?);
         if is_stream(&real) || fs::metadata(&real).is_ok_and(|found| !found.is_file()) {
             return fs::write(path, text);
         }
-        // Opening it also shows that its mode allows the change, which a rename would not ask.
-        let mut old = match File::options().read(true).write(true).open(&real) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => return replace(&real, text, None, &new_file),
-            other => other?,
+        // Opening it shows that its mode allows the change, which a rename would not ask.
+        let old = match File::options().write(true).open(&real) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return replace(&real, text, None, is_private),
+            other => other?.metadata()?,
         };
-        let metadata = old.metadata()?;
-        if has_other_names(&metadata) {
-            return overwrite(&mut old, text);
+        if has_other_names(&real) {
+            return overwrite(&real, text);
         }
-        replace(&real, text, Some(&metadata), &new_file).or_else(|cause| match cause.kind() {
+        replace(&real, text, Some(old), is_private).or_else(|cause| match cause.kind() {
             // The folder is closed to us, or the file is mounted by itself.
             ErrorKind::PermissionDenied | ErrorKind::ResourceBusy | ErrorKind::ReadOnlyFilesystem => {
-                overwrite(&mut old, text)
+                overwrite(&real, text)
             }
             _ => Err(cause),
         })
@@ -89,29 +88,32 @@ pub fn link_target(path: &Path) -> PathBuf {
     path
 }
 
-fn replace(path: &Path, text: &str, old: Option<&fs::Metadata>, new_file: &OpenOptions) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    remove_drafts(folder, DRAFT_PREFIX, ABANDONED_AFTER);
-    // The draft takes the mode of any new file, or else the old one's before it holds anything.
-    let create = |draft: &Path| new_file.clone().write(true).create_new(true).open(draft);
-    let mut draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(folder, create)?;
-    if let Some(old) = old {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root may give a file away, and only root's copy would otherwise change hands.
-            let _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
+fn replace(path: &Path, text: &str, old: Option<fs::Metadata>, is_private: bool) -> io::Result<()> {
+    remove_drafts(folder_of(path), DRAFT_PREFIX, ABANDONED_AFTER);
+    write::replace(path, DRAFT_PREFIX, if is_private { private_file() } else { File::options() }, |file, draft| {
+        // The draft takes the old file's permissions before it holds anything.
+        if let Some(old) = old {
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::{MetadataExt, fchown};
+                // Only root may give a file away, and only root's copy would otherwise change hands.
+                let _ = fchown(&file, Some(old.uid()), Some(old.gid()));
+            }
+            #[cfg(windows)]
+            super::windows::copy_permissions(path, draft);
+            file.set_permissions(old.permissions())?;
+        } else if is_private {
+            keep_private(draft);
         }
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.as_file_mut().write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    draft.persist(path).map(drop).map_err(|refused| refused.error)
+        file.write_all(text.as_bytes())?;
+        file.sync_all()
+    })
 }
 
 /// In place, where a rename would part hard links. One write covers all of the old content, with blank lines where the
 /// new is shorter, so that a kill before the cut leaves a sound file. A write that fails is undone.
-fn overwrite(file: &mut File, text: &str) -> io::Result<()> {
+fn overwrite(path: &Path, text: &str) -> io::Result<()> {
+    let mut file = File::options().read(true).write(true).open(path)?;
     let (mut old, mut new) = (Vec::new(), Vec::from(text));
     file.read_to_end(&mut old)?;
     new.resize(old.len().max(text.len()), b'\n');

@@ -1,7 +1,7 @@
 //! Private folders and atomic replacement.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
@@ -21,36 +21,59 @@ pub enum Durability {
 
 /// Replaces `path` with a private (0600) file, creating its folder. Readers see the old content or the new.
 pub fn write_atomically(path: &Path, bytes: &[u8], durability: Durability) -> Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    create_private_folder(folder)?;
-    let write = || {
-        let mut file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(folder)?;
-        bytes.chunks(WRITE_BYTES).try_for_each(|piece| file.as_file_mut().write_all(piece))?;
-        if durability == Durability::Synced {
-            file.as_file().sync_all()?;
-        }
-        // Windows refuses the rename while a scanner or a reader holds the old file.
-        let retries = if cfg!(windows) { 10 } else { 0 };
-        for _ in 0..retries {
-            match file.persist(path) {
-                Ok(_) => return Ok(()),
-                Err(refused) => file = refused.file,
-            }
-            std::thread::sleep(Duration::from_millis(20));
-        }
-        file.persist(path).map(drop).map_err(|refused| refused.error)
+    create_private_folder(folder_of(path))?;
+    let fill = |file: &mut File, draft: &Path| {
+        keep_private(draft);
+        bytes.chunks(WRITE_BYTES).try_for_each(|piece| file.write_all(piece))?;
+        if durability == Durability::Synced { file.sync_all() } else { Ok(()) }
     };
-    write().map_err(|cause| Error::write(path, cause))
+    replace(path, TEMPORARY_PREFIX, private_file(), fill).map_err(|cause| Error::write(path, cause))
+}
+
+pub(super) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Has `fill` write a draft, whose name starts with `prefix`, and renames that to `path`.
+pub(super) fn replace(
+    path: &Path,
+    prefix: &str,
+    mut options: OpenOptions,
+    fill: impl FnOnce(&mut File, &Path) -> io::Result<()>,
+) -> io::Result<()> {
+    let create = |draft: &Path| options.write(true).create_new(true).open(draft);
+    let (mut file, draft) = tempfile::Builder::new().prefix(prefix).make_in(folder_of(path), create)?.into_parts();
+    fill(&mut file, &draft)?;
+    drop(file);
+    // Windows refuses the rename while a scanner or a reader holds the old file.
+    for _ in 0..if cfg!(windows) { 25 } else { 0 } {
+        match fs::rename(&draft, path) {
+            Ok(()) => return Ok(()),
+            Err(_) => std::thread::sleep(Duration::from_millis(20)),
+        }
+    }
+    fs::rename(&draft, path)
 }
 
 pub fn create_private_folder(folder: &Path) -> Result<()> {
+    if folder.is_dir() {
+        return Ok(());
+    }
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder).map_err(|cause| Error::write(folder, cause))
+    builder.recursive(true).create(folder).map(|()| keep_private(folder)).map_err(|cause| Error::write(folder, cause))
 }
 
-/// Options that create a file readable by its owner alone, and never wait on a pipe.
+/// Windows has no modes. What lies in the user's home is private there, and all else is made as private as that.
+pub fn keep_private(_new: &Path) {
+    #[cfg(windows)]
+    if let Some(home) = std::env::home_dir().filter(|home| !_new.starts_with(home)) {
+        super::windows::copy_permissions(&home, _new);
+    }
+}
+
+/// Options that create a file readable by its owner alone, with [`keep_private`], and never wait on a pipe.
 pub fn private_file() -> OpenOptions {
     let mut options = File::options();
     options.create(true);

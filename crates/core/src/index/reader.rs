@@ -29,6 +29,9 @@ impl Index {
         })?;
         // SAFETY: an index file is only ever replaced by a rename, never changed in place.
         let map = unsafe { memmap2::Mmap::map(&file) }.map_err(|_| Unusable::Corrupt)?;
+        // Windows lets nobody replace a file while it is mapped, and a router may live for days.
+        #[cfg(windows)]
+        let map = map.to_vec();
         Ok(Index::new(Saved::open(Box::new(map))?, None))
     }
 

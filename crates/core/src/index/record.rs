@@ -159,7 +159,8 @@ impl Record {
 
     fn usual_path(&self) -> String {
         let group = self.group.as_deref().unwrap_or_default();
-        [if group.is_empty() { "" } else { "/" }, group, "/", self.name(), "/SKILL.md"].concat()
+        let path = [if group.is_empty() { "" } else { "/" }, group, "/", self.name(), "/SKILL.md"].concat();
+        if cfg!(windows) { path.replace('/', "\\") } else { path }
     }
 
     pub fn file(&self) -> &Path {

@@ -10,6 +10,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub(super) use platform::Folder;
 
+/// A little over the step by which the clock for files advances.
+const CLOCK_TICK: Duration = Duration::from_millis(if cfg!(windows) { 18 } else { 12 });
+
 #[derive(Clone, Copy)]
 pub struct Stamp {
     /// Device and inode, where the platform has them.
@@ -32,7 +35,7 @@ impl Stamp {
 
     /// How long until another edit would be sure to get another stamp.
     pub fn settles_in(&self, now: SystemTime) -> Duration {
-        let tick = Duration::from_millis(if self.changed.subsec_nanos() == 0 { 2_000 } else { 12 });
+        let tick = if self.changed.subsec_nanos() == 0 { Duration::from_secs(2) } else { CLOCK_TICK };
         let now = now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
         // A time far ahead comes from another machine's clock, and waiting for it would never end.
         Some(self.changed.saturating_add(tick).saturating_sub(now)).filter(|wait| *wait <= 2 * tick).unwrap_or_default()
@@ -93,12 +96,15 @@ mod platform {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 mod platform {
     use std::path::{Path, PathBuf};
-    use std::time::SystemTime;
+    use std::time::{Duration, SystemTime};
 
     use super::Stamp;
+    use crate::files::windows;
+
+    const FROM_1601_TO_1970: Duration = Duration::from_secs(11_644_473_600);
 
     pub struct Folder(PathBuf);
 
@@ -108,15 +114,13 @@ mod platform {
         }
 
         pub fn stamp(&self, path: &Path) -> Option<Stamp> {
-            let metadata = std::fs::metadata(self.0.join(path)).ok()?;
+            let file = windows::inspect(&self.0.join(path))?;
+            let metadata = file.metadata().ok()?;
             let modified = metadata.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-            Some(Stamp {
-                identity: None,
-                is_folder: metadata.is_dir(),
-                size: metadata.len(),
-                modified,
-                changed: modified,
-            })
+            let changed = Duration::from_nanos(windows::change_time(&file) as u64) * 100;
+            let changed = changed.checked_sub(FROM_1601_TO_1970).unwrap_or(modified);
+            // Some network drives give several files one number.
+            Some(Stamp { identity: None, is_folder: metadata.is_dir(), size: metadata.len(), modified, changed })
         }
     }
 }

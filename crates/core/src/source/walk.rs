@@ -13,7 +13,7 @@ use super::stamp::Stamp;
 use super::watch::{Place, SHORT_WAIT, Watch};
 use super::{Source, foreign, memory, skill};
 use crate::error::{Error, Note};
-use crate::limits;
+use crate::{files, limits};
 
 #[derive(Default)]
 pub(super) struct Found {
@@ -128,7 +128,7 @@ impl Walk<'_> {
     }
 
     fn path(&self, relative: &str) -> PathBuf {
-        if relative.is_empty() { self.source.path.clone() } else { self.source.path.join(relative) }
+        if relative.is_empty() { self.source.path.clone() } else { files::under(&self.source.path, relative) }
     }
 
     fn stamp(&mut self, relative: &str) -> Place {

@@ -200,9 +200,12 @@ pub fn append(folder: &Path, mut line: Line, settings: &LedgerSettings) -> Resul
     let write = || -> io::Result<u64> {
         let mut file = files::private_file().read(true).append(true).open(&current)?;
         let mut bytes = Vec::new();
-        // Without the lock, another process's write in progress would look like a torn line.
         let length = file.metadata()?.len();
-        if length > 0 && file.try_lock().is_ok() && ends_mid_line(&mut file) {
+        // Without the lock, another process's write in progress would look like a torn line. On Windows it does not, and
+        // a lock would make that write fail.
+        if length == 0 {
+            files::keep_private(&current);
+        } else if (cfg!(windows) || file.try_lock().is_ok()) && ends_mid_line(&mut file) {
             bytes.push(b'\n');
         }
         serde_json::to_writer(&mut bytes, &Versioned { version: VERSION, line: &line })?;

@@ -4,7 +4,6 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -109,20 +108,21 @@ pub fn wait_for_threads() {
     threads.into_iter().for_each(|thread| drop(thread.join()));
 }
 
+/// A host waits for its hook's pipes to close, so the child must hold none of them.
 fn spawn_detached(program: &Path, job: &Path) -> std::io::Result<()> {
-    let mut command = Command::new(program);
-    // A host waits for its hook's pipes to close, so the child must hold none of them.
-    command.arg(SUBCOMMAND).arg(job).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    #[cfg(windows)]
-    {
-        const DETACHED_PROCESS_IN_NEW_GROUP: u32 = 0x0000_0208;
-        std::os::windows::process::CommandExt::creation_flags(&mut command, DETACHED_PROCESS_IN_NEW_GROUP);
+    cfg_select! {
+        unix => {
+            use std::os::unix::process::CommandExt;
+            use std::process::{Command, Stdio};
+
+            let mut command = Command::new(program);
+            command.arg(SUBCOMMAND).arg(job).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+            let mut child = command.process_group(0).spawn()?;
+            // A long-lived caller must reap it.
+            std::thread::Builder::new().spawn(move || child.wait()).map(drop)
+        }
+        _ => { crate::files::windows::spawn_detached(&[program.as_ref(), SUBCOMMAND.as_ref(), job.as_ref()]) }
     }
-    let mut child = command.spawn()?;
-    // A long-lived caller must reap it.
-    std::thread::Builder::new().spawn(move || child.wait()).map(drop)
 }
 
 pub fn run_job(path: &Path) {

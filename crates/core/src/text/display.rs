@@ -79,12 +79,27 @@ pub fn grouped(number: impl std::fmt::Display) -> String {
     text
 }
 
-/// One argument of a command that an agent may paste into a shell.
+/// One argument of a command that an agent may paste into a shell, be that a POSIX one or PowerShell.
 pub fn shell_word(word: &str) -> String {
+    if cfg!(windows) && std::path::Path::new(word).is_absolute() {
+        // PowerShell takes a word that opens with a quote for a string, and would not run it. Quotes further in do no harm.
+        let parts = word.split(['/', '\\']).map(|part| if part.is_empty() { String::new() } else { quoted(part) });
+        return parts.collect::<Vec<_>>().join("/");
+    }
+    quoted(word)
+}
+
+fn quoted(word: &str) -> String {
     let word: String = word.chars().filter(|c| !c.is_control()).collect();
     if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:@+".contains(c)) {
         return word;
     }
-    // An empty pair of quotes after `<` keeps the word's value while it can no longer be read as a tag.
-    format!("'{}'", word.replace('\'', r"'\''").replace('<', "<''"))
+    let escaped = |c: char| match c {
+        // In PowerShell each of these ends a string.
+        '\'' | '‘' | '’' | '‚' | '‛' => format!("'\"{c}\"'"),
+        // An empty pair of quotes keeps the word's value while it can no longer be read as a tag.
+        '<' => "<''".to_owned(),
+        _ => c.to_string(),
+    };
+    format!("'{}'", word.chars().map(escaped).collect::<String>())
 }

@@ -1,8 +1,13 @@
-//! The git repository that a folder lies in.
+//! Where a file lies: under which folder, and in which git repository.
 
 use std::path::{Path, PathBuf};
 
 use crate::limits;
+
+/// Joins them with the system's own separator, whichever `relative` is written with.
+pub fn under(folder: &Path, relative: impl AsRef<Path>) -> PathBuf {
+    if cfg!(windows) { folder.join(relative).components().collect() } else { folder.join(relative) }
+}
 
 pub fn repository_of(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|above| above.join(".git").exists())
