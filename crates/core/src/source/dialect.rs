@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::Source;
 use super::fence::Fence;
 pub use super::hidden::{Hidden, Switch, ToolsAtHand};
 use super::watch::Watch;
@@ -43,21 +44,17 @@ pub enum Dialect {
 
 /// How a host arranges and names the skills under a root.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Layout {
     /// Folders of categories, at any depth, whose skills may set conditions.
-    #[serde(rename = "hermes")]
     Hermes,
     /// One level of folders, each named by itself.
-    #[serde(rename = "claude-code")]
     ClaudeCode,
     /// Every Markdown file is a skill, named by its path.
-    #[serde(rename = "claude-commands")]
     ClaudeCommands,
     /// A few levels of folders. Skills are read by path, and may have a policy file.
-    #[serde(rename = "codex")]
     Codex,
     /// One level of folders, each named by its frontmatter.
-    #[serde(rename = "gemini")]
     Gemini,
     /// The source is one skill's file, named by its frontmatter.
     #[serde(rename = "single")]
@@ -114,71 +111,7 @@ impl Dialect {
         }
     }
 
-    /// Renames or marks a parsed skill as this program would. An error is the reason why it does not load the skill.
-    pub fn adapt(
-        &self,
-        entry: &mut Entry,
-        frontmatter: &Object,
-        root: &Path,
-        prefix: Option<&str>,
-        fence: &Fence,
-        watch: &mut Watch,
-    ) -> Result<(), String> {
-        let Dialect::Host(layout, hidden) = self else { return Ok(()) };
-        let has = |field| text_field(frontmatter, &[field]).is_some();
-        match layout {
-            Layout::Hermes => hidden.check_conditions(frontmatter)?,
-            Layout::ClaudeCode | Layout::ClaudeCommands | Layout::OneFile
-                if prefix.is_some() && !has("description") && !has("when_to_use") =>
-            {
-                return Err("the host lists it only with a `description`; add one".to_owned());
-            }
-            Layout::ClaudeCode | Layout::OneFile if has("paths") => {
-                return Err("has `paths`, so the host itself offers it once a matching file is in play".to_owned());
-            }
-            Layout::ClaudeCode => entry.id = folder_name(entry),
-            Layout::ClaudeCommands => {
-                let top = root.parent().filter(|_| entry.origin.path == root).unwrap_or(root);
-                let relative = entry.origin.path.strip_prefix(top).unwrap_or(&entry.origin.path).with_extension("");
-                entry.id = relative.to_string_lossy().replace(['/', '\\'], ":");
-                entry.name = entry.id.clone();
-            }
-            Layout::Codex | Layout::OpenClaw | Layout::Pi | Layout::OpenCode2 if !has("description") => {
-                return Err("the host needs a `description`; add one".to_owned());
-            }
-            Layout::Codex => {
-                let policy = entry.origin.path.with_file_name(POLICY_FILE);
-                entry.manual |= fence.admits(&policy) && forbids_implicit_use(&policy);
-                if prefix.is_none()
-                    && let Some(plugin) = plugin_around(&entry.origin.path, &hidden.manifests, fence, watch)
-                {
-                    entry.id = format!("{plugin}:{}", entry.id);
-                }
-            }
-            Layout::Gemini | Layout::OpenCode if !has("name") || !has("description") => {
-                return Err("the host needs a `name` and a `description`; add them".to_owned());
-            }
-            Layout::Gemini => entry.id = entry.id.replace([':', '\\', '/', '<', '>', '*', '?', '"', '|'], "-"),
-            Layout::OpenCode2 if entry.origin.path.ends_with("SKILL.md") => entry.id = folder_name(entry),
-            Layout::OpenCode2 => {
-                entry.id = entry.origin.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            }
-            Layout::OneFile | Layout::OpenClaw | Layout::Pi | Layout::OpenCode => {}
-        }
-        let is_named = |name: &str| match layout {
-            Layout::Hermes => name == entry.id || name == folder_name(entry),
-            Layout::Gemini => matches_pattern(&name.to_lowercase(), &entry.id.to_lowercase()),
-            Layout::OpenClaw | Layout::Pi => entry.origin.path.ancestors().take(2).any(|path| {
-                let spellings = [path.as_os_str(), path.file_name().unwrap_or_default()];
-                spellings.iter().any(|it| matches_pattern(name, &it.to_string_lossy()))
-            }),
-            _ => matches_pattern(name, &entry.id),
-        };
-        let id = [prefix.unwrap_or_default(), &entry.id].concat();
-        if hidden.covers(is_named, &id, &entry.origin.path) { Err(switched_off(&id)) } else { Ok(()) }
-    }
-
-    /// Files beside a skill that [`Dialect::adapt`] reads, and whose change must make the index stale.
+    /// Files beside a skill that [`adapt`] reads, and whose change must make the index stale.
     pub fn companions(&self) -> &'static [&'static str] {
         if matches!(self, Dialect::Host(Layout::Codex, _)) { &[POLICY_FILE] } else { &[] }
     }
@@ -187,6 +120,64 @@ impl Dialect {
     pub fn keeps_shadowed(&self) -> bool {
         matches!(self, Dialect::Generic | Dialect::Host(Layout::Codex, _))
     }
+}
+
+/// Renames or marks a parsed skill as its source's host would. An error is the reason why it does not load the skill.
+pub(super) fn adapt(source: &Source, entry: &mut Entry, frontmatter: &Object, watch: &mut Watch) -> Result<(), String> {
+    let Source { dialect: Dialect::Host(layout, hidden), path: root, prefix, fence, .. } = source else {
+        return Ok(());
+    };
+    let has = |field| text_field(frontmatter, &[field]).is_some();
+    match layout {
+        Layout::Hermes => hidden.check_conditions(frontmatter)?,
+        Layout::ClaudeCode | Layout::ClaudeCommands | Layout::OneFile
+            if prefix.is_some() && !has("description") && !has("when_to_use") =>
+        {
+            return Err("the host lists it only with a `description`; add one".to_owned());
+        }
+        Layout::ClaudeCode | Layout::OneFile if has("paths") => {
+            return Err("has `paths`, so the host itself offers it once a matching file is in play".to_owned());
+        }
+        Layout::ClaudeCode => entry.id = folder_name(entry),
+        Layout::ClaudeCommands => {
+            let top = root.parent().filter(|_| entry.origin.path == *root).unwrap_or(root);
+            let relative = entry.origin.path.strip_prefix(top).unwrap_or(&entry.origin.path).with_extension("");
+            entry.id = relative.to_string_lossy().replace(['/', '\\'], ":");
+            entry.name = entry.id.clone();
+        }
+        Layout::Codex | Layout::OpenClaw | Layout::Pi | Layout::OpenCode2 if !has("description") => {
+            return Err("the host needs a `description`; add one".to_owned());
+        }
+        Layout::Codex => {
+            let policy = entry.origin.path.with_file_name(POLICY_FILE);
+            entry.manual |= fence.admits(&policy) && forbids_implicit_use(&policy);
+            if prefix.is_none()
+                && let Some(plugin) = plugin_around(&entry.origin.path, &hidden.manifests, fence, watch)
+            {
+                entry.id = format!("{plugin}:{}", entry.id);
+            }
+        }
+        Layout::Gemini | Layout::OpenCode if !has("name") || !has("description") => {
+            return Err("the host needs a `name` and a `description`; add them".to_owned());
+        }
+        Layout::Gemini => entry.id = entry.id.replace([':', '\\', '/', '<', '>', '*', '?', '"', '|'], "-"),
+        Layout::OpenCode2 if entry.origin.path.ends_with("SKILL.md") => entry.id = folder_name(entry),
+        Layout::OpenCode2 => {
+            entry.id = entry.origin.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        }
+        Layout::OneFile | Layout::OpenClaw | Layout::Pi | Layout::OpenCode => {}
+    }
+    let is_named = |name: &str| match layout {
+        Layout::Hermes => name == entry.id || name == folder_name(entry),
+        Layout::Gemini => matches_pattern(&name.to_lowercase(), &entry.id.to_lowercase()),
+        Layout::OpenClaw | Layout::Pi => entry.origin.path.ancestors().take(2).any(|path| {
+            let spellings = [path.as_os_str(), path.file_name().unwrap_or_default()];
+            spellings.iter().any(|it| matches_pattern(name, &it.to_string_lossy()))
+        }),
+        _ => matches_pattern(name, &entry.id),
+    };
+    let id = [prefix.as_deref().unwrap_or_default(), &entry.id].concat();
+    if hidden.covers(is_named, &id, &entry.origin.path) { Err(switched_off(&id)) } else { Ok(()) }
 }
 
 /// Why a host does not load this skill.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::dialect::Dialect;
+use super::dialect::{self, Dialect};
 use super::fields::Fields;
 use super::{Parsed, Source, Watch, frontmatter};
 use crate::entry::{Entry, Kind, Origin};
@@ -70,13 +70,9 @@ pub(super) fn read(source: &Source, path: &Path) -> Result<Parsed> {
         ..Entry::default()
     };
     rest.pour_into(&mut entry);
-    let fields = document.fields;
-    entry.whole = text;
     let mut watch = Watch::default();
-    source
-        .dialect
-        .adapt(&mut entry, &fields, &source.path, source.prefix.as_deref(), &source.fence, &mut watch)
-        .map_err(|reason| Error::invalid(path, None, reason))?;
+    dialect::adapt(source, &mut entry, fields, &mut watch).map_err(|reason| Error::invalid(path, None, reason))?;
+    entry.whole = text;
     let notes = caveats.into_iter().map(|caveat| Note::lenient(path, caveat)).collect();
     let format = if is_skill_file(path) { "SKILL.md files" } else { "whole files" };
     Ok(Parsed { entries: vec![entry], notes, format, watch })
