@@ -51,14 +51,9 @@ fn after_opening_fence(text: &str) -> Option<&str> {
 }
 
 fn split_at_closing_fence(inside: &str) -> Option<(&str, &str)> {
-    let mut start = 0;
-    for line in inside.split_inclusive('\n') {
-        if is_fence(line) || line.trim_end() == "..." {
-            return Some((&inside[..start], &inside[start + line.len()..]));
-        }
-        start += line.len();
-    }
-    None
+    let is_open = |line: &&str| !is_fence(line) && line.trim_end() != "...";
+    let (header, rest) = inside.split_at(inside.split_inclusive('\n').take_while(is_open).map(str::len).sum());
+    Some((header, &rest[rest.split_inclusive('\n').next()?.len()..]))
 }
 
 fn split_where_fields_end(inside: &str) -> (&str, &str) {

@@ -4,7 +4,6 @@ use crate::entry::Entry;
 use crate::files::data::same_key;
 use crate::source::field_names::{DESCRIPTION, Names, POINTER};
 use crate::source::frontmatter;
-use crate::source::listing::Read;
 
 const TRIGGER_LABELS: Names = Names(
     "triggers|trigger|keywords|tags|whentouse|usewhen|activation|triggerphrases|트리거|키워드|トリガー|触发|触发词|触发条件|关键词",
@@ -122,19 +121,23 @@ pub(super) fn field_of(label: &str) -> Option<Field> {
     }
 }
 
-/// The values that lines give to a field.
-pub(super) fn values<'a>(lines: &'a [Line<'a>], field: Field) -> impl Iterator<Item = &'a str> {
-    lines.iter().filter(|line| !line.in_code).filter_map(move |line| {
-        let (label, value) = line.text.split_once([':', '：'])?;
-        (field_of(label)? == field).then(|| value.trim_start_matches('*').trim())
-    })
+/// The field that a line gives, and its value.
+pub(super) fn labelled<'a>(line: &Line<'a>) -> Option<(Field, &'a str)> {
+    let (label, value) = line.text.split_once([':', '：'])?;
+    Some((field_of(label)?, value.trim_start_matches('*').trim()))
 }
 
-/// An entry whose fields, such as its path, may stand on the lines `under` its name.
-pub(super) fn entry(line: Line, name: &str, description: &str, whole: String, under: &[Line]) -> Read {
+/// The values that lines give to a field.
+pub(super) fn values<'a>(lines: &'a [Line<'a>], field: Field) -> impl Iterator<Item = &'a str> {
+    let given = lines.iter().filter(|line| !line.in_code).filter_map(labelled);
+    given.filter_map(move |(found, value)| (found == field).then_some(value))
+}
+
+/// An entry, and the file that it points to. Its fields, such as its path, may stand on the lines `under` its name.
+pub(super) fn entry(name: &str, description: &str, whole: String, under: &[Line]) -> (Entry, Option<String>) {
     let (name, linked) = plain_name(name);
     let keywords = values(under, Field::Trigger).filter(|it| !it.is_empty()).map(str::to_owned).collect();
     let description = description.trim().to_owned();
     let entry = Entry { id: name.clone(), name, description, keywords, body: whole.clone(), whole, ..Entry::default() };
-    (line.number, Ok((entry, linked.or_else(|| local_file(values(under, Field::Pointer).next()?)))))
+    (entry, linked.or_else(|| local_file(values(under, Field::Pointer).next()?)))
 }

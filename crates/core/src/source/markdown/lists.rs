@@ -67,18 +67,16 @@ fn rows(table: &[Line]) -> Option<List> {
         let others = others.filter(|&(at, _)| described.map_or(!is_numbering || at > 0, |only| at == only));
         let description: Vec<&str> = others.map(|(_, cell)| cell.as_str()).collect();
         let whole = titles.iter().zip(&cells).map(|(title, cell)| format!("{title}: {cell}\n")).collect();
-        let mut read = entry(row, written, &description.join("; "), whole, &[]);
-        if let (_, Ok((entry, pointer))) = &mut read {
-            let skill_folder = |path: String| match path.trim_end_matches('/') {
-                shared if shared.ends_with("/skills") && entry.id != "skills" => format!("{shared}/{}", entry.id),
-                _ => path,
-            };
-            let in_cell = || local_file(cells.get(file?)?).map(skill_folder);
-            *pointer = pointer.take().or_else(in_cell).or_else(|| own_file_in(row.text, &entry.id));
-            let apart = triggers.iter().filter(|&&at| described.is_some_and(|described| described != at));
-            entry.keywords.extend(apart.filter_map(|&at| cells.get(at).cloned()));
-        }
-        Some(read)
+        let (mut entry, linked) = entry(written, &description.join("; "), whole, &[]);
+        let skill_folder = |path: String| match path.trim_end_matches('/') {
+            shared if shared.ends_with("/skills") && entry.id != "skills" => format!("{shared}/{}", entry.id),
+            _ => path,
+        };
+        let in_cell = || local_file(cells.get(file?)?).map(skill_folder);
+        let pointer = linked.or_else(in_cell).or_else(|| own_file_in(row.text, &entry.id));
+        let apart = triggers.iter().filter(|&&at| described.is_some_and(|described| described != at));
+        entry.keywords.extend(apart.filter_map(|&at| cells.get(at).cloned()));
+        Some((row.number, Ok((entry, pointer))))
     };
     let items: Vec<Read> = body.iter().filter_map(row).collect();
     let is_explained = SKILL.has(&titles[name]) && (described.or(file).is_some() || !triggers.is_empty());
@@ -103,23 +101,18 @@ fn named_bullet(text: &str) -> Option<(&str, &str)> {
 
 fn bullets(lines: &[Line]) -> Vec<Read> {
     let bullet = |group: &[Line]| {
-        let Some((name, first)) = named_bullet(bullet_text(&group[0])?) else {
-            return Some((
-                group[0].number,
-                Err("the bullet has no name; write it as `- name: description`".to_owned()),
-            ));
+        let (line, under) = (&group[0], &group[1..]);
+        let Some((name, first)) = named_bullet(bullet_text(line)?) else {
+            return Some((line.number, Err("the bullet has no name; write it as `- name: description`".to_owned())));
         };
-        let under = &group[1..];
         let wrapped = under.iter().map(|line| line.text.trim()).take_while(|text| !text.starts_with(['-', '*']));
         let mut description = [first].into_iter().chain(wrapped).collect::<Vec<_>>().join(" ");
         if description.trim().is_empty() {
             description.extend(values(under, Field::Description).next());
         }
-        let mut read = entry(group[0], name, &description, text_of(group), under);
-        if let (_, Ok((entry, pointer @ None))) = &mut read {
-            *pointer = own_file_in(&entry.whole, &entry.id);
-        }
-        Some(read)
+        let (entry, pointer) = entry(name, &description, text_of(group), under);
+        let pointer = pointer.or_else(|| own_file_in(&entry.whole, &entry.id));
+        Some((line.number, Ok((entry, pointer))))
     };
     lines.chunk_by(|_, next| next.text.starts_with([' ', '\t'])).filter_map(bullet).collect()
 }
@@ -132,13 +125,10 @@ pub(super) fn tagged(content: &str) -> Vec<Read> {
     let is_example = || content.split("<available_skills>").next().is_some_and(|it| it.matches("```").count() % 2 == 1);
     let block = inside(content, "available_skills").filter(|_| !is_example()).unwrap_or_default();
     let skill = |text: &str| {
-        let line = Line { number: 0, text: "", in_code: false };
         let whole = format!("<skill>{}\n", text.trim_end());
-        let mut read = entry(line, inside(text, "name")?, inside(text, "description").unwrap_or_default(), whole, &[]);
-        if let (_, Ok((_, pointer))) = &mut read {
-            *pointer = inside(text, "location").filter(|path| path.ends_with(".md")).and_then(local_file);
-        }
-        Some(read)
+        let (entry, _) = entry(inside(text, "name")?, inside(text, "description").unwrap_or_default(), whole, &[]);
+        let pointer = inside(text, "location").filter(|path| path.ends_with(".md")).and_then(local_file);
+        Some((0, Ok((entry, pointer))))
     };
     block.split("<skill>").skip(1).take(limits::ENTRIES + 1).filter_map(skill).collect()
 }

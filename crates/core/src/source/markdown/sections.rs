@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::lines::{Field, Line, Part, bullet_text, entry, field_of, heading, text_of, unnumbered, values};
+use super::lines::{Field, Line, Part, bullet_text, entry, heading, labelled, text_of, unnumbered, values};
 use super::lists::lists;
 use super::names::{entries, is_aside, is_frame, most, points_to_a_skill};
 use crate::source::field_names::{announces_skills, is_identifier};
@@ -115,18 +115,13 @@ impl<'a> Section<'a> {
     pub fn read(&self) -> Read {
         let title = heading(&self.lines[0]).map_or("", |(_, title)| title);
         let under = &self.lines[1..];
-        let is_field = |line: &Line| {
-            line.text
-                .split_once([':', '：'])
-                .and_then(|(label, _)| field_of(label))
-                .is_some_and(|field| self.is_card || field == Field::Pointer)
-        };
+        let is_field = |line: &Line| labelled(line).is_some_and(|(field, _)| self.is_card || field == Field::Pointer);
         // A card's other bullets are fields too, such as its version.
-        let is_labelled =
+        let is_other_field =
             |line: &Line| self.is_card && bullet_text(line).is_some_and(|text| text.contains([':', '：']));
-        let prose: Vec<Line> = under.iter().filter(|line| !is_field(line) && !is_labelled(line)).copied().collect();
+        let prose: Vec<Line> = under.iter().filter(|line| !is_field(line) && !is_other_field(line)).copied().collect();
         let description = values(under, Field::Description).next().map(str::to_owned);
         let description = description.unwrap_or_else(|| skill::first_paragraph(&text_of(&prose)));
-        entry(self.lines[0], unnumbered(title), &description, text_of(self.lines), under)
+        (self.lines[0].number, Ok(entry(unnumbered(title), &description, text_of(self.lines), under)))
     }
 }
