@@ -8,7 +8,7 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Parsed, Reading, Source, Watch, memory, skill};
+use super::{Parsed, Reading, Source, Watch, memory, note_on, skill};
 use crate::entry::{Entry, Kind};
 use crate::error::{Action, Error, Note, Result};
 use crate::settings::matches_pattern;
@@ -41,7 +41,6 @@ impl Registry {
 
 pub(super) fn gather(kind: Kind, sources: &[Source], readings: Vec<Reading>, exclude: &[String]) -> Result<Registry> {
     let mut registry = Registry::default();
-    let mut entries = Vec::new();
     for (position, (source, reading)) in sources.iter().zip(readings).enumerate() {
         registry.notes.extend(reading.notes);
         registry.watch.extend(reading.watch.of_source(position));
@@ -49,21 +48,17 @@ pub(super) fn gather(kind: Kind, sources: &[Source], readings: Vec<Reading>, exc
         for mut entry in reading.entries.into_iter().filter(|entry| entry.kind == kind) {
             entry.origin.source = position;
             match settle_id(&mut entry, source.prefix.as_deref()) {
-                Ok(()) => entries.push(entry),
-                Err(reason) => registry.notes.push(note(Action::Skipped, &entry, reason)),
+                Ok(()) => registry.entries.push(entry),
+                Err(reason) => registry.notes.push(note_on(&entry, Action::Skipped, reason)),
             }
         }
-        if entries.len() > limits::ENTRIES {
+        if registry.entries.len() > limits::ENTRIES {
             let problem = format!("brings the registry to over {} entries; index fewer sources", limits::ENTRIES);
             return Err(Error::invalid(&source.path, None, problem));
         }
     }
-    registry.entries = resolve_clashes(entries, sources, exclude, &mut registry.notes);
+    resolve_clashes(&mut registry, sources, exclude);
     Ok(registry)
-}
-
-fn note(action: Action, entry: &Entry, reason: String) -> Note {
-    Note::new(action, &entry.origin.path, reason).at(entry.origin.item.map_or(0, |item| item.line as usize))
 }
 
 /// macOS hands out decomposed folder names, while people type composed ones.
@@ -111,23 +106,19 @@ fn looks_like_backup(path: &Path) -> bool {
         .any(|folder| folder.split(['-', '_', '.', ' ']).any(|word| marks.contains(&word)))
 }
 
-fn resolve_clashes(
-    mut entries: Vec<Entry>,
-    sources: &[Source],
-    exclude: &[String],
-    notes: &mut Vec<Note>,
-) -> Vec<Entry> {
+fn resolve_clashes(Registry { entries, notes, .. }: &mut Registry, sources: &[Source], exclude: &[String]) {
     let is_excluded = |id: &str| exclude.iter().any(|pattern| matches_pattern(pattern, id));
     let mut by_id: FxHashMap<String, Vec<usize>> = FxHashMap::default();
     for (at, entry) in entries.iter().enumerate() {
         by_id.entry(entry.id.clone()).or_default().push(at);
     }
     let mut clashes: Vec<Vec<usize>> = by_id.values().filter(|places| places.len() > 1).cloned().collect();
+    clashes.retain(|places| !is_excluded(&entries[places[0]].id));
     clashes.sort_unstable();
     let mut taken: FxHashSet<String> = by_id.into_keys().collect();
     let mut redundant = vec![false; entries.len()];
 
-    for mut places in clashes.into_iter().filter(|places| !is_excluded(&entries[places[0]].id)).collect::<Vec<_>>() {
+    for mut places in clashes {
         places.sort_by_cached_key(|&at| {
             let origin = &entries[at].origin;
             (origin.source, looks_like_backup(&origin.path), origin.path.components().count(), origin.path.clone())
@@ -139,33 +130,29 @@ fn resolve_clashes(
             let original = *first_with_text.entry((text, memory::owner_of(&entries[at]).cloned())).or_insert(at);
             if original != at {
                 let reason = format!("an exact copy of {}", entries[original].origin.path.display());
-                notes.push(note(Action::Merged, &entries[at], reason));
+                notes.push(note_on(&entries[at], Action::Merged, reason));
                 redundant[at] = true;
             } else if rank > 0 && !sources[entries[at].origin.source].dialect.keeps_shadowed() {
                 let reason =
                     format!("the host loads {} under this name; rename one", entries[places[0]].origin.path.display());
-                notes.push(note(Action::Skipped, &entries[at], reason));
+                notes.push(note_on(&entries[at], Action::Skipped, reason));
                 redundant[at] = true;
             } else if rank > 0 {
                 let id = qualified(&entries[at], rank, &taken);
                 let winner = &entries[places[0]];
                 let reason =
                     format!("{} keeps the id {:?}, so this one is {id:?}", winner.origin.path.display(), winner.id);
-                notes.push(note(Action::Renamed, &entries[at], reason));
+                notes.push(note_on(&entries[at], Action::Renamed, reason));
                 taken.insert(id.clone());
                 entries[at].id = id;
             }
         }
     }
-    let mut kept = Vec::with_capacity(entries.len());
-    for (entry, _) in entries.into_iter().zip(redundant).filter(|(_, is_redundant)| !is_redundant) {
-        if is_excluded(&entry.id) {
-            notes.push(note(Action::Excluded, &entry, format!("the settings exclude {:?}", entry.id)));
-        } else {
-            kept.push(entry);
-        }
+    let mut redundant = redundant.into_iter();
+    entries.retain(|_| redundant.next() == Some(false));
+    for entry in entries.extract_if(.., |entry| is_excluded(&entry.id)) {
+        notes.push(note_on(&entry, Action::Excluded, format!("the settings exclude {:?}", entry.id)));
     }
-    kept
 }
 
 /// The id behind the nearest folder or file name that tells it apart, else with a number.
@@ -173,12 +160,9 @@ fn qualified(entry: &Entry, rank: usize, taken: &FxHashSet<String>) -> String {
     let path = &entry.origin.path;
     let file = path.file_stem().filter(|_| entry.origin.item.is_some());
     let folders = path.parent().into_iter().flat_map(|folder| folder.iter().rev());
-    let places = entry.group.iter().filter(|_| file.is_some()).cloned();
-    let places = places.chain(
-        file.into_iter()
-            .chain(folders.take(if file.is_some() { 1 } else { 6 }))
-            .map(|name| clean(&name.to_string_lossy())),
-    );
+    let names = file.into_iter().chain(folders.take(if file.is_some() { 1 } else { 6 }));
+    let group = entry.group.clone().filter(|_| file.is_some());
+    let places = group.into_iter().chain(names.map(|name| clean(&name.to_string_lossy())));
     let telling = places.filter(|place| !["skills", "/", "..", "", &entry.id].contains(&place.as_str()));
     let by_place = telling.map(|place| format!("{place}/{}", entry.id));
     let by_number = (rank + 1..).map(|number| format!("{}~{number}", entry.id));

@@ -141,6 +141,11 @@ impl Parsed {
     }
 }
 
+/// A note at the entry's file and line.
+fn note_on(entry: &Entry, action: Action, reason: impl Into<String>) -> Note {
+    Note::new(action, &entry.origin.path, reason).at(entry.origin.item.map_or(0, |item| item.line as usize))
+}
+
 /// Reads a source. `own_folder` is the index folder, whose changes must not make a source around it look stale.
 pub fn read(source: &Source, own_folder: &Path) -> Reading {
     let found = walk::walk(source, own_folder);

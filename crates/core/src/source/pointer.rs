@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use super::fence::is_private;
 use super::field_names::Names;
 use super::fields::Fields;
-use super::{Parsed, Source, Watch, foreign, frontmatter, skill};
+use super::{Parsed, Source, Watch, foreign, frontmatter, note_on, skill};
 use crate::entry::{Entry, Kind, Origin};
-use crate::error::{Error, Note, Result};
+use crate::error::{Action, Error, Note, Result};
 use crate::{files, limits, text};
 
 /// A registry in `.tool/` or `docs/agents/` often gives paths from the top of its project.
@@ -31,7 +31,6 @@ impl<'a> Follower<'a> {
     }
 
     pub fn follow(&mut self, entry: &mut Entry, pointer: Option<&str>) {
-        let line = entry.origin.item.map_or(0, |item| item.line as usize);
         let is_rule = entry.kind == Kind::Skill && entry.body.is_empty() && !entry.keywords.is_empty();
         let read = match pointer {
             Some(pointer) => self.find(pointer).and_then(|target| self.load(entry, target)),
@@ -43,7 +42,7 @@ impl<'a> Follower<'a> {
         };
         if let Err(error) = read {
             let reason = format!("{:?} is indexed from its item alone: {error}", entry.id);
-            self.faults.push(Note::lenient(self.registry, reason).at(line));
+            self.faults.push(note_on(entry, Action::Lenient, reason));
         }
         // A section that has only a trigger, and no file to describe it.
         if entry.description.is_empty() && entry.whole.starts_with('#') && entry.origin.item.is_some() {
@@ -72,11 +71,11 @@ impl<'a> Follower<'a> {
         }
         let as_skill = |path: PathBuf| if foreign::extension(&path) == "md" { path } else { path.join("SKILL.md") };
         if self.watch.add_now(&own) {
-            let is_folder = own.is_dir();
-            let target = if is_folder { own.join("SKILL.md") } else { own };
-            if is_folder {
-                self.watch.add_now(&target);
+            if !own.is_dir() {
+                return Ok(own);
             }
+            let target = own.join("SKILL.md");
+            self.watch.add_now(&target);
             return Ok(target);
         }
         // Only a skill is looked for further up, and not above the top of a repository.

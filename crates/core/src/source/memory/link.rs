@@ -9,7 +9,8 @@ use super::dates::{self, Day};
 use super::facts::{owner_of, unlinked};
 use super::stem_of;
 use crate::entry::Entry;
-use crate::error::Note;
+use crate::error::{Action, Note};
+use crate::source::note_on;
 use crate::text;
 
 /// A date that cannot be read is shown as written, up to this length.
@@ -20,7 +21,7 @@ pub(in crate::source) fn link(memories: &mut Vec<Entry>, notes: &mut Vec<Note>) 
     notes.extend(several_owners(memories));
     for memory in memories.iter_mut() {
         for problem in settle_dates(memory) {
-            notes.push(note(memory, problem));
+            notes.push(note_on(memory, Action::Lenient, problem));
         }
     }
     if memories.iter().any(|memory| !memory.facts.supersedes.is_empty() || memory.facts.superseded_by.is_some()) {
@@ -36,10 +37,6 @@ fn several_owners(memories: &[Entry]) -> Option<Note> {
         owners.len()
     );
     Some(Note::lenient(&first.origin.path, reason))
-}
-
-fn note(memory: &Entry, reason: String) -> Note {
-    Note::lenient(&memory.origin.path, reason).at(memory.origin.item.map_or(0, |item| item.line as usize))
 }
 
 /// Claude Code's `MEMORY.md` has a `[Title](file.md) — hint` line for each note. Left as a memory of its own, such a
@@ -159,16 +156,13 @@ fn settle_corrections(memories: &mut [Entry], notes: &mut Vec<Note>) {
         };
         for written in &memory.facts.supersedes {
             let is_one = !names.resolve(memories, at, written).is_empty();
-            for reference in
-                written.split([',', ';']).map(str::trim).filter(|_| !is_one).chain(is_one.then_some(&**written))
-            {
+            let references = if is_one { vec![&**written] } else { written.split([',', ';']).map(str::trim).collect() };
+            for reference in references {
                 let olds = names.resolve(memories, at, reference);
                 if olds.is_empty() {
                     let name = unlinked(text::start_of(reference, 100));
-                    notes.push(note(
-                        memory,
-                        format!("supersedes {name:?}, but no other memory has that id; correct or remove it"),
-                    ));
+                    let reason = format!("supersedes {name:?}, but no other memory has that id; correct or remove it");
+                    notes.push(note_on(memory, Action::Lenient, reason));
                 }
                 olds.into_iter().for_each(|old| correct(old, at));
             }
@@ -179,7 +173,7 @@ fn settle_corrections(memories: &mut [Entry], notes: &mut Vec<Note>) {
     }
     for at in in_cycles(&successors) {
         let reason = "is part of a circle of memories that supersede each other, so none is current; break the circle";
-        notes.push(note(&memories[at], reason.to_owned()));
+        notes.push(note_on(&memories[at], Action::Lenient, reason));
     }
     for (at, successor) in successors.into_iter().enumerate() {
         let named = memories[at].facts.superseded_by.as_deref().map(unlinked);
