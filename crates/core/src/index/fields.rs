@@ -5,8 +5,6 @@ use crate::text;
 
 pub(super) const FIELD_COUNT: usize = 5;
 
-const MONTHS: &str = "january february march april may june july august september october november december";
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Field {
     /// For a memory, its date too.
@@ -70,5 +68,5 @@ fn memory_texts(entries: &[Entry], at: usize, visit: &mut impl FnMut(Field, &str
 
 fn date_in_words(date: &str) -> Option<String> {
     let [year, month, day] = [0..4, 5..7, 8..10].map(|part| date.get(part)?.parse::<usize>().ok());
-    Some(format!("{} {} {}", day?, MONTHS.split(' ').nth(month?.checked_sub(1)?)?, year?))
+    Some(format!("{} {} {}", day?, text::MONTHS.split(' ').nth(month?.checked_sub(1)?)?, year?))
 }

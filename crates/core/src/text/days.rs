@@ -32,6 +32,9 @@ const NUMBERS: [Cues; 7] = [ONE, TWO, THREE, FOUR, FIVE, SIX, SEVEN];
 /// From Monday on.
 const WEEKDAYS: [Cues; 7] = [MONDAY, TUESDAY, WEDNESDAY, THURSDAY, FRIDAY, SATURDAY, SUNDAY];
 
+/// In English, with spaces between them.
+pub const MONTHS: &str = "january february march april may june july august september october november december";
+
 /// The index term of a `YYYY-MM-DD` day, which no word can be.
 pub fn day_term(day: &str) -> String {
     ["@", day].concat()

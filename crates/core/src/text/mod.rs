@@ -19,7 +19,7 @@ mod typos;
 mod unspaced;
 
 pub use cues::{Cues, Sieve};
-pub use days::{day_term, days_meant};
+pub use days::{MONTHS, day_term, days_meant};
 pub use disclaimer::{sentences, without_disclaimers};
 pub use display::{grouped, inert, inert_id, one_line, shell_word, start_of, without_colours};
 pub use related::{pair_term, prefix_term};

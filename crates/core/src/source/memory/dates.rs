@@ -2,20 +2,8 @@
 
 use jiff::civil::Date;
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
+use crate::text::MONTHS;
+
 /// Words that may stand in a date without changing it. Longer text is a sentence.
 const FILLERS: [&str; 13] = ["st", "nd", "rd", "th", "of", "t", "z", "년", "월", "일", "年", "月", "日"];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
@@ -87,7 +75,7 @@ pub(super) fn parse(text: &str) -> Option<Day> {
     for word in day.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty() && !FILLERS.contains(word)) {
         let is_short_for = |name: &&str| word.len() >= 3 && name.starts_with(word);
         if !WEEKDAYS.iter().any(is_short_for) {
-            month = Some(MONTHS.iter().position(is_short_for)? as i8 + 1);
+            month = Some(MONTHS.split(' ').position(|name| is_short_for(&name))? as i8 + 1);
         }
     }
     let date = |year: &str, month: Option<i8>, day: &str| {
