@@ -69,7 +69,8 @@ impl Frequencies {
 /// Numbers the terms that one thread meets.
 #[derive(Default)]
 pub(super) struct Vocabulary {
-    numbers: FxHashMap<Key, u32>,
+    /// From 0 on, without gaps.
+    pub numbers: FxHashMap<Key, u32>,
     /// The terms of names and descriptions, which make pairs.
     head_terms: FxHashMap<u32, Box<str>>,
     /// Whether a word as written is a term too, by which a patch learns that nobody writes it any more.
@@ -79,7 +80,7 @@ pub(super) struct Vocabulary {
     /// The English terms of each of the lexicon's meanings.
     translations: FxHashMap<usize, Box<[u32]>>,
     /// The words of names and descriptions, as written.
-    spellings: Vec<Box<str>>,
+    pub spellings: Vec<Box<str>>,
     tally: Frequencies,
 }
 
@@ -156,20 +157,6 @@ impl Vocabulary {
                 footprint.written_scripts |= Script::Latin.bit();
             }
         }
-    }
-
-    pub fn spellings(&self) -> impl Iterator<Item = &str> {
-        self.spellings.iter().map(|text| &**text)
-    }
-
-    /// Every term with its number, in no order.
-    pub fn terms(&self) -> impl Iterator<Item = (Key, u32)> {
-        self.numbers.iter().map(|(&key, &number)| (key, number))
-    }
-
-    /// Every term's number is below this.
-    pub fn size(&self) -> usize {
-        self.numbers.len()
     }
 
     #[inline(always)]

@@ -62,13 +62,13 @@ pub(super) fn invert(draft: &Draft, others: Summary) -> Result<Inverted, Stopped
 
     let mut terms: Vec<Vec<(Key, u32, u32)>> = vec![Vec::new(); SHARDS];
     for (part_number, part) in (0..).zip(&parts) {
-        for (key, number) in part.vocabulary.terms() {
+        for (&key, &number) in &part.vocabulary.numbers {
             terms[key.shard()].push((key, part_number, number));
         }
     }
     let shards = map_all(terms, is_small, |terms| write_shard(terms, &lists, draft));
     let shards = shards.into_iter().collect::<Option<_>>().ok_or(Stopped::TooLarge)?;
-    let mut spellings: Vec<&str> = parts.iter().flat_map(|part| part.vocabulary.spellings()).collect();
+    let mut spellings: Vec<&str> = parts.iter().flat_map(|part| &part.vocabulary.spellings).map(|it| &**it).collect();
     spellings.sort_unstable();
     spellings.dedup();
     let spellings = fst::Set::from_iter(spellings)?.into_fst().into_inner();
@@ -82,7 +82,7 @@ fn map_all<T: Send, U: Send>(items: Vec<T>, is_small: bool, work: impl Fn(T) -> 
 
 fn lists_of(part: &Part, draft: &Draft, summary: &Summary) -> Lists {
     let mut unsorted = Vec::with_capacity(part.counts.iter().map(|(_, counts)| counts.terms.len()).sum());
-    let mut starts = vec![0; part.vocabulary.size() + 1];
+    let mut starts = vec![0; part.vocabulary.numbers.len() + 1];
     for (at, counts) in &part.counts {
         let entry = *at as u32;
         summary.weigh(draft.kind, draft.patching, counts, &mut |term, tier, impact| {

@@ -187,10 +187,11 @@ impl<'a> Postings<'a> {
 
     /// Every posting that was kept, list by list, and the number of those that were not.
     pub(super) fn all(&self) -> (Vec<Posting>, usize) {
-        let mut all = Vec::new();
-        for (list, tier) in Tier::ALL.into_iter().chain([Tier::Body]).enumerate() {
-            let keep = |entry, impact| all.push(Posting { entry: entry as u32, tier, impact });
-            self.for_each_in(list, tier, Mark::default(), |_| true, keep);
+        let (mut all, mut weak) = (Vec::new(), *self);
+        weak.counts.swap(Tier::Body as usize, WEAK);
+        weak.starts.swap(Tier::Body as usize, WEAK);
+        for (lists, tier) in Tier::ALL.map(|tier| (self, tier)).into_iter().chain([(&weak, Tier::Body)]) {
+            lists.for_each(tier, |entry, impact| all.push(Posting { entry: entry as u32, tier, impact }));
         }
         (all, self.lost as usize)
     }
@@ -207,26 +208,14 @@ impl<'a> Postings<'a> {
         &self,
         tier: Tier,
         from: Mark,
-        goes_on: impl FnMut(Mark) -> bool,
-        visit: impl FnMut(usize, u8),
-    ) {
-        self.for_each_in(tier as usize, tier, from, goes_on, visit);
-    }
-
-    #[inline]
-    fn for_each_in(
-        &self,
-        list: usize,
-        tier: Tier,
-        from: Mark,
         mut goes_on: impl FnMut(Mark) -> bool,
         mut visit: impl FnMut(usize, u8),
     ) {
-        let (impact_bits, count) = (tier.impact_bits(), self.counts[list]);
+        let (impact_bits, count) = (tier.impact_bits(), self.counts[tier as usize]);
         if let Some(value) = self.lone.filter(|_| count > 0) {
             return visit((value >> impact_bits) as usize, (value & ((1 << impact_bits) - 1)) as u8);
         }
-        let bytes = self.bytes.get(self.starts[list] as usize..).unwrap_or_default();
+        let bytes = self.bytes.get(self.starts[tier as usize] as usize..).unwrap_or_default();
         let Mark { mut entry, mut passed, mut offset } = from;
         while passed < count && goes_on(Mark { entry, passed, offset }) {
             let Some([width, packed @ ..]) = bytes.get(offset as usize..) else { return };

@@ -9,7 +9,7 @@ use super::dictionary::Key;
 use super::patch::Patch;
 use super::postings::{Postings, Tier};
 use super::saved::Saved;
-use super::{Damaged, ExpansionTerms, Meta, Record, Unusable};
+use super::{Damaged, ExpansionTerms, Meta, Record, Unusable, name_hash, path_hash};
 use crate::files;
 use crate::source::Watch;
 use crate::text::{self, Size};
@@ -63,7 +63,9 @@ impl Index {
     }
 
     pub fn watch(&self) -> Result<Watch, Damaged> {
-        self.patch.as_ref().map_or_else(|| self.saved.watch(), |patch| Ok(patch.watch.clone()))
+        self.patch
+            .as_ref()
+            .map_or_else(|| self.saved.decoded(&self.saved.meta.layout.watch), |patch| Ok(patch.watch.clone()))
     }
 
     /// The stored size of a fixed text, or else an estimate.
@@ -98,15 +100,17 @@ impl Index {
 
     /// The entry that a source read from this file, in an index that can be patched and is not.
     pub fn read_from(&self, source: usize, path: &Path) -> Result<Option<(usize, Record)>, Damaged> {
-        self.saved.read_from(source, &path.to_string_lossy())
+        let path = path.to_string_lossy();
+        Ok(self.saved.find(path_hash(&path), |record| record.path == path && record.source as usize == source)?.pop())
     }
 
     /// The entries whose id or name is `name`, whatever its case or width. One with exactly this id comes first.
     pub fn named(&self, name: &str) -> Result<Vec<(usize, Record)>, Damaged> {
         let folded = text::fold_name(name);
-        let mut found = self.saved.named(&folded)?;
+        let is_named = |record: &Record| [&record.id, record.name()].iter().any(|it| text::fold_name(it) == folded);
+        let mut found = self.saved.find(name_hash(&folded), is_named)?;
         if let Some(patch) = &self.patch {
-            found = patch.renumbered(found, patch.added.named(&folded)?);
+            found = patch.renumbered(found, patch.added.find(name_hash(&folded), is_named)?);
         }
         found.sort_by_key(|(entry, record)| (record.id != name, text::fold_name(&record.id) != folded, *entry));
         Ok(found)
@@ -137,7 +141,8 @@ impl Index {
     /// Each entry's expansion terms with their impacts, so that a repair can keep them without the model.
     pub fn expansions(&self) -> Result<Vec<ExpansionTerms>, Damaged> {
         let mut expansions = vec![Vec::new(); self.records()?.len()];
-        for term in self.saved.expansion_terms()?.into_iter().map(Arc::<str>::from) {
+        let terms: Vec<String> = self.saved.decoded(&self.saved.meta.layout.expansion_terms)?;
+        for term in terms.into_iter().map(Arc::<str>::from) {
             self.postings(&term)?.unwrap_or_default().for_each(Tier::Expansion, |entry, impact| {
                 expansions.get_mut(entry).into_iter().for_each(|words| words.push((term.clone(), impact)));
             });

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
+use serde::de::DeserializeOwned;
+
 use super::blocks::{Blocks, Bytes};
 use super::count::Footprint;
 use super::dictionary::{self, Key};
 use super::postings::Postings;
 use super::weigh::WEIGHING_VERSION;
-use super::{Damaged, Meta, Record, Unusable, codec, name_hash, path_hash};
-use crate::source::Watch;
-use crate::text::{self, CHAIN_VERSION};
+use super::{Damaged, Meta, Record, Unusable, codec};
+use crate::text::CHAIN_VERSION;
 
 pub(super) struct Saved {
     pub blocks: Blocks,
@@ -30,8 +31,8 @@ impl Saved {
         self.blocks.part(section, at.saturating_mul(N), N)?.try_into().map_err(|_| Damaged)
     }
 
-    pub fn watch(&self) -> Result<Watch, Damaged> {
-        codec::decode(self.blocks.read(self.meta.layout.watch.clone())?)
+    pub fn decoded<T: DeserializeOwned>(&self, section: &Range<usize>) -> Result<T, Damaged> {
+        codec::decode(self.blocks.read(section.clone())?)
     }
 
     /// A record, and then its footprint. Each starts with the id.
@@ -54,7 +55,7 @@ impl Saved {
     }
 
     /// The entries that have a row with this hash among the names, and that `fits` accepts.
-    fn find(&self, hash: u32, fits: impl Fn(&Record) -> bool) -> Result<Vec<(usize, Record)>, Damaged> {
+    pub fn find(&self, hash: u32, fits: impl Fn(&Record) -> bool) -> Result<Vec<(usize, Record)>, Damaged> {
         let (names, hash) = (&self.meta.layout.names, u64::from(hash));
         let row = |at| self.number(names, at).map(u64::from_le_bytes);
         let (mut low, mut high) = (0, names.len() / 8);
@@ -71,26 +72,11 @@ impl Saved {
         Ok(found)
     }
 
-    pub fn named(&self, folded: &str) -> Result<Vec<(usize, Record)>, Damaged> {
-        self.find(name_hash(folded), |record| {
-            [&record.id, record.name()].iter().any(|it| text::fold_name(it) == folded)
-        })
-    }
-
-    /// Only an index that can be patched knows its entries by their files.
-    pub fn read_from(&self, source: usize, path: &str) -> Result<Option<(usize, Record)>, Damaged> {
-        Ok(self.find(path_hash(path), |record| record.path == path && record.source as usize == source)?.pop())
-    }
-
     pub fn postings(&self, key: Key) -> Result<Option<Postings<'_>>, Damaged> {
         dictionary::look_up(&self.blocks, self.meta.layout.shards.get(key.shard()).ok_or(Damaged)?, key)
     }
 
     pub fn spellings(&self) -> Result<fst::Set<&[u8]>, Damaged> {
         fst::Set::new(self.blocks.read(self.meta.layout.spellings.clone())?).map_err(|_| Damaged)
-    }
-
-    pub fn expansion_terms(&self) -> Result<Vec<String>, Damaged> {
-        codec::decode(self.blocks.read(self.meta.layout.expansion_terms.clone())?)
     }
 }
