@@ -7,6 +7,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::names::{is_credential_word, names_a_credential};
@@ -19,12 +20,8 @@ const LONGEST_WORD: usize = 8;
 
 #[derive(Default)]
 pub struct Secrets {
-    known: Vec<Secret>,
-}
-
-struct Secret {
-    text: String,
-    certain: bool,
+    /// Each value, and whether it is certain.
+    known: FxHashMap<String, bool>,
 }
 
 fn is_credential(name: &str, value: &str) -> bool {
@@ -102,10 +99,7 @@ impl Secrets {
         let certain = certain && (value.len() > LONGEST_WORD || !value.bytes().all(|byte| byte.is_ascii_lowercase()));
         let quoted = Value::from(value).to_string();
         for text in [value, &quoted[1..quoted.len() - 1]] {
-            match self.known.iter_mut().find(|secret| secret.text == text) {
-                Some(secret) => secret.certain |= certain,
-                None => self.known.push(Secret { text: text.to_owned(), certain }),
-            }
+            *self.known.entry(text.to_owned()).or_default() |= certain;
         }
     }
 
@@ -116,12 +110,12 @@ impl Secrets {
 
     /// Text with every certain or possible secret masked.
     pub fn scrub_known(&self, text: &str) -> String {
-        without(text, self.known.iter())
+        without(text, self.known.keys())
     }
 
     /// Text that must keep its meaning, such as a description or a query, with the certain secrets masked.
     pub fn scrub_certain(&self, text: &str) -> String {
-        without(text, self.known.iter().filter(|secret| secret.certain))
+        without(text, self.known.iter().filter_map(|(secret, certain)| certain.then_some(secret)))
     }
 
     /// Applies [`Self::scrub`] or [`Self::scrub_certain`] to every string in `value`.
@@ -135,8 +129,8 @@ impl Secrets {
     }
 }
 
-fn without<'a>(text: &str, secrets: impl Iterator<Item = &'a Secret>) -> String {
-    let found = secrets.flat_map(|secret| text.match_indices(&secret.text));
+fn without<'a>(text: &str, secrets: impl Iterator<Item = &'a String>) -> String {
+    let found = secrets.flat_map(|secret| text.match_indices(secret.as_str()));
     cover(text, found.map(|(at, secret)| at..at + secret.len()).collect())
 }
 
