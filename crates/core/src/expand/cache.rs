@@ -3,7 +3,7 @@
 //! A file is a header, then for each text its hash and one signed byte a dimension, then a checksum. One that is
 //! damaged or of another version counts as empty.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -24,61 +24,48 @@ const PATIENCE: Duration = Duration::from_secs(900);
 
 type Key = [u8; 8];
 
-pub(super) struct VectorCache {
-    path: Option<PathBuf>,
-    /// The most recently used come first.
-    order: Vec<Key>,
-    vectors: FxHashMap<Key, Vec<u8>>,
-    _turn: Option<Lock>,
+/// A unit vector for each text, by way of the cache file `name`. Without a cache folder, nothing is kept.
+///
+/// Fresh vectors are rounded like stored ones, so the cache never changes a result.
+pub(super) fn vectors(
+    name: &str,
+    texts: &[String],
+    encoder: &mut Encoder,
+    stage: &'static str,
+    progress: OnProgress,
+) -> Result<Vec<Vec<f32>>, ExpandError> {
+    let path = hub::cache_folder().map(|cache| cache.join("vectors").join(name));
+    let _turn = path.as_ref().and_then(|path| Lock::acquire(&path.with_added_extension("lock"), PATIENCE).ok()?);
+    let records = path.as_deref().and_then(read_records).unwrap_or_default();
+    let records = records.chunks_exact(size_of::<Key>() + encoder.width()).filter_map(<[u8]>::split_first_chunk);
+    let mut vectors: FxHashMap<Key, Vec<u8>> = records.clone().map(|(key, vector)| (*key, vector.to_vec())).collect();
+
+    let key = |text: &str| xxh3_64(text.as_bytes()).to_le_bytes();
+    let mut used = FxHashSet::default();
+    let distinct: Vec<&str> = texts.iter().map(String::as_str).filter(|text| used.insert(key(text))).collect();
+    let unused = records.map(|(key, _)| *key).filter(|key| !used.contains(key)).take(MOST_UNUSED);
+    // The most recently used come first.
+    let order: Vec<Key> = distinct.iter().map(|text| key(text)).chain(unused).collect();
+
+    let missing: Vec<&str> = distinct.into_iter().filter(|text| !vectors.contains_key(&key(text))).collect();
+    for (round, part) in missing.chunks(SAVE_EVERY).enumerate() {
+        let report = |done| progress(Progress { stage, done: round * SAVE_EVERY + done, total: missing.len() });
+        let fresh = encoder.encode(part, &report)?;
+        vectors.extend(part.iter().zip(fresh).map(|(text, vector)| (key(text), to_bytes(&vector))));
+        path.iter().for_each(|path| save(path, &order, &vectors));
+    }
+    let stored = texts.iter().map(|text| &vectors[&key(text)]);
+    Ok(stored.map(|bytes| unit(bytes.iter().map(|byte| f32::from(byte.cast_signed())).collect())).collect())
 }
 
-impl VectorCache {
-    /// Opens one of a model's caches. Without a cache folder, nothing is kept.
-    pub fn open(fingerprint: u64, what: &str, width: usize) -> VectorCache {
-        let path = hub::cache_folder().map(|cache| cache.join("vectors").join(format!("{fingerprint:016x}.{what}")));
-        let lock = |path: &PathBuf| Lock::acquire(&path.with_added_extension("lock"), PATIENCE).ok()?;
-        let turn = path.as_ref().and_then(lock);
-        let records = path.as_deref().and_then(read_records).unwrap_or_default();
-        let records = records.chunks_exact(size_of::<Key>() + width).filter_map(<[u8]>::split_first_chunk);
-        let (order, vectors) = records.map(|(key, vector)| (*key, (*key, vector.to_vec()))).unzip();
-        VectorCache { path, order, vectors, _turn: turn }
+fn save(path: &Path, order: &[Key], vectors: &FxHashMap<Key, Vec<u8>>) {
+    let mut bytes = HEADER.to_vec();
+    for (key, vector) in order.iter().filter_map(|key| vectors.get_key_value(key)) {
+        bytes.extend(key.iter().chain(vector));
     }
-
-    /// A unit vector for each text. Fresh ones are rounded like stored ones, so the cache never changes a result.
-    pub fn vectors(
-        mut self,
-        texts: &[String],
-        encoder: &mut Encoder,
-        stage: &'static str,
-        progress: OnProgress,
-    ) -> Result<Vec<Vec<f32>>, ExpandError> {
-        let key = |text: &str| xxh3_64(text.as_bytes()).to_le_bytes();
-        let mut used = FxHashSet::default();
-        let distinct: Vec<&str> = texts.iter().map(String::as_str).filter(|text| used.insert(key(text))).collect();
-        let unused = self.order.iter().copied().filter(|key| !used.contains(key)).take(MOST_UNUSED);
-        self.order = distinct.iter().map(|text| key(text)).chain(unused).collect();
-
-        let missing: Vec<&str> = distinct.into_iter().filter(|text| !self.vectors.contains_key(&key(text))).collect();
-        for (round, part) in missing.chunks(SAVE_EVERY).enumerate() {
-            let report = |done| progress(Progress { stage, done: round * SAVE_EVERY + done, total: missing.len() });
-            let fresh = encoder.encode(part, &report)?;
-            self.vectors.extend(part.iter().zip(fresh).map(|(text, vector)| (key(text), to_bytes(&vector))));
-            self.save();
-        }
-        let stored = texts.iter().map(|text| &self.vectors[&key(text)]);
-        Ok(stored.map(|bytes| unit(bytes.iter().map(|byte| f32::from(byte.cast_signed())).collect())).collect())
-    }
-
-    fn save(&self) {
-        let Some(path) = &self.path else { return };
-        let mut bytes = HEADER.to_vec();
-        for (key, vector) in self.order.iter().filter_map(|key| self.vectors.get_key_value(key)) {
-            bytes.extend(key.iter().chain(vector));
-        }
-        bytes.extend(xxh3_64(&bytes).to_le_bytes());
-        // A cache that cannot be written costs the next build time, and this one nothing.
-        let _ = write_atomically(path, &bytes, Durability::Cache);
-    }
+    bytes.extend(xxh3_64(&bytes).to_le_bytes());
+    // A cache that cannot be written costs the next build time, and this one nothing.
+    let _ = write_atomically(path, &bytes, Durability::Cache);
 }
 
 fn read_records(path: &Path) -> Option<Vec<u8>> {

@@ -2,11 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::cache::VectorCache;
 use super::candidates::{self, Terms};
 use super::encoder::Encoder;
 use super::matrix::Matrix;
-use super::{ExpandError, hub};
+use super::{ExpandError, cache, hub};
 use crate::entry::{Entry, Kind};
 use crate::index::{ExpansionTerms, Tier, weigh};
 use crate::progress::{OnProgress, Progress};
@@ -26,12 +25,12 @@ const ENTRIES_AT_ONCE: usize = 128;
 /// One expansion for each entry. `model` is a folder, or a name on Hugging Face.
 pub fn expand(model: &str, entries: &[Entry], progress: OnProgress) -> Result<Vec<ExpansionTerms>, ExpandError> {
     let mut encoder = Encoder::open(&hub::locate(model, progress)?)?;
-    let (fingerprint, width) = (encoder.fingerprint()?, encoder.width());
-    let cache = |what| VectorCache::open(fingerprint, what, width);
+    let fingerprint = encoder.fingerprint()?;
+    let file = |what| format!("{fingerprint:016x}.{what}");
     let words = candidates::words(&encoder);
-    let word_vectors = cache("words").vectors(&words, &mut encoder, "encoding the vocabulary, once", progress)?;
+    let word_vectors = cache::vectors(&file("words"), &words, &mut encoder, "encoding the vocabulary, once", progress)?;
     let texts: Vec<String> = entries.par_iter().map(gist).collect();
-    let vectors = cache("entries").vectors(&texts, &mut encoder, "encoding entries", progress)?;
+    let vectors = cache::vectors(&file("entries"), &texts, &mut encoder, "encoding entries", progress)?;
     drop(encoder);
 
     // What all entries share tells none apart; but the mean of a few entries is mostly those entries.
