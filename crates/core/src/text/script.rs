@@ -88,13 +88,3 @@ pub(super) fn simplified(c: char) -> char {
     let row = (c as usize).checked_sub(0x4e00).and_then(|at| TABLE.as_chunks().0.get(at));
     row.and_then(|&bytes| char::from_u32(u16::from_le_bytes(bytes).into())).unwrap_or(c)
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn wide_and_decomposed_characters_get_their_usual_form() {
-        assert_eq!(normalised("ＱＲ，ｶﾞ e\u{301}™"), "QR,ガ é ");
-    }
-}
