@@ -11,7 +11,7 @@ use super::registries::{self, Registries};
 use super::tool_index::ToolIndex;
 use super::upstream::CallContext;
 use super::wire::{self, Object, RpcError};
-use super::{relay, shorten, warn};
+use super::{Options, relay, shorten, warn};
 use crate::store::Store;
 use crate::{Kind, limits, text};
 
@@ -31,13 +31,10 @@ pub(super) struct Bridge {
 }
 
 impl Bridge {
-    pub fn new(
-        gateway: Arc<Gateway>,
-        registries: Registries,
-        tool_index: Option<ToolIndex>,
-        refusal: Option<String>,
-    ) -> Self {
-        Self { gateway, registries: Arc::new(registries), tool_index, menu: OnceCell::new(), refusal }
+    pub fn new(gateway: Arc<Gateway>, options: &Options) -> Self {
+        let registries = Arc::new(Registries::new(&options.folder, &options.settings));
+        let tool_index = options.servers.is_some().then(ToolIndex::default);
+        Self { gateway, registries, tool_index, menu: OnceCell::new(), refusal: options.refusal.clone() }
     }
 
     /// The arguments, an object, and the result are JSON text.
@@ -89,7 +86,7 @@ impl Bridge {
         ask: impl FnOnce(&Registries, &[Store]) -> Result<T, E> + Send + 'static,
     ) -> Result<T, String> {
         let tools = match self.tool_index.as_ref().filter(|_| kinds.contains(&Kind::Tool)) {
-            Some(index) => Some(index.store(&self.gateway).await),
+            Some(index) => Some(index.store(&self.gateway, &self.registries.folder, &self.registries.settings).await),
             None => None,
         };
         let (registries, kinds) = (Arc::clone(&self.registries), kinds.to_vec());
@@ -184,7 +181,7 @@ impl Bridge {
         }
         match self.gateway.find(&id).await {
             Ok(found) => {
-                self.note_use(&found, &found.tool.definition);
+                self.registries.note_use(&found.id(), &found.tool.definition);
                 Ok(vec![found.tool.definition.into()])
             }
             Err(message) if self.gateway.owner(&id).is_some() => Err(message),
@@ -203,14 +200,8 @@ impl Bridge {
             return Err(format!("Put `{}` and the tool's other arguments inside `arguments`.", shorten(stray, 200)));
         }
         let found = self.gateway.find(&id(given)?).await?;
-        self.note_use(&found, "");
+        self.registries.note_use(&found.id(), "");
         Ok((found, arguments))
-    }
-
-    fn note_use(&self, found: &Found, shown: &str) {
-        if let Some(index) = &self.tool_index {
-            self.registries.note_use(&index.ledger, &found.id(), shown);
-        }
     }
 }
 

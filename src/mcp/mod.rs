@@ -29,8 +29,6 @@ use bridge::Bridge;
 use config::Servers;
 use gateway::Gateway;
 use policy::Policy;
-use registries::Registries;
-use tool_index::ToolIndex;
 pub(crate) use tool_index::index_tools;
 use upstream::Shared;
 
@@ -89,9 +87,7 @@ pub(crate) fn serve(options: &Options) -> Result<(), ServeError> {
     let outcome = runtime.block_on(async {
         let interrupted = interruption()?;
         let gateway = Arc::new(Gateway::start(list, cache_folder, *refresh, shared));
-        let tools = servers_file.is_some().then(|| ToolIndex::new(folder, settings));
-        let bridge =
-            Bridge::new(Arc::clone(&gateway), Registries::new(folder, settings), tools, options.refusal.clone());
+        let bridge = Bridge::new(Arc::clone(&gateway), options);
         tokio::select! {
             () = client::converse(bridge) => {}
             () = interrupted => {}

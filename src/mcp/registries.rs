@@ -23,8 +23,8 @@ const LONGEST_LISTING_BYTES: usize = 100_000;
 const CHAT_PAUSE: Duration = Duration::from_secs(600);
 
 pub(super) struct Registries {
-    folder: PathBuf,
-    settings: Settings,
+    pub folder: PathBuf,
+    pub settings: Settings,
     /// MCP does not tell where a chat begins, so the life of this process counts as one conversation.
     conversation: String,
     /// The tools whose use is in the ledger.
@@ -165,10 +165,11 @@ impl Registries {
 
     /// Logs the first load or call of a gateway's tool, so that one which no search offered counts as an omission.
     /// `shown` is the text that the model was given.
-    pub fn note_use(&self, store: &Store, id: &str, shown: &str) {
+    pub fn note_use(&self, id: &str, shown: &str) {
         if lock(&self.used_tools).insert(id.to_owned()) || !shown.is_empty() {
             let line = LoadLine::new(Kind::Tool, id, Some(&self.conversation), Size::estimate(shown));
-            turn::log(store, Line::Load(line)).inspect(|warning| warn(warning));
+            let store = Store::new(&self.folder, Kind::Tool, []).with_settings(self.settings.clone());
+            turn::log(&store, Line::Load(line)).inspect(|warning| warn(warning));
         }
     }
 }

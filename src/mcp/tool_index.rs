@@ -20,20 +20,15 @@ use crate::{Kind, Repair, Source};
 /// allocator would keep that memory for as long as the host runs.
 const INDEXED_IN_PLACE_BYTES: usize = 512 << 10;
 
+#[derive(Default)]
 pub(super) struct ToolIndex {
-    /// A router without sources, for its folder, settings and ledger.
-    pub ledger: Store,
     /// The store, and the catalogs that it was made for.
     current: Mutex<Option<(Store, Vec<Weak<Catalog>>)>>,
 }
 
 impl ToolIndex {
-    pub fn new(folder: &Path, settings: &Settings) -> Self {
-        Self { ledger: store_over(folder, Vec::new(), settings.clone()), current: Mutex::default() }
-    }
-
     /// A router over the tools known at this moment.
-    pub async fn store(&self, gateway: &Gateway) -> Store {
+    pub async fn store(&self, gateway: &Gateway, folder: &Path, settings: &Settings) -> Store {
         let mut current = self.current.lock().await;
         let (mut sources, mut catalogs, mut bytes) = (Vec::new(), Vec::new(), 0);
         for upstream in &gateway.upstreams {
@@ -51,10 +46,10 @@ impl ToolIndex {
         }
         if bytes > INDEXED_IN_PLACE_BYTES {
             // If that fails, the router builds the index itself.
-            let built = index_elsewhere(&self.ledger.folder, &sources).await;
+            let built = index_elsewhere(folder, &sources).await;
             built.unwrap_or_else(|error| warn(&format!("the tools could not be indexed in a new process: {error}")));
         }
-        let store = store_over(&self.ledger.folder, sources, self.ledger.settings.clone());
+        let store = store_over(folder, sources, settings.clone());
         current.insert((store, catalogs)).0.clone()
     }
 }
