@@ -84,41 +84,30 @@ pub(crate) fn serve(options: &Options) -> Result<(), ServeError> {
     let cache_folder = stand_in.as_ref().map_or(cache_folder.as_path(), |folder| folder.path());
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(async {
-        let interrupted = interruption()?;
+    runtime.block_on(async {
         let gateway = Arc::new(Gateway::start(list, cache_folder, *refresh, shared));
         let bridge = Bridge::new(Arc::clone(&gateway), options);
         tokio::select! {
             () = client::converse(bridge) => {}
-            () = interrupted => {}
+            Ok(()) = tokio::signal::ctrl_c() => {}
+            Some(()) = terminated() => {}
         }
         gateway.stop().await;
-        Ok(())
     });
     // A read of stdin cannot be interrupted, so it must not be waited for.
     runtime.shutdown_background();
-    outcome
+    Ok(())
 }
 
 #[cfg(unix)]
-fn interruption() -> io::Result<impl Future<Output = ()>> {
+async fn terminated() -> Option<()> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
+    signal(SignalKind::terminate()).ok()?.recv().await
 }
 
 #[cfg(not(unix))]
-fn interruption() -> io::Result<impl Future<Output = ()>> {
-    Ok(async {
-        if tokio::signal::ctrl_c().await.is_err() {
-            std::future::pending().await
-        }
-    })
+async fn terminated() -> Option<()> {
+    None
 }
 
 /// The value of [`SERVING_VARIABLE`] for our children. A host's own file, passed as it is, names the gateway among its
