@@ -1,8 +1,8 @@
 //! One MCP session with a server, over either transport and in either lifecycle.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
@@ -41,38 +41,34 @@ pub(in crate::mcp) struct Connection {
     pub(super) exchange: Arc<Exchange>,
     transport: Transport,
     stateless: bool,
-    /// What the server said of itself when the session opened.
-    about: OnceLock<String>,
     calls_in_flight: AtomicUsize,
 }
 
 impl Connection {
     pub(super) fn new(exchange: Arc<Exchange>, transport: Transport, stateless: bool) -> Self {
-        Self { exchange, transport, stateless, about: OnceLock::new(), calls_in_flight: AtomicUsize::new(0) }
+        Self { exchange, transport, stateless, calls_in_flight: AtomicUsize::new(0) }
     }
 
-    pub async fn open(&self) -> Result<(), Failure> {
+    /// Returns what the server says of itself.
+    pub async fn open(&self) -> RpcResult {
         let refused = |failure| match failure {
             Failure::Rejected(error) => {
                 Failure::WrongLifecycle(format!("it refused to start a session: {}", error.message))
             }
             other => other,
         };
-        let about = if self.stateless {
+        if self.stateless {
             self.agree_on(STATELESS_REVISION.into());
-            self.ask("server/discover", json!({})).await.map_err(refused)?
-        } else {
-            let revision = wire::LAST_HANDSHAKE_REVISION;
-            let hello = json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": wire::identity()});
-            let about = self.ask("initialize", hello).await.map_err(refused)?;
-            let agreed = Object::parse(&about).and_then(|about| about.text("protocolVersion"));
-            let unlike = || Failure::Other("it does not speak MCP: its handshake names no `protocolVersion`".into());
-            self.agree_on(agreed.ok_or_else(unlike)?);
-            self.notify(wire::notification("notifications/initialized", "{}")).await;
-            about
-        };
-        let _ = self.about.set(about);
-        Ok(())
+            return self.ask("server/discover", json!({})).await.map_err(refused);
+        }
+        let revision = wire::LAST_HANDSHAKE_REVISION;
+        let hello = json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": wire::identity()});
+        let about = self.ask("initialize", hello).await.map_err(refused)?;
+        let agreed = Object::parse(&about).and_then(|about| about.text("protocolVersion"));
+        let unlike = || Failure::Other("it does not speak MCP: its handshake names no `protocolVersion`".into());
+        self.agree_on(agreed.ok_or_else(unlike)?);
+        self.notify(wire::notification("notifications/initialized", "{}")).await;
+        Ok(about)
     }
 
     fn agree_on(&self, revision: String) {
@@ -81,18 +77,9 @@ impl Connection {
         }
     }
 
-    fn about(&self) -> Object<'_> {
-        self.about.get().and_then(|about| Object::parse(about)).unwrap_or_default()
-    }
-
-    /// What the server says about its own use.
-    pub fn instructions(&self) -> Option<String> {
-        self.about().text("instructions")
-    }
-
     /// Asks for the server's notices, where they do not come by themselves, and receives them while it sends any.
-    pub async fn listen(&self) {
-        let announces = self.about().object("capabilities").object("tools").get("listChanged") == Some("true");
+    pub async fn listen(&self, about: &Object<'_>) {
+        let announces = about.object("capabilities").object("tools").get("listChanged") == Some("true");
         let (method, wish) = ("subscriptions/listen", json!({"notifications": {"toolsListChanged": true}}));
         match &self.transport {
             Transport::Http(http) if !self.stateless => http.listen().await,

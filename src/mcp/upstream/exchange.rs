@@ -56,8 +56,8 @@ pub(super) enum Incoming {
 #[derive(Default)]
 pub(super) struct Exchange {
     pub liveness: Liveness,
-    /// Counts the reasons to ask for the tool list again.
-    pub list_changes: watch::Sender<u64>,
+    /// Marked when there is a reason to ask for the tool list again.
+    pub list_changes: watch::Sender<()>,
     last_id: AtomicU64,
     waiting: Mutex<BTreeMap<u64, UnboundedSender<Update>>>,
 }
@@ -119,7 +119,7 @@ impl Exchange {
 
     fn note(&self, method: &str, params: &Object) {
         match (method, params.get("progressToken").and_then(our_id)) {
-            ("notifications/tools/list_changed", _) => self.list_changes.send_modify(|count| *count += 1),
+            ("notifications/tools/list_changed", _) => self.list_changes.send_replace(()),
             ("notifications/progress", Some(id)) => self.tell(id, Update::Progress(params.to_string())),
             _ => {}
         }

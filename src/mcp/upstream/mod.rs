@@ -89,12 +89,8 @@ impl Upstream {
     pub fn new(server: Server, cache_folder: &Path, refresh: bool, shared: Arc<Shared>) -> Arc<Self> {
         let cache = Catalog::path(cache_folder, &server, &shared.policy, &shared.secrets);
         let catalog = if refresh { None } else { Catalog::read(&cache).map(Arc::new) };
-        Arc::new(Self {
-            server,
-            cache,
-            shared,
-            status: watch::Sender::new(ServerStatus { catalog, ..ServerStatus::default() }),
-        })
+        let status = watch::Sender::new(ServerStatus { catalog, ..ServerStatus::default() });
+        Arc::new(Self { server, cache, shared, status })
     }
 
     pub fn catalog(&self) -> Option<Arc<Catalog>> {
@@ -121,7 +117,7 @@ impl Upstream {
         let is_fresh = self.status.borrow().listed.is_some_and(|at| at.elapsed() < FRESH_LIST);
         let is_asked = match &self.status.borrow().phase {
             RunState::Running(connection) if !is_fresh => {
-                connection.exchange.list_changes.send_modify(|count| *count += 1);
+                connection.exchange.list_changes.send_replace(());
                 true
             }
             RunState::Running(_) | RunState::Starting => return,

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
 use super::child::Child;
@@ -14,6 +15,7 @@ use super::{RunState, Upstream, pipes};
 use crate::mcp::catalog::CatalogBuilder;
 use crate::mcp::config::Reach;
 use crate::mcp::warn;
+use crate::mcp::wire::Object;
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// A server that announces changes without end is asked for its list only so often.
@@ -110,19 +112,20 @@ async fn live(upstream: &Upstream, exchange: &Arc<Exchange>, stateless: bool) ->
 async fn attend(upstream: &Upstream, connection: &Arc<Connection>) -> Result<Infallible, Failure> {
     let patience = upstream.server.start_timeout.unwrap_or(upstream.shared.timeouts.start_timeout);
     let deadline = Instant::now() + patience;
-    let late = |_| Err(Failure::Other(format!("it timed out, with no tool list {patience:?} after its start")));
-    timeout_at(deadline, connection.open()).await.unwrap_or_else(late)?;
+    let late = |_| Failure::Other(format!("it timed out, with no tool list {patience:?} after its start"));
+    let about = timeout_at(deadline, connection.open()).await.map_err(late)??;
+    let about = Object::parse(&about).unwrap_or_default();
     let work = async {
-        let changes = *connection.exchange.list_changes.borrow();
-        timeout_at(deadline, refresh(upstream, connection)).await.unwrap_or_else(late)?;
+        let changes = connection.exchange.list_changes.subscribe();
+        timeout_at(deadline, refresh(upstream, connection, &about)).await.map_err(late)??;
         upstream.status.send_modify(|status| {
             status.phase = RunState::Running(Arc::clone(connection));
             (status.failed_starts, status.next_start) = (0, None);
         });
-        Err(follow_list_changes(upstream, connection, changes, patience).await)
+        Err(follow_list_changes(upstream, connection, &about, changes, patience).await)
     };
     let listen = async {
-        connection.listen().await;
+        connection.listen(&about).await;
         std::future::pending().await
     };
     tokio::select! {
@@ -135,19 +138,17 @@ async fn attend(upstream: &Upstream, connection: &Arc<Connection>) -> Result<Inf
 async fn follow_list_changes(
     upstream: &Upstream,
     connection: &Connection,
-    mut seen: u64,
+    about: &Object<'_>,
+    mut changes: watch::Receiver<()>,
     patience: Duration,
 ) -> Failure {
-    let mut changes = connection.exchange.list_changes.subscribe();
     let mut earliest = Instant::now();
-    loop {
-        let Ok(count) = changes.wait_for(|count| *count > seen).await.map(|count| *count) else { return Failure::Lost };
-        seen = count;
+    while changes.changed().await.is_ok() {
         upstream.status.send_modify(|status| status.listing_since = Some(Instant::now()));
         sleep_until(earliest).await;
         earliest = Instant::now() + REFRESH_PAUSE;
         // A server that cannot list may still serve calls, so it keeps running with the tools that we know.
-        let cause = match timeout(patience, refresh(upstream, connection)).await {
+        let cause = match timeout(patience, refresh(upstream, connection, about)).await {
             Ok(Ok(())) => continue,
             Ok(Err(failure)) if connection.exchange.liveness.has_ended() => return failure,
             Ok(Err(failure)) => failure.to_string(),
@@ -156,12 +157,13 @@ async fn follow_list_changes(
         let cause = upstream.fit_to_show(&cause);
         upstream.status.send_modify(|status| (status.listing_since, status.trouble) = (None, Some(cause)));
     }
+    Failure::Lost
 }
 
-async fn refresh(upstream: &Upstream, connection: &Connection) -> Result<(), Failure> {
+async fn refresh(upstream: &Upstream, connection: &Connection, about: &Object<'_>) -> Result<(), Failure> {
     let mut builder = CatalogBuilder::new(&upstream.server, &upstream.shared.policy, &upstream.shared.secrets);
     connection.list_tools(|definition| builder.add(definition)).await?;
-    let catalog = builder.finish(connection.instructions());
+    let catalog = builder.finish(about.text("instructions"));
 
     // An untouched file keeps the index fresh.
     let changed = upstream.catalog().is_none_or(|known| *known != catalog).then(|| Arc::new(catalog));
