@@ -181,10 +181,7 @@ impl Http {
             Incoming::Respond(response) => drop(timeout(AFTERTHOUGHT, self.notify(response)).await),
             Incoming::Answer(theirs, outcome) if id.is_some() => {
                 self.exchange.liveness.note_work();
-                return Some(
-                    outcome
-                        .and_then(|result| if theirs == id { Ok(result) } else { Err(Failure::Other(NO_ID.into())) }),
-                );
+                return Some(if theirs == id { outcome } else { outcome.and(Err(Failure::Other(NO_ID.into()))) });
             }
             _ => {}
         }
@@ -287,11 +284,9 @@ impl Http {
         let id = self.exchange.ticket().id;
         let probe = async {
             let Ok(response) = self.post(wire::request(id, "tools/list", "{}")).send().await else { return false };
-            match response.status() {
-                status if status.is_success() => {
-                    matches!(self.answer_in(id, response).await, Err(Failure::Rejected(_)))
-                }
-                status => !is_busy(status),
+            match response.status().is_success() {
+                true => matches!(self.answer_in(id, response).await, Err(Failure::Rejected(_))),
+                false => !is_busy(response.status()),
             }
         };
         timeout(AFTERTHOUGHT, probe).await.unwrap_or(false)
