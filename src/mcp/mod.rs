@@ -65,15 +65,14 @@ pub(crate) enum ServeError {
 /// Serves on stdin and stdout until the client leaves or a signal arrives, then ends every server that it started.
 pub(crate) fn serve(options: &Options) -> Result<(), ServeError> {
     let Options { folder, settings, servers: servers_file, refresh, .. } = options;
-    let servers_file = servers_file.as_ref().filter(|_| options.refusal.is_none());
-    let servers = servers_file.map(|path| Servers::read(path, &|name| std::env::var(name).ok()));
-    let Servers { list, mut secrets } = servers.transpose()?.unwrap_or_default();
+    let servers_file = servers_file.as_deref().filter(|_| options.refusal.is_none());
+    let Servers { list, mut secrets } = servers_file.map(Servers::read).transpose()?.unwrap_or_default();
     secrets.note_inherited(std::env::vars_os());
     let shared = Shared {
         policy: Policy::new(options, &list),
         secrets,
         timeouts: settings.gateway.clone(),
-        marker: (SERVING_VARIABLE.to_owned(), servers_file.map(|path| lineage(path)).transpose()?.unwrap_or_default()),
+        marker: (SERVING_VARIABLE.to_owned(), servers_file.map(lineage).transpose()?.unwrap_or_default()),
         shutdown: CancellationToken::new(),
     };
     // Where the index folder takes no files, the tools are cached for this run alone.

@@ -64,12 +64,6 @@ pub(super) fn is_enabled(fields: &Value) -> bool {
     flag("disabled") != Some(true) && flag("enabled") != Some(false)
 }
 
-/// The field at a path such as `tools/exclude`, in any case and with any separators: a filter that went unread
-/// would leave its tools callable.
-fn field<'a>(fields: &'a Value, path: &str) -> Option<&'a Value> {
-    path.split('/').try_fold(fields, |value, key| data::field(value.as_object()?, &[key]))
-}
-
 impl Server {
     /// `folder` is that of the servers file.
     pub(super) fn parse(
@@ -175,8 +169,10 @@ impl<'a> Reader<'a> {
         Ok(Program { command, args, env, cwd, withheld_variables: Vec::new() })
     }
 
-    fn field(&self, key: &str) -> Option<&'a Value> {
-        field(self.fields, key)
+    /// The field at a path such as `tools/exclude`, in any case and with any separators: a filter that went unread
+    /// would leave its tools callable.
+    fn field(&self, path: &str) -> Option<&'a Value> {
+        path.split('/').try_fold(self.fields, |value, key| data::field(value.as_object()?, &[key]))
     }
 
     fn first<'k>(&self, keys: &[&'k str]) -> Option<(&'k str, &'a Value)> {

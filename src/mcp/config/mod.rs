@@ -15,7 +15,7 @@ use crate::Error;
 use crate::files::{self, data};
 pub(super) use crate::secrets::Secrets;
 pub(super) use entry::{Endpoint, Program, Reach, Server};
-pub(super) use variables::Environment;
+use variables::Environment;
 
 /// Claude Code keeps its servers in a file that also holds its history, so this is generous.
 const MAX_FILE_BYTES: u64 = 32 << 20;
@@ -30,14 +30,14 @@ pub(super) struct Servers {
 }
 
 impl Servers {
-    pub fn read(path: &Path, environment: Environment) -> crate::Result<Self> {
+    pub fn read(path: &Path) -> crate::Result<Self> {
         let text = files::read_text(path, MAX_FILE_BYTES)?;
         let document = data::parse_json(data::unfenced(&text)).map_err(|syntax| syntax.in_file(path))?;
         let file = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let folder = file.parent().unwrap_or(&file);
         let workspace = env_file::workspace(folder).and_then(Path::to_str).map(str::to_owned);
         let environment =
-            |name: &str| environment(name).or_else(|| workspace.clone().filter(|_| name == "workspaceFolder"));
+            |name: &str| std::env::var(name).ok().or_else(|| workspace.clone().filter(|_| name == "workspaceFolder"));
         Self::parse(&document, folder, &environment).map_err(|problem| Error::invalid(path, None, problem))
     }
 

@@ -1,7 +1,7 @@
 //! Expands references to environment variables in the servers file.
 
 /// Looks up an environment variable.
-pub(in crate::mcp) type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+pub(super) type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Syntax {
