@@ -57,6 +57,10 @@ impl Finding {
         Finding { kind, size, summary: summary.into(), subjects: Vec::new(), remedy: remedy.into(), lever: None }
     }
 
+    pub(super) fn naming(self, subjects: impl IntoIterator<Item = String>) -> Finding {
+        Finding { subjects: subjects.into_iter().collect(), ..self }
+    }
+
     pub fn is_lossless(&self) -> bool {
         self.lever.as_ref().is_some_and(|lever| lever.loses.is_none())
     }

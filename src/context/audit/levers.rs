@@ -53,7 +53,7 @@ pub(super) fn repeats(survey: &Survey) -> Option<Finding> {
     subjects.first()?;
     let size = survey.tokenizer.count(&repeated);
     let finding = Finding::new(Concern::RepeatedRules, size, "Say each rule once", "delete the second copy");
-    Some(survey.lever(Finding { subjects, ..finding }, None))
+    Some(survey.lever(finding.naming(subjects), None))
 }
 
 pub(super) fn long_rules(survey: &Survey) -> Option<Finding> {
@@ -74,6 +74,6 @@ fn shorten(survey: &Survey, kind: Concern, layers: &[Layer], least: u64, words: 
     pieces.sort_by_key(|piece| std::cmp::Reverse(piece.size.bytes));
     let size = Some(survey.size_of(pieces.iter().copied())).filter(|size| size.bytes >= least)?;
     let finding = Finding::new(kind, size, format!("Shorten {what}, by up to this much"), remedy);
-    let subjects = pieces.iter().filter(|piece| piece.size.bytes > 0).map(|piece| piece.name.clone()).collect();
-    Some(survey.lever(Finding { subjects, ..finding }, Some(loss.to_owned())))
+    let subjects = pieces.iter().filter(|piece| piece.size.bytes > 0).map(|piece| piece.name.clone());
+    Some(survey.lever(finding.naming(subjects), Some(loss.to_owned())))
 }

@@ -101,14 +101,10 @@ fn finding(summary: String, breaks: &[&Break], survey: &Survey) -> Finding {
     // A skill's body is no fixed input. What every request pays for a broken skill is its line in the listing.
     let mut skills: Vec<String> = breaks.iter().filter_map(|broken| Some(broken.document.skill?.id.clone())).collect();
     skills.dedup();
-    Finding {
-        kind: Concern::BrokenReference,
-        size: if skills.is_empty() { survey.tokenizer.count(&lines.join("\n")) } else { survey.listed(&skills) },
-        summary,
-        subjects: breaks.iter().map(subject).collect::<BTreeSet<_>>().into_iter().collect(),
-        remedy: "restore or enable what is named, or remove the reference".to_owned(),
-        lever: None,
-    }
+    let size = if skills.is_empty() { survey.tokenizer.count(&lines.join("\n")) } else { survey.listed(&skills) };
+    let subjects: BTreeSet<String> = breaks.iter().map(subject).collect();
+    let remedy = "restore or enable what is named, or remove the reference";
+    Finding::new(Concern::BrokenReference, size, summary, remedy).naming(subjects)
 }
 
 fn spellings(skill: &Entry) -> Vec<String> {

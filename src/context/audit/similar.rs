@@ -22,22 +22,14 @@ pub(super) fn skills(survey: &Survey, unknown: &mut Vec<String>) -> Vec<Finding>
         group.extend(joined);
         groups.push(group);
     }
-    let duplicates = groups.into_iter().map(Vec::from_iter).map(|subjects: Vec<String>| Finding {
-        kind: Concern::NearDuplicates,
-        size: survey.listed(&subjects[1..]),
-        summary: format!("{} skills do the same job", subjects.len()),
-        subjects,
-        remedy: flaws::SET_APART.to_owned(),
-        lever: None,
+    let duplicates = groups.into_iter().map(Vec::from_iter).map(|ids| {
+        let summary = format!("{} skills do the same job", ids.len());
+        Finding::new(Concern::NearDuplicates, survey.listed(&ids[1..]), summary, flaws::SET_APART).naming(ids)
     });
     let lost: Vec<String> = of_kind(finding::Concern::Unfindable).map(|flaw| flaw.skill.clone()).collect();
-    let unfindable = (!lost.is_empty()).then(|| Finding {
-        kind: Concern::Unfindable,
-        size: survey.listed(&lost),
-        summary: format!("{} cannot be found by description", Kind::Skill.counted(lost.len())),
-        subjects: lost.clone(),
-        remedy: flaws::SAY_MORE.to_owned(),
-        lever: None,
+    let unfindable = (!lost.is_empty()).then(|| {
+        let summary = format!("{} cannot be found by description", Kind::Skill.counted(lost.len()));
+        Finding::new(Concern::Unfindable, survey.listed(&lost), summary, flaws::SAY_MORE).naming(lost)
     });
     duplicates.chain(unfindable).collect()
 }

@@ -56,7 +56,7 @@ fn skills(survey: &Survey, rules: &str, record: &str) -> Option<Finding> {
     let summary = format!("Switch off {} not used in {record}", Kind::Skill.counted(subjects.len()));
     let finding =
         Finding::new(Concern::UnusedSkills, survey.listed(&subjects), summary, inventory.customs.unused_skills);
-    Some(survey.lever(Finding { subjects, ..finding }, Some("those skills".to_owned())))
+    Some(survey.lever(finding.naming(subjects), Some("those skills".to_owned())))
 }
 
 fn toolsets(survey: &Survey, rules: &str, record: &str) -> Option<Finding> {
@@ -77,8 +77,7 @@ fn toolsets(survey: &Survey, rules: &str, record: &str) -> Option<Finding> {
     let summary = format!("Switch off the toolsets not used in {record}");
     let command = format!("{} {}", inventory.switch_off_command, unused.join(" "));
     let finding = Finding::new(Concern::UnusedToolset, survey.size_of(pieces.into_iter()), summary, command);
-    let subjects = unused.into_iter().map(str::to_owned).collect();
-    Some(survey.lever(Finding { subjects, ..finding }, Some(abilities.join(", "))))
+    Some(survey.lever(finding.naming(unused.into_iter().map(str::to_owned)), Some(abilities.join(", "))))
 }
 
 fn servers(survey: &Survey, rules: &str, record: &str) -> Option<Finding> {
@@ -95,7 +94,7 @@ fn servers(survey: &Survey, rules: &str, record: &str) -> Option<Finding> {
     size.estimated |= size.bytes == 0;
     let summary = format!("Switch off the MCP servers not used in {record}");
     let finding = Finding::new(Concern::UnusedToolset, size, summary, "remove them from the host's settings");
-    let finding = Finding { subjects, ..finding };
+    let finding = finding.naming(subjects);
     // Holding their schemas back gains as much, and loses nothing.
     let is_lever = inventory.sends_servers() && !inventory.can_defer;
     Some(if is_lever { survey.lever(finding, Some("their tools".to_owned())) } else { finding })

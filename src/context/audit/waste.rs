@@ -20,10 +20,11 @@ pub(super) fn costly_text(survey: &Survey) -> Vec<Finding> {
                 && (line.chars().count() as f64) < COSTLY_BELOW * survey.tokenizer.count(line).tokens as f64
         };
         let costly: String = piece.text.split_inclusive('\n').filter(is_costly).collect();
-        let size = survey.tokenizer.count(&costly);
+        let size = Some(survey.tokenizer.count(&costly)).filter(|size| size.tokens >= WORTH_REPORTING_TOKENS)?;
         let rate = costly.chars().count() as f64 / size.tokens as f64;
         let place = if piece.layer == Layer::Skills { "the skill listing" } else { &piece.name };
-        let share = |part: &str| format!("{}%", (100 * part.len()).div_ceil(piece.text.len()));
+        let share = (100 * costly.len()).div_ceil(piece.text.len());
+        let summary = format!("{share}% of {place} runs at {rate:.1} characters a token, where English runs near 4");
         let remedy = match piece.layer {
             Layer::Skills => "shorten those descriptions",
             _ => {
@@ -31,17 +32,7 @@ pub(super) fn costly_text(survey: &Survey) -> Vec<Finding> {
                   a translation has more characters, so audit it again"
             }
         };
-        (size.tokens >= WORTH_REPORTING_TOKENS).then(|| Finding {
-            kind: Concern::CostlyText,
-            size,
-            summary: format!(
-                "{} of {place} runs at {rate:.1} characters a token, where English runs near 4",
-                share(&costly)
-            ),
-            subjects: Vec::new(),
-            remedy: remedy.to_owned(),
-            lever: None,
-        })
+        Some(Finding::new(Concern::CostlyText, size, summary, remedy))
     };
     survey.inventory.pieces.iter().filter(|piece| piece.layer <= Layer::Skills).filter_map(finding).collect()
 }
@@ -49,15 +40,12 @@ pub(super) fn costly_text(survey: &Survey) -> Vec<Finding> {
 pub(super) fn passing_state(survey: &Survey) -> Vec<Finding> {
     let finding = |piece: &Piece| {
         let lines: Vec<&str> = piece.text.lines().filter(|line| is_passing(line)).collect();
-        (!lines.is_empty()).then(|| Finding {
-            kind: Concern::PassingState,
-            size: survey.tokenizer.count(&lines.join("\n")),
-            summary: format!("{} is always loaded, yet holds to-dos, temporary paths or hashes", piece.name),
-            subjects: lines.iter().map(|line| format!("\"{}\"", secrets::excerpt(line, 80))).collect(),
-            remedy: "move it to the project's capsule (`skillroute capsule new`), or delete it once it is done"
-                .to_owned(),
-            lever: None,
-        })
+        lines.first()?;
+        let size = survey.tokenizer.count(&lines.join("\n"));
+        let summary = format!("{} is always loaded, yet holds to-dos, temporary paths or hashes", piece.name);
+        let remedy = "move it to the project's capsule (`skillroute capsule new`), or delete it once it is done";
+        let quotes = lines.iter().map(|line| format!("\"{}\"", secrets::excerpt(line, 80)));
+        Some(Finding::new(Concern::PassingState, size, summary, remedy).naming(quotes))
     };
     let is_memory = |piece: &&Piece| matches!(piece.layer, Layer::Memory | Layer::Profile);
     survey.inventory.pieces.iter().filter(is_memory).filter_map(finding).collect()
@@ -92,20 +80,14 @@ pub(super) fn history_ceiling(inventory: &Inventory, fixed: Amount, unknown: &mu
         }
     };
     let tokens = (context_length as f64 * threshold) as u64;
-    let remedy =
-        "pruning tool results does not lower this: it only delays the compression. Lower the context length or \
-         the threshold"
-            .to_owned()
-            + &(inventory.customs.ceiling)(tokens);
+    let remedy = format!(
+        "pruning tool results does not lower this: it only delays the compression. Lower the context length or the \
+         threshold{}",
+        (inventory.customs.ceiling)(tokens)
+    );
     let [ceiling, length, fixed] = [tokens, context_length, fixed.tokens].map(grouped);
-    Some(Finding {
-        kind: Concern::HistoryCeiling,
-        size: Amount { bytes: 0, tokens, estimated: false },
-        summary: format!(
-            "requests grow to {ceiling} tokens ({length} × {threshold}) before the history is compressed, {fixed} of them fixed input"
-        ),
-        subjects: Vec::new(),
-        remedy,
-        lever: None,
-    })
+    let summary = format!(
+        "requests grow to {ceiling} tokens ({length} × {threshold}) before the history is compressed, {fixed} of them fixed input"
+    );
+    Some(Finding::new(Concern::HistoryCeiling, Amount { bytes: 0, tokens, estimated: false }, summary, remedy))
 }
