@@ -129,20 +129,15 @@ fn check<'a>(document: &'a Document, known: &BTreeSet<String>, survey: &Survey) 
             (inventory.has_every_skill || !known.is_empty()).then(|| format!("skill {name} (missing)"))
         }
     };
-    let related = document
-        .skill
-        .map(related_skills)
-        .unwrap_or_default()
-        .into_iter()
-        .map(|name| (name.clone(), vec![Target::Skill(name)]));
-    let in_text = prose_lines(document.text)
-        .map(|line| (line.to_owned(), targets_in(line, document.skill.is_some(), &inventory.disabled)));
+    let related = document.skill.map(related_skills).unwrap_or_default();
+    let related = related.iter().map(|name| (name.as_str(), vec![Target::Skill(name.clone())]));
+    let targets = |line| (line, targets_in(line, document.skill.is_some(), &inventory.disabled));
     let mut breaks = Vec::new();
-    for (line, targets) in in_text.chain(related) {
+    for (line, targets) in prose_lines(document.text).map(targets).chain(related) {
         for target in &targets {
             let is_file = matches!(target, Target::File(_));
-            let problem = problem(target).filter(|_| is_file || !RETIRED.are_in(&line));
-            breaks.extend(problem.map(|target| Break { document, is_file, target, line: line.clone() }));
+            let problem = problem(target).filter(|_| is_file || !RETIRED.are_in(line));
+            breaks.extend(problem.map(|target| Break { document, is_file, target, line: line.to_owned() }));
         }
     }
     breaks

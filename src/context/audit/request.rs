@@ -34,8 +34,7 @@ pub(crate) fn read(path: &Path, hosts: &[Customs]) -> Result<Vec<Piece>> {
     let bytes = files::read_bytes(path, limits::DATA_FILE_BYTES)?;
     let length = bytes.len() as u64;
     let text = files::decode(&bytes).map_err(|problem| Error::invalid(path, None, problem))?;
-    let value = data::parse_json(data::unfenced(&text))
-        .map_err(|error| Error::invalid(path, Some(error.line), error.problem))?;
+    let value = data::parse_json(data::unfenced(&text)).map_err(|syntax| syntax.in_file(path))?;
     let is_body = |value: &&Value| MESSAGE_KEYS.iter().any(|key| value[key].is_array() || value[key].is_string());
     // Proxies and some hosts' own dumps wrap the body.
     let body = [&value, &value["body"], &value["request"], &value["request"]["body"]].into_iter().find(is_body);

@@ -47,10 +47,6 @@ pub(super) fn is_of_server(tool: &str, server: &str) -> bool {
     ["mcp__", "mcp_", ""].iter().any(|mark| tool.strip_prefix(mark).is_some_and(|rest| rest.starts_with(&server)))
 }
 
-fn is_built_in(group: &str) -> bool {
-    group.starts_with(BUILT_IN)
-}
-
 /// One piece for each schema in an item of a request's `tools`.
 pub(super) fn pieces(tool: &Value, namespace: Option<&str>) -> Vec<Piece> {
     let inner = tool.as_object().and_then(|fields| field(fields, &["functionDeclarations", "tools"]));
@@ -85,7 +81,7 @@ pub(super) fn group_by_toolset(pieces: &mut [Piece], hosts: &[Customs]) {
     };
     let is_its = |host: &&Customs| host.telltales.iter().any(|sign| pieces.iter().any(|piece| shows(piece, sign)));
     let Some(host) = hosts.iter().find(is_its) else { return };
-    for piece in pieces.iter_mut().filter(|piece| is_built_in(&piece.name)) {
+    for piece in pieces.iter_mut().filter(|piece| piece.name.starts_with(BUILT_IN)) {
         piece.name = piece.tool.as_deref().map_or_else(|| piece.name.clone(), |tool| group_of(tool, host.toolsets));
     }
 }
@@ -93,7 +89,7 @@ pub(super) fn group_by_toolset(pieces: &mut [Piece], hosts: &[Customs]) {
 /// A tool from a file, which stands for its server unless the tool says otherwise.
 pub(super) fn piece_of_entry(entry: &Entry) -> Piece {
     let file = entry.origin.path.file_stem().unwrap_or_default().to_string_lossy();
-    let by_name = Some(group_of(&entry.name, &[])).filter(|group| !is_built_in(group));
+    let by_name = Some(group_of(&entry.name, &[])).filter(|group| !group.starts_with(BUILT_IN));
     let group = by_name.unwrap_or_else(|| format!("server {}", entry.group.as_deref().unwrap_or(&file)));
     let compact =
         serde_json::from_str::<Value>(&entry.whole).map_or_else(|_| entry.whole.clone(), |tool| tool.to_string());
