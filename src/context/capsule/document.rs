@@ -139,17 +139,13 @@ pub(super) fn bullet(line: &str) -> Option<&str> {
 
 fn without_comments(mut line: &str, in_comment: &mut bool) -> String {
     let mut kept = String::new();
-    loop {
-        let (before, after) = match line.split_once(if *in_comment { "-->" } else { "<!--" }) {
-            Some((before, after)) => (before, Some(after)),
-            None => (line, None),
-        };
+    while let Some((before, after)) = line.split_once(if *in_comment { "-->" } else { "<!--" }) {
         if !*in_comment {
-            kept.push_str(before);
+            kept += before;
         }
-        let Some(after) = after else { return kept };
         (line, *in_comment) = (after, !*in_comment);
     }
+    if *in_comment { kept } else { kept + line }
 }
 
 pub(super) fn outdated_notice(changed: &[String]) -> String {

@@ -26,7 +26,7 @@ pub(crate) fn locate(path: &Path) -> Result<PathBuf> {
     if !path.is_dir() {
         return Ok(path);
     }
-    let top = path.ancestors().find(|above| above.join(".git").exists()).unwrap_or(&path);
+    let top = files::repository_of(&path).unwrap_or(&path);
     let folders = path.ancestors().take_while(|above| above.starts_with(top));
     let found = folders.map(|folder| folder.join(FILE_NAME)).find(|file| file.exists());
     found.as_deref().map(stays_in_project).transpose()?;
@@ -35,8 +35,7 @@ pub(crate) fn locate(path: &Path) -> Result<PathBuf> {
 
 /// A capsule that is a link may lead elsewhere in its repository, and no further.
 fn stays_in_project(file: &Path) -> Result<()> {
-    let top = file.ancestors().find(|above| above.join(".git").exists());
-    let fence = Fence::around(file.parent().into_iter().chain(top).map(Path::to_owned));
+    let fence = Fence::around(file.parent().into_iter().chain(files::repository_of(file)).map(Path::to_owned));
     if file.is_symlink() { fence.check(file) } else { Ok(()) }
 }
 

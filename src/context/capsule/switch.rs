@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::files::{self, Durability, Lock};
 use crate::state::stored;
 
+const FILE_NAME: &str = "capsules.json";
 const VERSION: u32 = 1;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -18,13 +19,9 @@ struct Switches {
     projects: BTreeMap<PathBuf, PathBuf>,
 }
 
-fn path(index_folder: &Path) -> PathBuf {
-    index_folder.join("capsules.json")
-}
-
 fn read(index_folder: &Path) -> Result<Switches> {
     let remedy = "delete it, and run `skillroute capsule on` in each project again";
-    Ok(stored::read(&path(index_folder), VERSION, remedy)?.unwrap_or_default())
+    Ok(stored::read(&index_folder.join(FILE_NAME), VERSION, remedy)?.unwrap_or_default())
 }
 
 /// Switches injection on or off for the folder that holds `capsule`.
@@ -38,7 +35,7 @@ pub(crate) fn set_injected(index_folder: &Path, capsule: &Path, injected: bool) 
     } else {
         switches.projects.remove(&project);
     }
-    stored::write(&path(index_folder), VERSION, &switches, Durability::Synced)
+    stored::write(&index_folder.join(FILE_NAME), VERSION, &switches, Durability::Synced)
 }
 
 /// The capsule of the nearest project, at or above `folder`, that is switched on.
