@@ -80,11 +80,13 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     }));
     let left_out = selection.summary_lines_left_out;
     output::warn((left_out > 0).then(|| format!("{left_out} lines of the summary did not fit the budget")));
+    let send =
+        conversation.document(&selection.kept, selection.summary.as_deref(), selection.added_question.as_deref());
     if !args.json {
-        return output::print_json(&selector.document(&selection));
+        return output::print_json(&send);
     }
     let mut report = serde_json::to_value(&selection)?;
-    report["send"] = selector.document(&selection);
+    report["send"] = send;
     output::print_json(&report)
 }
 

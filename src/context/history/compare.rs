@@ -78,7 +78,7 @@ fn mark(selector: &mut Selector, strategy: Strategy, case: &Case, required: &[us
     let fold = |words: &str| text::fold_name(&text::one_line(words));
     // The question is left out: a keyword in it would be found whatever was kept.
     let sent = std::cell::LazyCell::new(|| {
-        let messages = selection.kept.iter().map(|&at| selector.conversation.text_at(at));
+        let messages = selection.kept.iter().map(|&at| selector.conversation.messages[at].text());
         fold(&messages.chain(selection.summary.clone()).collect::<Vec<_>>().join("\n"))
     });
     let found = |list| case.list(list).iter().map(|keyword| sent.contains(&fold(keyword))).collect();

@@ -103,10 +103,6 @@ impl Conversation {
         ids.enumerate().position(|(at, own)| own == id || (own.is_empty() && id.parse() == Ok(at + 1)))
     }
 
-    pub fn text_at(&self, position: usize) -> String {
-        self.messages[position].text()
-    }
-
     /// What the user said last.
     pub(super) fn last_request(&self) -> &str {
         self.messages.iter().rfind(|message| message.role == Role::User).map_or("", |message| &message.words)
@@ -126,7 +122,7 @@ impl Conversation {
     }
 
     /// The document as it came, with only the `kept` messages, the summary in the system text, and the question last.
-    pub(super) fn document(&self, kept: &[usize], summary: Option<&str>, question: Option<&str>) -> Value {
+    pub fn document(&self, kept: &[usize], summary: Option<&str>, question: Option<&str>) -> Value {
         let mut messages: Vec<Value> = kept.iter().map(|&at| self.messages[at].value.clone()).collect();
         messages.extend(question.map(|question| json!({"role": "user", "content": question})));
         let mut request = self.request.clone();

@@ -10,14 +10,16 @@ pub(super) const FRAME_TOKENS: u64 = 4;
 /// An image or a file is billed by what it shows, not by its encoded length.
 const ATTACHMENT_TOKENS: u64 = 1_000;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Role {
     System,
+    #[default]
     User,
     Assistant,
     Tool,
 }
 
+#[derive(Default)]
 pub(super) struct Message {
     pub value: Value,
     pub role: Role,
@@ -52,16 +54,8 @@ impl Message {
         if !value["parts"].is_null() && value["content"].is_null() {
             return Err("has `parts` and no `content`; give messages in OpenAI's or Anthropic's shape".to_owned());
         }
-        let mut message = Message {
-            role,
-            speaker: value["name"].as_str().map_or(written, str::to_owned),
-            words: String::new(),
-            work: String::new(),
-            tokens: FRAME_TOKENS,
-            calls: Vec::new(),
-            is_anthropic: false,
-            value: Value::Null,
-        };
+        let speaker = value["name"].as_str().map_or(written, str::to_owned);
+        let mut message = Message { role, speaker, tokens: FRAME_TOKENS, ..Message::default() };
         message.read(&value["content"], role == Role::Tool);
         message.read(&value["output"], true);
         let calls = value["tool_calls"].as_array().into_iter().flatten();

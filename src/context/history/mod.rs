@@ -12,7 +12,6 @@ mod summary;
 use std::str::FromStr;
 
 use serde::Serialize;
-use serde_json::Value;
 
 use crate::entry::{Entry, Kind, MemoryFacts};
 use crate::index::{self, Counting, Index};
@@ -76,7 +75,7 @@ pub(crate) struct Selection {
     pub summaries_made: usize,
     /// The question, unless the messages hold it already.
     #[serde(skip)]
-    added_question: Option<String>,
+    pub added_question: Option<String>,
 }
 
 /// Answers any number of questions about one conversation, with one index and one set of summaries.
@@ -163,11 +162,6 @@ impl<'a> Selector<'a> {
         let query = route::bounded(question);
         let ranking = self.index.as_ref().and_then(|index| rank::rank(index, &query, index.entry_count()).ok());
         ranking.map_or_else(Vec::new, |ranking| ranking.top.iter().map(|(step, _)| *step).collect())
-    }
-
-    /// What to send, in the shape that the conversation came in.
-    pub fn document(&self, selection: &Selection) -> Value {
-        self.conversation.document(&selection.kept, selection.summary.as_deref(), selection.added_question.as_deref())
     }
 
     pub fn warnings(&self) -> &[String] {
