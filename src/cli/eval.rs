@@ -8,8 +8,7 @@ use anyhow::Result;
 use super::common::{Global, Refusal, Target};
 use super::history::{self, SummarizerArgs};
 use super::host::{HomeArgs, counted};
-use super::tool_format::Format;
-use super::{calibrate, output, review};
+use super::{calibrate, output, review, tool_format};
 use crate::context::history::{Budget, compare};
 use crate::entry::Kind;
 use crate::hook::replay;
@@ -25,6 +24,7 @@ use crate::measure::eval::triggers::{self, TriggerFile};
 use crate::metrics::interval::Estimate;
 use crate::metrics::report::EvalReport;
 use crate::metrics::run::{self, Caller};
+use crate::source::tool::ToolFormat;
 use crate::store::Store;
 use crate::{files, limits, report, text};
 
@@ -57,8 +57,8 @@ pub(super) struct Args {
     #[arg(long, conflicts_with_all = ["in_prompt", "hint", "calibrate", "history", "host"])]
     with_search: bool,
     /// The shape of those arrays [default: openai]
-    #[arg(long, value_name = "API", requires = "with_search")]
-    format: Option<Format>,
+    #[arg(long, value_name = "API", requires = "with_search", value_parser = tool_format::parser())]
+    format: Option<ToolFormat>,
     /// Score what this host would be sent, against its own listing: for its skills, or for those of --from
     #[arg(long, value_name = "HOST", conflicts_with_all = ["in_prompt", "calibrate", "history"])]
     host: Option<Host>,
@@ -191,7 +191,7 @@ pub(super) fn run(mut args: Args, global: &Global) -> Result<()> {
     });
     let caller = match args.host.zip(first_prompt.as_ref()) {
         Some((host, first_prompt)) => Caller::Host(host.0.id, first_prompt),
-        None if args.with_search => Caller::Searching(args.format.unwrap_or(Format::Openai).into()),
+        None if args.with_search => Caller::Searching(args.format.unwrap_or(ToolFormat::OpenAi)),
         None if args.hint => Caller::Hinted,
         None if args.in_prompt => Caller::InPrompt,
         None => Caller::Route,

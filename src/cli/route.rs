@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::common::{Global, Target, query_from};
-use super::tool_format::Format;
-use super::{batch, output};
+use super::{batch, output, tool_format};
 use crate::entry::Kind;
+use crate::source::tool::ToolFormat;
 use crate::store::Repair;
 use crate::turn::{Ask, Call, Request};
 
@@ -41,8 +41,8 @@ pub(super) struct Args {
     #[arg(long)]
     all: bool,
     /// With --kind tool: print a tools array ready to send
-    #[arg(long, value_name = "API")]
-    format: Option<Format>,
+    #[arg(long, value_name = "API", value_parser = tool_format::parser())]
+    format: Option<ToolFormat>,
     /// Print an array that never changes, with `search_tools`; hinted tools are in the `hint` or `messages` of --json
     #[arg(long, requires = "format")]
     with_search: bool,
@@ -66,7 +66,7 @@ pub(super) struct Args {
 impl Args {
     fn request<'a>(&'a self, query: &'a str) -> Request<'a> {
         let all = self.all;
-        let ask = match self.format.map(Into::into) {
+        let ask = match self.format {
             Some(format) if self.search_call => Ask::SearchCall(format),
             Some(format) if self.with_search => Ask::ConstantTools { format, all },
             Some(format) => Ask::Tools { format, all },
@@ -96,7 +96,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         return batch::run(input, &|query| Ok(serde_json::to_string(&router.route(Request { query, ..request })?)?));
     }
     if let Some((name, format)) = args.call.as_ref().zip(args.format) {
-        let call = router.resolve(name, request, format.into())?;
+        let call = router.resolve(name, request, format)?;
         let (Call::Run { warnings, .. } | Call::Reply { warnings, .. }) = &call;
         output::warn(warnings);
         return output::print_json(&call);
