@@ -30,6 +30,7 @@ enum Leave {
     Skip,
     Back,
     Quit,
+    Failed(anyhow::Error),
 }
 
 /// One request on the screen. A memory's number is its place in `shown`, from 1.
@@ -49,11 +50,12 @@ pub(super) fn walk(store: &Store, pending: &[Decision]) -> Result<()> {
         let mut sheet = Sheet { store, records: &records, decision, shown: Vec::new() };
         output::print(&format!("\n[{}/{}] {}", at + 1, pending.len(), sheet.open()))?;
         let judgement = loop {
-            match sheet.judge()? {
+            match sheet.judge() {
                 Ok(judgement) => break judgement,
                 Err(Leave::Back) => {}
                 Err(Leave::Skip) => continue 'requests,
                 Err(Leave::Quit) => break 'requests,
+                Err(Leave::Failed(error)) => return Err(error),
             }
         };
         output::warn(label::keep(store, vec![decision.label(judgement, &records)])?);
@@ -94,47 +96,38 @@ impl Sheet<'_> {
         self.records.iter().find(|record| record.id == id)
     }
 
-    fn judge(&mut self) -> Result<Result<Judgement, Leave>> {
+    fn judge(&mut self) -> Result<Judgement, Leave> {
         // Enter alone never answers the first question, so that a held key cannot vouch for anything.
-        let questions = [
-            ("Which were needed? ", false),
-            ("Which are outdated? [none] ", true),
-            ("Which contradict the request? [none] ", true),
-        ];
-        let mut lists: [Vec<String>; 3] = Default::default();
-        for ((question, has_default), list) in questions.into_iter().zip(&mut lists) {
-            match self.ask(question, has_default)? {
-                Ok(ids) => *list = ids,
-                Err(leave) => return Ok(Err(leave)),
-            }
-        }
-        let [required, stale, overridden] = lists;
-        Ok(Ok(Judgement::new(required, Some(stale), Some(overridden))))
+        let required = self.ask("Which were needed? ", false)?;
+        let stale = self.ask("Which are outdated? [none] ", true)?;
+        let overridden = self.ask("Which contradict the request? [none] ", true)?;
+        Ok(Judgement::new(required, Some(stale), Some(overridden)))
     }
 
-    fn ask(&mut self, question: &str, has_default: bool) -> Result<Result<Vec<String>, Leave>> {
+    fn ask(&mut self, question: &str, has_default: bool) -> Result<Vec<String>, Leave> {
         loop {
-            output::print(question)?;
+            output::print(question).map_err(Leave::Failed)?;
             let mut line = Vec::new();
-            if io::stdin().lock().read_until(b'\n', &mut line)? == 0 {
-                return Ok(Err(Leave::Quit));
+            if io::stdin().lock().read_until(b'\n', &mut line).map_err(|error| Leave::Failed(error.into()))? == 0 {
+                return Err(Leave::Quit);
             }
             let line = text::one_line(&String::from_utf8_lossy(&line));
             let reply = match (text::fold_name(&line).as_str(), line.split_at_checked(1)) {
-                ("q" | "quit", _) => return Ok(Err(Leave::Quit)),
-                ("s" | "skip", _) => return Ok(Err(Leave::Skip)),
-                ("b" | "back", _) => return Ok(Err(Leave::Back)),
-                ("", _) if has_default => return Ok(Ok(Vec::new())),
-                ("0" | "none", _) => return Ok(Ok(Vec::new())),
+                ("q" | "quit", _) => return Err(Leave::Quit),
+                ("s" | "skip", _) => return Err(Leave::Skip),
+                ("b" | "back", _) => return Err(Leave::Back),
+                ("", _) if has_default => return Ok(Vec::new()),
+                ("0" | "none", _) => return Ok(Vec::new()),
                 ("" | "?" | "help", _) => Ok(HELP.to_owned()),
                 (_, Some(("/", words))) => self.search(words),
                 (_, Some(("?", which))) => self.whole(which.trim()),
                 _ => match self.ids_in(&line) {
-                    Ok(ids) => return Ok(Ok(ids)),
+                    Ok(ids) => return Ok(ids),
                     Err(problem) => Err(problem),
                 },
             };
-            output::print(&reply.unwrap_or_else(|problem| format!("That {}\n", text::one_line(&problem))))?;
+            let reply = reply.unwrap_or_else(|problem| format!("That {}\n", text::one_line(&problem)));
+            output::print(&reply).map_err(Leave::Failed)?;
         }
     }
 
