@@ -2,13 +2,15 @@
 
 use std::ffi::OsString;
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::output;
 use crate::entry::Kind;
 use crate::settings::Settings;
 use crate::source::Source;
+use crate::state::requests::{self, Log};
 use crate::store::Store;
 use crate::{Router, files, limits, state};
 
@@ -74,6 +76,12 @@ impl Target {
         };
         Ok(Router::over(global.equip(store)?))
     }
+}
+
+pub(super) fn read_ledger(folder: &Path) -> Result<Log> {
+    let log = requests::read(folder)?;
+    output::warn_of_skipped(log.skipped_lines);
+    Ok(log)
 }
 
 /// The words of a query as one text; a lone `-` reads it from standard input.

@@ -97,6 +97,10 @@ pub(super) fn title(home: &HostHome) -> String {
     format!("{}{profile}, in {}", home.host, home.folder.display())
 }
 
+pub(super) fn profile_heading(profile: Option<&str>) -> String {
+    profile.map(|name| format!("Profile {name}\n")).unwrap_or_default()
+}
+
 /// "1 prompt", "2 prompts".
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })

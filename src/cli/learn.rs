@@ -8,15 +8,15 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::json;
 
-use super::common::Global;
-use super::host::{ProfilesArgs, counted, describe_replay};
+use super::common::{Global, read_ledger};
+use super::host::{ProfilesArgs, counted, describe_replay, profile_heading};
 use super::output;
 use crate::entry::Kind;
 use crate::hook::replay::{self, Replay};
 use crate::hosts::{Host, HostRegistry, Place, Setup};
 use crate::measure::eval::cases::CaseFile;
 use crate::measure::learn::{self, Change, HintTrial, Pair, Past, Report, Verdict, history, pairs};
-use crate::state::requests::{self, Log};
+use crate::state::requests::Log;
 use crate::state::{learned, remembered};
 use crate::store::{Need, Store};
 use crate::text;
@@ -117,12 +117,6 @@ fn from_host(setup: &Setup, here: &Path) -> Result<Lesson> {
     Ok(Lesson { label, profile, replay: Some(replay), ..lesson })
 }
 
-fn read_ledger(folder: &Path) -> Result<Log> {
-    let log = requests::read(folder)?;
-    output::warn_of_skipped(log.skipped_lines);
-    Ok(log)
-}
-
 fn from_built(args: &Args, global: &Global) -> Result<Vec<Lesson>> {
     let mut lessons = Vec::new();
     for kind in kinds(args, global)? {
@@ -189,7 +183,7 @@ fn teach(lessons: Vec<Lesson>, args: &Args) -> Result<()> {
         if args.json {
             output::print_json(&Printed { profile, report, replay })?;
         } else {
-            let heading = profile.map(|name| format!("Profile {name}\n")).unwrap_or_default();
+            let heading = profile_heading(profile.as_deref());
             let replayed = replay.as_ref().map(describe_replay).unwrap_or_default();
             let hints = report.hints.map(|trial| describe_hints(trial, args.dry_run)).unwrap_or_default();
             output::print(&(heading + &replayed + &describe(&label, &report) + &hints))?;

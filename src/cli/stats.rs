@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 
-use super::common::Global;
-use super::host::{HomeArgs, ProfilesArgs, counted, describe_balance};
+use super::common::{Global, read_ledger};
+use super::host::{HomeArgs, ProfilesArgs, counted, describe_balance, profile_heading};
 use super::output::{self, grouped};
 use crate::entry::Kind;
 use crate::hook::balance::{Balance, HostStats, by_host};
@@ -19,7 +19,6 @@ use crate::measure::eval::finding::some_of;
 use crate::metrics::stats::{Stats, Tally};
 use crate::report::{price_note, write_stats};
 use crate::settings::price::Prices;
-use crate::state::requests;
 use crate::text;
 
 const IDS_SHOWN: usize = 8;
@@ -67,12 +66,9 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
 }
 
 fn report(args: &Args, folder: &Path, prices: Prices, setups: &[Setup], profile: Option<&str>) -> Result<()> {
-    let mut log = requests::read(folder)?;
+    let mut log = read_ledger(folder)?;
     args.kind.inspect(|&kind| log.keep_only(kind));
     let (stats, hosts) = (Stats::of(&log, prices), by_host(&log, prices));
-    output::warn(
-        (stats.skipped_lines > 0).then(|| format!("skipped {} torn or unknown ledger lines", stats.skipped_lines)),
-    );
     args.html.as_ref().map(|path| write_stats(path, &log, &stats, prices)).transpose()?;
     let live = |host: Host| hosts.get(host.id).and_then(|stats| stats.live.as_ref());
     let proof_of = |setup: &Setup| {
@@ -84,7 +80,7 @@ fn report(args: &Args, folder: &Path, prices: Prices, setups: &[Setup], profile:
         let since_install = proofs.iter().map(|(host, proof)| (host.id, proof)).collect();
         return output::print_json(&Report { profile, stats: &stats, hosts: &hosts, since_install });
     }
-    output::print(&profile.map(|name| format!("Profile {name}\n")).unwrap_or_default())?;
+    output::print(&profile_heading(profile))?;
     proofs.iter().try_for_each(|(host, proof)| output::print(&describe_proof(*host, proof, live(*host))))?;
     if log.requests.is_empty() && stats.loads == 0 {
         output::print(&format!("No requests are logged in {} yet.\n", folder.display()))

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::common::{Global, Refusal, read_stdin};
-use super::host::{ProfilesArgs, counted};
+use super::common::{Global, Refusal, read_ledger, read_stdin};
+use super::host::{ProfilesArgs, counted, profile_heading};
 use super::output;
 use crate::entry::Kind;
 use crate::error::Error;
@@ -177,7 +177,7 @@ fn review(args: &Review, global: &Global, promotes: bool) -> Result<()> {
         let status = memory::review(&store, args.cases.as_deref(), &transcripts, promotes)?;
         output::warn(&status.warnings);
         output::warn_of_skipped(status.skipped_lines);
-        let (thresholds, heading) = (&store.settings.memory.gate, heading(profile.as_deref()));
+        let (thresholds, heading) = (&store.settings.memory.gate, profile_heading(profile.as_deref()));
         if promotes && !status.lacking.is_empty() {
             refusals.push(format!("{heading}{}", report::refusal(&status)));
         }
@@ -195,13 +195,8 @@ fn review(args: &Review, global: &Global, promotes: bool) -> Result<()> {
     if refusals.is_empty() { Ok(()) } else { Err(Refusal(refusals.join("\n")).into()) }
 }
 
-fn heading(profile: Option<&str>) -> String {
-    profile.map(|name| format!("Profile {name}\n")).unwrap_or_default()
-}
-
 fn take_labels(args: &Labelling, (store, profile): &Target) -> Result<()> {
-    let log = requests::read(&store.folder)?;
-    output::warn_of_skipped(log.skipped_lines);
+    let log = read_ledger(&store.folder)?;
     if let Some(path) = &args.file {
         return from_file(store, &log, path);
     }
@@ -216,7 +211,7 @@ fn take_labels(args: &Labelling, (store, profile): &Target) -> Result<()> {
     if pending.is_empty() {
         let keeps_queries = store.settings.ledger.query_chars > 0;
         let why = if keeps_queries { "each memory request adds one" } else { "`ledger.query_chars` keeps no queries" };
-        output::tell(format_args!("{}No choice waits for a label; {why}.", heading(profile.as_deref())));
+        output::tell(format_args!("{}No choice waits for a label; {why}.", profile_heading(profile.as_deref())));
         Ok(())
     } else if args.csv {
         output::tell(
@@ -226,7 +221,7 @@ fn take_labels(args: &Labelling, (store, profile): &Target) -> Result<()> {
     } else if args.export {
         sheet::entries(store, &pending)?.iter().try_for_each(|entry| output::print_json(&entry.json()))
     } else if std::io::stdin().is_terminal() {
-        output::print(&heading(profile.as_deref()))?;
+        output::print(&profile_heading(profile.as_deref()))?;
         walk::walk(store, &pending)
     } else {
         bail!(
