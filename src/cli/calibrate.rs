@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::common::Refusal;
 use super::output;
@@ -14,12 +14,8 @@ pub(super) fn run(registries: &Registries, cases: &[Case], min_recall: f64, json
     let found = calibrate(registries, cases, min_recall)?
         .context("calibrating needs at least 5 cases that require an entry; add some")?;
     let printed = if json { output::print_json(&found) } else { output::print(&describe(&found, min_recall)) };
-    if !found.reached {
-        let target = 100.0 * min_recall;
-        return Err(
-            Refusal(format!("no settings reach a recall of {target:.1}%; `eval` lists the failing cases")).into()
-        );
-    }
+    let refusal = format!("no settings reach a recall of {:.1}%; `eval` lists the failing cases", 100.0 * min_recall);
+    ensure!(found.reached, Refusal(refusal));
     printed
 }
 

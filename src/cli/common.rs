@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::output;
 use crate::entry::Kind;
@@ -34,9 +34,7 @@ impl Global {
     pub fn folder(&self) -> Result<PathBuf> {
         let folder = self.index.clone().or_else(state::default_index_folder);
         let folder = Source::new(folder.context("no home folder is set; pass --index DIR")?).path;
-        if folder.is_file() {
-            bail!("{} is a file; --index takes a folder", folder.display());
-        }
+        ensure!(!folder.is_file(), "{} is a file; --index takes a folder", folder.display());
         Ok(folder)
     }
 
@@ -95,12 +93,8 @@ pub(super) fn query_from(words: &[OsString]) -> Result<String> {
 /// Standard input as text. More than `limit` bytes are refused.
 pub(super) fn read_stdin(limit: u64) -> Result<String> {
     let mut bytes = Vec::new();
-    std::io::stdin()
-        .take(limit + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|cause| anyhow::anyhow!("cannot read standard input: {cause}"))?;
-    if bytes.len() as u64 > limit {
-        bail!("standard input is over the limit of {} MiB; split it", limit >> 20);
-    }
-    files::decode(&bytes).map_err(|problem| anyhow::anyhow!("standard input {problem}"))
+    let read = std::io::stdin().take(limit + 1).read_to_end(&mut bytes);
+    let length = read.map_err(|cause| anyhow!("cannot read standard input: {cause}"))?;
+    ensure!(length as u64 <= limit, "standard input is over the limit of {} MiB; split it", limit >> 20);
+    files::decode(&bytes).map_err(|problem| anyhow!("standard input {problem}"))
 }

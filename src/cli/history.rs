@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 
 use super::common::{self, Global};
@@ -67,9 +67,8 @@ impl SummarizerArgs {
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let whole = (args.strategy == Strategy::Full).then_some(Budget::Share(1.0));
     let budget = args.budget.or(whole).context("give --budget, such as 4000 or 24%")?;
-    if args.summarizer.summarizer.is_some() && args.strategy != Strategy::Summary {
-        bail!("--summarizer needs --strategy summary");
-    }
+    let summarizes = args.strategy == Strategy::Summary;
+    ensure!(summarizes || args.summarizer.summarizer.is_none(), "--summarizer needs --strategy summary");
     let mut conversation = read(&args.messages)?;
     conversation.api = args.shape.unwrap_or(conversation.api);
     let mut selector = Selector::new(&conversation, args.recent, args.summarizer.resolve(global)?);

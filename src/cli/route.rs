@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
 use super::common::{Global, Target, query_from};
 use super::{batch, output, tool_format};
@@ -82,13 +82,10 @@ impl Args {
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let router = args.target.router(global)?.with_repair(if args.no_repair { Repair::Never } else { Repair::Quick });
-    if args.scope.is_some() && args.target.kind != Kind::Memory {
-        bail!("--scope chooses among memories; add --kind memory");
-    }
+    let kind = args.target.kind;
+    ensure!(args.scope.is_none() || kind == Kind::Memory, "--scope chooses among memories; add --kind memory");
     let query = query_from(&args.query)?;
-    if args.format.is_some() && args.target.kind != Kind::Tool {
-        bail!("--format prints tool definitions; add --kind tool");
-    }
+    ensure!(args.format.is_none() || kind == Kind::Tool, "--format prints tool definitions; add --kind tool");
     let request = args.request(&query);
     if let Some(input) = &args.batch {
         let (router, health) = router.freeze()?;
