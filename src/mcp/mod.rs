@@ -29,8 +29,6 @@ use bridge::Bridge;
 use config::Servers;
 use gateway::Gateway;
 use policy::Policy;
-use registries::Registries;
-use tool_index::ToolIndex;
 pub(crate) use tool_index::index_tools;
 use upstream::Shared;
 
@@ -67,15 +65,14 @@ pub(crate) enum ServeError {
 /// Serves on stdin and stdout until the client leaves or a signal arrives, then ends every server that it started.
 pub(crate) fn serve(options: &Options) -> Result<(), ServeError> {
     let Options { folder, settings, servers: servers_file, refresh, .. } = options;
-    let servers_file = servers_file.as_ref().filter(|_| options.refusal.is_none());
-    let servers = servers_file.map(|path| Servers::read(path, &|name| std::env::var(name).ok()));
-    let Servers { list, mut secrets } = servers.transpose()?.unwrap_or_default();
+    let servers_file = servers_file.as_deref().filter(|_| options.refusal.is_none());
+    let Servers { list, mut secrets } = servers_file.map(Servers::read).transpose()?.unwrap_or_default();
     secrets.note_inherited(std::env::vars_os());
     let shared = Shared {
         policy: Policy::new(options, &list),
         secrets,
         timeouts: settings.gateway.clone(),
-        marker: (SERVING_VARIABLE.to_owned(), servers_file.map(|path| lineage(path)).transpose()?.unwrap_or_default()),
+        marker: (SERVING_VARIABLE.to_owned(), servers_file.map(lineage).transpose()?.unwrap_or_default()),
         shutdown: CancellationToken::new(),
     };
     // Where the index folder takes no files, the tools are cached for this run alone.
@@ -86,43 +83,30 @@ pub(crate) fn serve(options: &Options) -> Result<(), ServeError> {
     let cache_folder = stand_in.as_ref().map_or(cache_folder.as_path(), |folder| folder.path());
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(async {
-        let interrupted = interruption()?;
+    runtime.block_on(async {
         let gateway = Arc::new(Gateway::start(list, cache_folder, *refresh, shared));
-        let tools = servers_file.is_some().then(|| ToolIndex::new(folder, settings));
-        let bridge =
-            Bridge::new(Arc::clone(&gateway), Registries::new(folder, settings), tools, options.refusal.clone());
+        let bridge = Bridge::new(Arc::clone(&gateway), options);
         tokio::select! {
             () = client::converse(bridge) => {}
-            () = interrupted => {}
+            Ok(()) = tokio::signal::ctrl_c() => {}
+            Some(()) = terminated() => {}
         }
         gateway.stop().await;
-        Ok(())
     });
     // A read of stdin cannot be interrupted, so it must not be waited for.
     runtime.shutdown_background();
-    outcome
+    Ok(())
 }
 
 #[cfg(unix)]
-fn interruption() -> io::Result<impl Future<Output = ()>> {
+async fn terminated() -> Option<()> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
+    signal(SignalKind::terminate()).ok()?.recv().await
 }
 
 #[cfg(not(unix))]
-fn interruption() -> io::Result<impl Future<Output = ()>> {
-    Ok(async {
-        if tokio::signal::ctrl_c().await.is_err() {
-            std::future::pending().await
-        }
-    })
+async fn terminated() -> Option<()> {
+    None
 }
 
 /// The value of [`SERVING_VARIABLE`] for our children. A host's own file, passed as it is, names the gateway among its
