@@ -1,8 +1,8 @@
 """Measures the gateway: what it saves on GitHub's 117 tools, what it adds to a call, and its memory with 5,000 tools.
 
-    python3 eval/gateway/benchmark.py target/release/skillroute SHARED
+    python3 eval/gateway/benchmark.py target/release/skillroute target/data
 
-SHARED holds corpus/tools/github-mcp-server.json. Memory is read from /proc, so this runs on Linux.
+eval/data/make.py makes that folder. Memory is read from /proc, so this runs on Linux.
 The exit status is 1 when a target is missed.
 """
 
@@ -221,9 +221,9 @@ def measure_memory(command: list[str], ids: list[tuple[str, Json]]) -> Json:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("binary", type=lambda path: Path(path).resolve())
-    parser.add_argument("shared", type=Path)
+    parser.add_argument("data", type=Path, help="the folder that eval/data/make.py made")
     options = parser.parse_args()
-    tools_file = options.shared / "corpus/tools/github-mcp-server.json"
+    tools_file = options.data / "corpus/tools/github-mcp-server.json"
     tools = json.loads(tools_file.read_text(encoding="utf-8"))["tools"]
     originals = [(tools[n % len(tools)], n // len(tools)) for n in range(MANY_TOOLS)]
     many = [{**tool, "name": f"{tool['name']}_v{copy}"} for tool, copy in originals]

@@ -70,9 +70,9 @@ def read_jsonl(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
 
 
-def read_talk(shared: Path) -> list[Example]:
+def read_talk(data: Path) -> list[Example]:
     talk = []
-    for file in sorted((shared / "bench/talk").glob("*.jsonl")):
+    for file in sorted((data / "bench/talk").glob("*.jsonl")):
         talk += [Example("talk", row["query"], file.stem) for row in read_jsonl(file) if not row["skill_loaded"]]
     for file in sorted((FIXTURES / "talk").glob("*.txt")):
         language, style = file.stem.split("-")
@@ -81,13 +81,13 @@ def read_talk(shared: Path) -> list[Example]:
     return talk
 
 
-def read_registries(shared: Path, work: Path, talk: list[Example]) -> list[Registry]:
+def read_registries(data: Path, work: Path, talk: list[Example]) -> list[Registry]:
     seeded = random.Random(1)
 
     def some(examples: list[Example], most: int) -> list[Example]:
         return seeded.sample(examples, min(most, len(examples)))
 
-    folders = [it for it in sorted((shared / "bench/sets").glob("*/*")) if it.parent.name not in ("memory", "changes")]
+    folders = [it for it in sorted((data / "bench/sets").glob("*/*")) if it.parent.name not in ("memory", "changes")]
     folders.append(FIXTURES / "namesakes")
     cases = {
         it.name: [Example("case", row["query"], it.name, row["required"]) for row in read_jsonl(it / "cases.jsonl")]
@@ -118,7 +118,7 @@ def read_registries(shared: Path, work: Path, talk: list[Example]) -> list[Regis
                 Registry(variant.stem, "variant", family, variant, some(theirs, 150) + some(needless, 500))
             )
 
-    corpus = mixed.corpus(shared, work)
+    corpus = mixed.corpus(data, work)
     registries += [Registry(it, "unrelated", it, corpus / at, some(talk, 400)) for it, at in UNRELATED.items()]
     for folder in mixed.write_sets(corpus, work):
         language, mix, part = folder.name.split("-")

@@ -1,6 +1,6 @@
-"""Fits the confidence of hints, writes `route/weights.rs` and `route/background_terms.txt`, and prints how it does.
+"""Fits the confidence of hints, and prints how it does on each set when that set is left out.
 
-    python3 eval/hints/fit.py SHARED
+    python3 eval/hints/fit.py target/data
 
 It needs numpy. Every input comes from the core's `features` example, so the fit sees what the product sees.
 """
@@ -97,7 +97,8 @@ def weights_file(names: list[str], fit: model.Fit) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path, help="the folder that holds bench/ and corpus/")
+    parser.add_argument("data", type=Path, help="the folder that eval/data/make.py made")
+    parser.add_argument("--write", action="store_true", help="replace the product's weights and word counts")
     parser.add_argument("--features", type=Path, help="the example, if it is built already")
     parser.add_argument("--work", type=Path, default=ROOT / "target/hints", help="a scratch folder")
     parser.add_argument("--at", type=float, default=0.47, help="the `min_confidence` to report")
@@ -108,15 +109,20 @@ def main() -> None:
         subprocess.run(build, cwd=ROOT, check=True)
         args.features = ROOT / "target/release/examples/features"
 
-    talk = read_talk(args.shared)
-    registries = read_registries(args.shared, args.work, talk)
+    talk = read_talk(args.data)
+    registries = read_registries(args.data, args.work, talk)
     table = count_words(args, registries, talk)
     with ThreadPoolExecutor(2) as pool:
         rows = [row for its in pool.map(lambda it: rows_of(args, it), registries) for row in its]
     data = model.Data(rows)
-    (ROUTE / "background_terms.txt").write_text(TALK_CREDIT + table, encoding="utf-8")
-    (ROUTE / "weights.rs").write_text(weights_file(data.names, data.fit()), encoding="utf-8")
     report.show(rows, data.left_out(), args.at)
+    print()
+    fitted = {"background_terms.txt": TALK_CREDIT + table, "weights.rs": weights_file(data.names, data.fit())}
+    for name, text in fitted.items():
+        file = (ROUTE if args.write else args.work) / name
+        is_same = text == (ROUTE / name).read_text(encoding="utf-8")
+        file.write_text(text, encoding="utf-8")
+        print(f"Wrote {file}, which {'is the same as' if is_same else 'differs from'} what the product had.")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Writes benchmark sets of everyday requests, for registries that mix a user's language with English.
 
-python3 eval/hints/mixed.py SHARED FOLDER
-SHARED/bench/hints.py --router target/release/skillroute FOLDER/*-test
+python3 eval/hints/mixed.py target/data FOLDER
+python3 eval/score/hints.py target/release/skillroute FOLDER/*-test
 """
 
 import argparse
@@ -35,9 +35,9 @@ FRONT_MATTER = re.compile(r"\A---\n(.*?\n)---\n(.*)", re.DOTALL)
 Entry = dict[str, str]
 
 
-def corpus(shared: Path, work: Path) -> Path:
+def corpus(data: Path, work: Path) -> Path:
     if not (work / "skills").exists():
-        with tarfile.open(shared / "corpus/skills.tar.xz") as archive:
+        with tarfile.open(data / "corpus/skills.tar.xz") as archive:
             archive.extractall(work, filter="data")
     return work / "skills"
 
@@ -94,7 +94,7 @@ def write_sets(root: Path, into: Path) -> list[Path]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path, help="the folder that holds corpus/")
+    parser.add_argument("data", type=Path, help="the folder that eval/data/make.py made")
     parser.add_argument("folder", type=Path)
     args = parser.parse_args()
-    write_sets(corpus(args.shared, args.folder), args.folder)
+    write_sets(corpus(args.data, args.folder), args.folder)

@@ -1,4 +1,4 @@
-"""Prints how hints do on what was left out of their fit. The figures are those of the benchmark's `hints.py`."""
+"""Prints how hints do on what was left out of their fit. `eval/score/hints.py` defines the figures."""
 
 from collections import defaultdict
 from statistics import mean

@@ -33,8 +33,8 @@ HABITS = (
 RULES_FILES = {"claude-code": "CLAUDE.md", "gemini": "GEMINI.md"}
 
 
-def library(shared: Path) -> Library:
-    sets = [Library.read(shared / "bench/sets/skills" / name) for name in SETS]
+def library(data: Path) -> Library:
+    sets = [Library.read(data / "bench/sets/skills" / name) for name in SETS]
     skills = [skill for each in sets for skill in each.skills][:SKILLS]
     return Library(skills, [case for each in sets for case in each.cases if case.needed in skills])
 
@@ -44,11 +44,11 @@ def prose(pattern: str, size: int) -> str:
     return text[: text.rindex("\n", 0, size) + 1]
 
 
-def furnish(agent: Agent, shared: Path) -> None:
-    agent.add_skills(library(shared).skills)
+def furnish(agent: Agent, data: Path) -> None:
+    agent.add_skills(library(data).skills)
     files = {name: agent.home.parent / f"{name}.json" for name in SERVERS}
     for file in files.values():
-        tools = json.loads((shared / "corpus/tools/livemcpbench" / file.name).read_bytes())["tools"]
+        tools = json.loads((data / "corpus/tools/livemcpbench" / file.name).read_bytes())["tools"]
         write(file, json.dumps({"tools": tools, "instructions": ""}))
     register(agent, {name.lower(): stand_in(file) for name, file in files.items()})
     project = agent.home / ".openclaw/workspace" if agent.name == "openclaw" else agent.work

@@ -78,10 +78,10 @@ def is_close(what: str, planned: float, real: float) -> bool:
     return is_near
 
 
-def holds(agent: Agent, shared: Path) -> bool:
-    furnish(agent, shared)
+def holds(agent: Agent, data: Path) -> bool:
+    furnish(agent, data)
     first = latest = first_request(agent)
-    add_history(agent, [skill["id"] for skill in library(shared).skills[:USED_SKILLS]])
+    add_history(agent, [skill["id"] for skill in library(data).skills[:USED_SKILLS]])
     start = time.monotonic()
     print(router(agent, "install"), f"That took {time.monotonic() - start:.2f} s.\n", sep="")
     captured = agent.home.parent / "first.json"
@@ -108,14 +108,14 @@ def holds(agent: Agent, shared: Path) -> bool:
 
 
 def main() -> int:
-    parser = new_parser(__doc__, ("shared", "the folder that holds bench/ and corpus/"))
+    parser = new_parser(__doc__, ("data", "the folder that eval/data/make.py made"))
     parser.add_argument("--keep", type=Path, help="a new folder, for the hosts' homes and their requests")
     options = parser.parse_args()
     hosts = prepare(options, ["hermes", "claude-code"])
     with tempfile.TemporaryDirectory() as scratch:
         root = (options.keep or Path(scratch)).resolve()
         agents = (AGENTS[host](options.cache, root / host, MockModel(), options.router) for host in hosts)
-        results = [holds(agent, options.shared) for agent in agents]
+        results = [holds(agent, options.data) for agent in agents]
     return 0 if all(results) else 1
 
 

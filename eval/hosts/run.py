@@ -51,7 +51,7 @@ def table_row(host: str, result: Json) -> str:
 
 
 def main() -> int:
-    parser = new_parser(__doc__, ("shared", "the folder that holds bench/ and corpus/"))
+    parser = new_parser(__doc__, ("data", "the folder that eval/data/make.py made"))
     parser.add_argument("--turns", type=int, default=10)
     parser.add_argument("--seed", type=int, default=1, help="draws the conversation")
     parser.add_argument("--keep", type=Path, help="keeps homes and requests; its runs without the router are reused")
@@ -59,8 +59,8 @@ def main() -> int:
     options = parser.parse_args()
     hosts = prepare(options)
 
-    skills, model = library(options.shared), MockModel()
-    turns = skills.conversation(options.shared / "bench/talk", options.turns, options.seed)
+    skills, model = library(options.data), MockModel()
+    turns = skills.conversation(options.data / "bench/talk", options.turns, options.seed)
     results: dict[str, Json] = {}
     print("| Host | Bytes of a request | Of those, for skills | Saving that `install` estimated |")
     print("|---|---|---|---|")
@@ -70,7 +70,7 @@ def main() -> int:
         def new_agent(host: str, label: str) -> Agent:
             shutil.rmtree(root / host / label, ignore_errors=True)
             agent = AGENTS[host](options.cache, root / host / label, model, options.router)
-            furnish(agent, options.shared)
+            furnish(agent, options.data)
             return agent
 
         for host in hosts:

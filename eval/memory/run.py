@@ -72,7 +72,7 @@ def rows(file: Path, group: str | None = None) -> list[Row]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=lambda path: Path(path).resolve())
-    parser.add_argument("set", type=Path, help="such as SHARED/bench/sets/memory/locomo-facts")
+    parser.add_argument("set", type=Path, help="such as target/data/bench/sets/memory/locomo-facts")
     parser.add_argument("--stores", type=int, help="only the first so many")
     parser.add_argument("--agreement", action="store_true", help="demand no promotion, and try no broken selector")
     args = parser.parse_args()

@@ -12,10 +12,10 @@ SLICE_CHARS = 1500
 DESCRIPTION = re.compile(r"^description:[ \t>|-]*(.*(?:\n[ \t].*)*)", re.MULTILINE)
 
 
-def unpack_corpus(shared: Path, work: Path) -> Path:
+def unpack_corpus(data: Path, work: Path) -> Path:
     """Returns the tree of 11,785 skills."""
     if not (work / "skills").exists():
-        with tarfile.open(shared / "corpus/skills.tar.xz") as archive:
+        with tarfile.open(data / "corpus/skills.tar.xz") as archive:
             archive.extractall(work, filter="data")
     return work / "skills"
 
@@ -53,9 +53,9 @@ def derive(skills: list[dict[str, str]], count: int, path: Path) -> Path:
     return path
 
 
-def real_queries(shared: Path, count: int) -> list[str]:
+def real_queries(data: Path, count: int) -> list[str]:
     """A seeded sample of the requests in the labelled skill sets."""
-    files = sorted(shared.glob("bench/sets/skills/*/cases.jsonl"))
+    files = sorted(data.glob("bench/sets/skills/*/cases.jsonl"))
     lines = [line for file in files for line in file.read_text(encoding="utf-8").split("\n") if line]
     return random.Random(1).sample([json.loads(line)["query"] for line in lines], count)
 

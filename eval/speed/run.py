@@ -168,7 +168,7 @@ def cargo_release(manifest: Path, name: str) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path, help="the folder that holds corpus/ and bench/")
+    parser.add_argument("data", type=Path, help="the folder that eval/data/make.py made")
     parser.add_argument("--work", type=Path, default=HERE / "target", help="scratch folder; inputs are kept in it")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--router", type=Path, help="a built skillroute, in place of building one")
@@ -178,7 +178,7 @@ def main() -> None:
 
     work = args.work.resolve()
     work.mkdir(parents=True, exist_ok=True)
-    tree = inputs.unpack_corpus(args.shared, work)
+    tree = inputs.unpack_corpus(args.data, work)
     skills = inputs.read_skills(tree)
     sources = {"1,015": tree / "TerminalSkills+skills", "11,785": tree}
     sources |= {
@@ -186,7 +186,7 @@ def main() -> None:
     }
     router = args.router.resolve() if args.router else cargo_release(HERE.parents[1] / "Cargo.toml", "skillroute")
     peer = args.peer.resolve() if args.peer else cargo_release(HERE / "peer/Cargo.toml", "speed-peer")
-    queries = inputs.real_queries(args.shared, 1000)
+    queries = inputs.real_queries(args.data, 1000)
     bench = Bench(router, peer, args.python, work, sources, queries, inputs.write_batch(queries, work / "1000.jsonl"))
 
     if "build" not in args.only:

@@ -126,7 +126,7 @@ def report(
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
-    parser.add_argument("shared", type=Path, metavar="SHARED")
+    parser.add_argument("data", type=Path, help="the folder that eval/data/make.py made")
     parser.add_argument("--conversations", type=Path, default=Path(__file__).with_name("held-out.txt"))
     parser.add_argument("--format", action="append", choices=FORMATS, help="default: all")
     parser.add_argument("--frameworks", action="store_true", help="their own searches too; needs requirements.txt")
@@ -134,7 +134,7 @@ def main() -> int:
     chats, failures = list(read_conversations(options.conversations).values()), 0
     with tempfile.TemporaryDirectory() as index:
         command = Command(options.binary.resolve(), index)
-        command.run("build", str(options.shared / "corpus/tools/github-mcp-server.json"))
+        command.run("build", str(options.data / "corpus/tools/github-mcp-server.json"))
         functions = command.every_tool("openai")
         names = [tool["function"]["name"] for tool in functions]
         columns = "".join(f"{f'{system}+{turn}':>14}" for system, turn in SIZES)
