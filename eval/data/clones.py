@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import subprocess
 import sys
@@ -22,9 +23,15 @@ class Clone:
 
     def git(self, *words: str, ids: Iterable[str] = (), folder: Path | None = None) -> bytes:
         sent = "".join(f"{it}\n" for it in ids).encode()
-        done = subprocess.run(["git", "-C", folder or self.folder, *words], input=sent, capture_output=True)
+        # GitHub asks for a password where a repository is gone.
+        env = os.environ | {"GIT_TERMINAL_PROMPT": "0"}
+        done = subprocess.run(["git", "-C", folder or self.folder, *words], input=sent, env=env, capture_output=True)
         if done.returncode:
-            remedy = "Check the connection" if folder else f"Fetch that commit into {self.folder}, or remove the folder"
+            remedy = (
+                "Check that the repository can be reached"
+                if folder
+                else f"Fetch that commit into {self.folder}, or remove the folder"
+            )
             cause = done.stderr.decode(errors="replace").strip()
             sys.exit(f"{self.name} at {self.commit}: git {words[0]} failed: {cause}\n{remedy}, and run this again.")
         return done.stdout

@@ -10,7 +10,6 @@ quiet   the set's own requests that need no skill, and get no hint
 alarm   real prompts after which no skill was loaded, and which get a hint
 """
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -18,15 +17,14 @@ from pathlib import Path
 from sets import Row, Sample, built, listed_bytes, new_parser, real_prompts, report, share_found, stores
 
 # A prompt to a coding agent may well need a skill for programmers, so false alarms count only on sets that have none.
-# The last are those of eval/hints/mixed.py.
-OTHER_DOMAINS = r"k-skill-ko|marketingskills|nvidia-skills|pm-skills|\w+-(even|few)-test"
+OTHER_DOMAINS = ("k-skill-ko", "marketingskills", "nvidia-skills", "pm-skills")
 
 
 def measure(binary: Path, prompts: list[Row], folder: Path) -> Iterator[Sample]:
     for entries, cases in stores(folder):
         with built(binary, entries) as router:
             catalogue, hints = router.run("route", "--startup"), router.offers(cases, "--hint")
-            if re.fullmatch(OTHER_DOMAINS, folder.name):
+            if folder.name in OTHER_DOMAINS:
                 yield from (("alarm", 100 * bool(hint)) for hint in router.offers(prompts, "--hint"))
         yield from (("named", 100 * (it["id"] in catalogue)) for it in entries)
         yield "bytes", 100 * len(catalogue.encode()) / listed_bytes(entries)

@@ -18,7 +18,8 @@ def choices(router: Router, requests: list[Row]) -> list[list[str]]:
     # A batch writes no ledger.
     for it in requests:
         router.run("route", "--kind", "memory", "--hint", "--", it["query"])
-    shadows = (line["shadow"] for line in read_lines(router.home / "index/ledger.jsonl") if line["type"] == "route")
+    [ledger] = router.home.rglob("ledger.jsonl")
+    shadows = (line["shadow"] for line in read_lines(ledger) if line["type"] == "route")
     return [it["candidates"] if it["outcome"] == "hit" else [] for it in shadows]
 
 

@@ -55,14 +55,16 @@ def share_found(case: Row, ids: Iterable[str]) -> float:
 
 @dataclass
 class Router:
-    """Runs in a home of its own, so that nobody's settings or history change a figure."""
+    """Runs in a home of its own, so that nobody's settings or history change a figure.
+
+    The index is in its default place there, because the catalogue would name any other and grow by that path.
+    """
 
     binary: Path
     home: Path
 
     def run(self, *words: str) -> str:
-        command = [str(self.binary), "--index", "index", *words]
-        done = subprocess.run(command, cwd=self.home, env={"HOME": str(self.home)}, capture_output=True)
+        done = subprocess.run([self.binary, *words], cwd=self.home, env={"HOME": str(self.home)}, capture_output=True)
         if done.returncode:
             sys.exit(f"skillroute {words[0]} failed: {done.stderr.decode()}")
         return done.stdout.decode()
@@ -88,6 +90,8 @@ def ranked(answer: Row) -> list[str]:
 
 @contextmanager
 def built(binary: Path, entries: list[Row]) -> Iterator[Router]:
+    if not binary.is_file():
+        sys.exit(f"{binary} is missing. `cargo build --release` makes target/release/skillroute.")
     with tempfile.TemporaryDirectory() as home:
         router = Router(binary.resolve(), Path(home))
         router.with_lines(entries, "build")
