@@ -74,7 +74,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         Action::Off(project) => {
             // A project whose capsule was deleted can be switched off too.
             let in_folder =
-                |error| std::fs::canonicalize(&project.path).map(|it| it.join(capsule::FILE_NAME)).or(Err(error));
+                |error| dunce::canonicalize(&project.path).map(|it| it.join(capsule::FILE_NAME)).or(Err(error));
             let file = capsule::locate(&project.path).or_else(in_folder)?;
             capsule::set_injected(&global.folder()?, &file, false)?;
             output::print(&format!("The hook will not inject {}.\n", file.display()))

@@ -139,7 +139,7 @@ fn read_given(args: &mut Args, global: &Global) -> Result<Given> {
     let Some(file) = TriggerFile::parse(path, &text)? else { return Ok(Given::Cases(CaseFile::parse(path, text)?)) };
     if let Some(skills) = triggers::neighbourhood(path).filter(|_| args.target.from.is_empty() && args.host.is_none()) {
         let sources = Store::remembered(&global.folder()?, Kind::Skill).map(|store| store.recipe.sources);
-        let holds_it = |source: &Path| source.canonicalize().is_ok_and(|source| skills.starts_with(source));
+        let holds_it = |source: &Path| dunce::canonicalize(source).is_ok_and(|source| skills.starts_with(source));
         if !sources.is_ok_and(|sources| sources.iter().any(|source| holds_it(&source.path))) {
             output::tell(format_args!("Routing among the skills in {}; --from names others.", skills.display()));
             args.target.from.push(skills);

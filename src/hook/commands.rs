@@ -66,7 +66,7 @@ pub(crate) fn check_home(home: &HostHome, folder: &Path) -> Result<(), HostError
         return Ok(());
     }
     let project = fence_around(folder, &[]);
-    let real = home.folder.canonicalize().unwrap_or_else(|_| home.folder.clone());
+    let real = dunce::canonicalize(&home.folder).unwrap_or_else(|_| home.folder.clone());
     let is_inside = project.holds(&real) || project.holds(&home.folder);
     let is_wired = |home: &HostHome| InstallRecord::of(home).is_some() || wired_by_hand(home).is_some();
     if is_inside || own.iter().any(is_wired) { Err(HostError::OtherHome { host: home.host }) } else { Ok(()) }

@@ -54,7 +54,7 @@ pub(super) fn observe(session: &mut Session, used: &Use, folder: &Path) {
 
 /// Reading a file that holds a single memory shows that it was needed. One of many memories shows nothing.
 fn only_memory_in(store: &Store, file: &Path) -> Option<Record> {
-    let real = |path: &Path| path.canonicalize().ok();
+    let real = |path: &Path| dunce::canonicalize(path).ok();
     let read = real(file)?;
     store.recipe.sources.iter().filter_map(|source| real(&source.path)).find(|source| read.starts_with(source))?;
     let is_it =

@@ -12,7 +12,7 @@ use super::config;
 use super::discovery::{Discovery, Place, project_root, root};
 use super::edits::{Wanted, sha256};
 use super::error::HostError;
-use super::folders::{first_of, project_folders};
+use super::folders::{first_of, is_same, project_folders};
 use super::history::{self, Chat};
 use super::home::HostHome;
 use super::install_record::InstallRecord;
@@ -109,7 +109,7 @@ fn is_approved(home: &HostHome, install: &InstallRecord, event: &str, matcher: O
     identity.sort_all_objects();
     let hash = format!("sha256:{}", sha256(&identity.to_string()));
     let place = format!(":{label}:{position}:{handler}");
-    let is_ours = |file: &str| Path::new(file).canonicalize().ok() == hooks_file(home).canonicalize().ok();
+    let is_ours = |file: &str| is_same(Path::new(file), &hooks_file(home));
     config::members(&home.settings()["hooks"]["state"]).any(|(key, state)| {
         key.strip_suffix(&place).is_some_and(is_ours) && state["trusted_hash"] == hash && state["enabled"] != false
     })

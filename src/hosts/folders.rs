@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub(crate) use crate::files::{main_checkout, repository_of};
+pub(crate) use crate::files::{is_same, main_checkout, repository_of};
 use crate::source::Fence;
 
 /// `folder` and those above it, up to the top of its repository.
@@ -16,10 +16,6 @@ pub(crate) fn project_folders(folder: &Path) -> impl Iterator<Item = &Path> {
 pub(crate) fn fence_around(folder: &Path, others: &[PathBuf]) -> Fence {
     let top = repository_of(folder).filter(|top| *top != folder);
     Fence::around([folder].into_iter().chain(top).map(Path::to_owned).chain(others.iter().cloned()))
-}
-
-pub(crate) fn is_same(one: &Path, other: &Path) -> bool {
-    one == other || one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
 pub(crate) fn children(folder: &Path) -> Vec<PathBuf> {

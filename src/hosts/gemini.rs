@@ -92,7 +92,7 @@ fn is_trusted(home: &HostHome, settings: &Value, folder: &Path) -> bool {
     }
     let file = home.environment.variable("GEMINI_CLI_TRUSTED_FOLDERS_PATH").map(PathBuf::from);
     let rules = config::read_or_empty(&file.unwrap_or_else(|| home.folder.join("trustedFolders.json")));
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let real = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let covering = config::members(&rules).filter(|(path, level)| {
         let path = Path::new(path);
         real(folder).starts_with(real(if *level == "TRUST_PARENT" { path.parent().unwrap_or(path) } else { path }))

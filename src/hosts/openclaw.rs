@@ -133,7 +133,7 @@ fn agent<'a>(home: &HostHome, settings: &'a Value, folder: &Path) -> Agent<'a> {
 
 /// They lie beside the program.
 fn bundled_skills(home: &HostHome) -> Option<PathBuf> {
-    let beside = || Some(home.environment.program("openclaw")?.canonicalize().ok()?.with_file_name("skills"));
+    let beside = || Some(dunce::canonicalize(home.environment.program("openclaw")?).ok()?.with_file_name("skills"));
     home.environment.variable("OPENCLAW_BUNDLED_SKILLS_DIR").map(PathBuf::from).or_else(beside)
 }
 

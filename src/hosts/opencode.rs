@@ -59,7 +59,7 @@ pub(super) struct OpenCode;
 
 /// Outside the host, only the npm package that holds its program tells.
 fn is_second_version(home: &HostHome) -> bool {
-    let program = || home.environment.program("opencode")?.canonicalize().ok();
+    let program = || dunce::canonicalize(home.environment.program("opencode")?).ok();
     let by_package = || program().is_some_and(|path| path.iter().any(|folder| folder == "@opencode"));
     home.environment.variable(IN_SECOND_VERSION).map_or_else(by_package, |value| value == "1")
 }

@@ -51,7 +51,7 @@ pub(super) struct Pi;
 /// The nearest saved decision holds. One that was made for a single run is not known to us.
 fn is_trusted(home: &HostHome, folder: &Path) -> bool {
     let decisions = config::read_or_empty(&home.folder.join("trust.json"));
-    let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    let real = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
     let saved = real.ancestors().find_map(|above| decisions[above.to_string_lossy().as_ref()].as_bool());
     saved.unwrap_or_else(|| home.settings()["defaultProjectTrust"] == "always")
 }

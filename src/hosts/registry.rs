@@ -14,6 +14,7 @@ use super::{Host, Mode, Place, Setup, catalogue_file, plugin, table};
 use crate::context::audit;
 use crate::cost::Priced;
 use crate::entry::Kind;
+use crate::files::is_same;
 use crate::index::Record;
 use crate::present::{Form, Has, Presented, catalogue};
 use crate::settings::price::Prices;
@@ -115,12 +116,8 @@ impl<'a> HostRegistry<'a> {
     /// Whether the host puts this memory into every request by itself.
     pub fn sends_memory(&self, record: &Record) -> bool {
         let is_cut = record.item.zip(self.host().memory_lines).is_some_and(|(item, most)| item.line > most);
-        let is_same = |sent: &PathBuf| {
-            sent == record.file()
-                || sent.file_name() == record.file().file_name()
-                    && sent.canonicalize().is_ok_and(|sent| record.file().canonicalize().is_ok_and(|own| own == sent))
-        };
-        !is_cut && self.discovery.sent_memories.iter().any(is_same)
+        let is_it = |sent: &PathBuf| sent.file_name() == record.file().file_name() && is_same(sent, record.file());
+        !is_cut && self.discovery.sent_memories.iter().any(is_it)
     }
 
     /// What the host itself sends of a skill in every request.

@@ -36,10 +36,10 @@ impl Use {
                 .or_else(|| find(&|record| record.file().parent().is_some_and(|own| own.ends_with(name)))),
             Use::Read(path) => {
                 let from_home = path.strip_prefix("~").or_else(|_| path.strip_prefix("$HOME"));
-                let real = folder.join(path).canonicalize().ok();
+                let real = dunce::canonicalize(folder.join(path)).ok();
                 find(&|record| match from_home {
                     Ok(rest) => record.file().ends_with(rest),
-                    Err(_) => real.is_some() && record.file().canonicalize().ok() == real,
+                    Err(_) => real.is_some() && dunce::canonicalize(record.file()).ok() == real,
                 })
             }
             Use::Note(_) | Use::Memory(_) | Use::Find(_) | Use::List => None,

@@ -112,7 +112,7 @@ async fn terminated() -> Option<()> {
 /// The value of [`SERVING_VARIABLE`] for our children. A host's own file, passed as it is, names the gateway among its
 /// servers, and each copy would start another.
 fn lineage(servers_file: &Path) -> Result<String, ServeError> {
-    let path = servers_file.canonicalize().unwrap_or_else(|_| servers_file.to_owned());
+    let path = dunce::canonicalize(servers_file).unwrap_or_else(|_| servers_file.to_owned());
     let mark = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(path.as_os_str().as_encoded_bytes()));
     let above = std::env::var(SERVING_VARIABLE).unwrap_or_default();
     if above.contains(&mark) { Err(ServeError::Loop(path)) } else { Ok(format!("{above}{mark};")) }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use skillroute::{Kind, Request, Router, Settings, Source};
 
 use crate::properties::seeded;
-use crate::sandbox::{Sandbox, eventually, ids};
+use crate::sandbox::{Sandbox, eventually, ids, native};
 
 const WORDS: [&str; 12] = [
     "anchor", "anchors", "barnacle", "capstan", "dinghy", "ensigns", "fathom", "galley", "halyard", "조류", "jetty",
@@ -159,7 +159,7 @@ fn an_edit_writes_nothing_until_enough_have_gathered() {
     assert_eq!((ids(&answer), &answer["repaired"]), (vec!["skill-7"], &Value::Null));
     for (at, warning) in ["skill-9/SKILL.md: read leniently", "skill-8/SKILL.md: skipped: is empty"].iter().enumerate()
     {
-        assert!(answer["warnings"][at].as_str().unwrap().contains(warning), "{answer}");
+        assert!(answer["warnings"][at].as_str().unwrap().contains(&native(warning)), "{answer}");
     }
     assert!(sandbox.run(&["load", "skill-7"]).ok().stdout.contains("Caulk"));
     assert_eq!(sandbox.json(&["route", "caulk", "--no-repair"])["reason"], "stale");

@@ -25,8 +25,8 @@ pub fn native(path: &str) -> String {
 pub fn isolate<'a>(command: &'a mut Command, home: &Path) -> &'a mut Command {
     command.env_clear().env("HOME", home).env("USERPROFILE", home);
     if cfg!(windows) {
-        let kept =
-            ["SystemRoot", "TEMP", "CLAUDE_CODE_GIT_BASH_PATH"].map(|name| Some((name, std::env::var_os(name)?)));
+        let kept = ["SystemRoot", "PATHEXT", "TEMP", "CLAUDE_CODE_GIT_BASH_PATH"]
+            .map(|name| Some((name, std::env::var_os(name)?)));
         let has_shell =
             |folder: &PathBuf| ["pwsh.exe", "powershell.exe"].iter().any(|shell| folder.join(shell).exists());
         let path = std::env::join_paths(std::env::split_paths(&std::env::var_os("PATH").unwrap()).filter(has_shell));
@@ -117,8 +117,12 @@ impl Sandbox {
 
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
         // A temporary folder is behind a link on macOS, and may have a short name on Windows.
-        let path = dunce::canonicalize(self.folder.path()).unwrap().join(relative);
-        if cfg!(windows) { path.components().collect() } else { path }
+        let (root, relative) = (dunce::canonicalize(self.folder.path()).unwrap(), relative.as_ref());
+        match relative.strip_prefix("home/.hermes") {
+            _ if cfg!(unix) => root.join(relative),
+            Ok(within) => root.join("home/AppData/Local/hermes").join(within).components().collect(),
+            Err(_) => root.join(relative).components().collect(),
+        }
     }
 
     pub fn write(&self, relative: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {

@@ -35,7 +35,7 @@ pub struct World {
 impl World {
     pub fn open(name: &str) -> World {
         let scratch = TempDir::new().unwrap();
-        let root = if cfg!(unix) { scratch.path().canonicalize().unwrap() } else { scratch.path().to_owned() };
+        let root = dunce::canonicalize(scratch.path()).unwrap();
         let mut files = parts("inputs");
         files.extend(parts(name));
         for text in files.values_mut() {
@@ -66,6 +66,7 @@ impl World {
     }
 
     /// Empty where there is no such file.
+    #[cfg(unix)]
     pub fn read(&self, relative: &str) -> String {
         fs::read_to_string(self.path(relative)).unwrap_or_default()
     }

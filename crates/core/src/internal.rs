@@ -28,9 +28,9 @@ pub mod clock {
 
 pub mod files {
     pub use crate::files::{
-        Durability, Lock, create_private_folder, decode, has_other_names, link_target, main_checkout, open_regular,
-        read_bytes, read_text, remove_every_draft, repository_of, sha256, trim_cache, under, write_atomically,
-        write_named, write_private, write_report,
+        Durability, Lock, create_private_folder, decode, has_other_names, is_same, link_target, main_checkout,
+        open_regular, read_bytes, read_text, remove_every_draft, repository_of, sha256, trim_cache, under,
+        write_atomically, write_named, write_private, write_report,
     };
     pub mod long_numbers {
         pub use crate::files::long_numbers::protect;

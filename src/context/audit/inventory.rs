@@ -112,8 +112,8 @@ impl Inventory {
             let folder = piece.path.as_deref().and_then(Path::parent).filter(|_| piece.layer == Layer::Rules);
             let words = prose_lines(&piece.text).flat_map(str::split_whitespace);
             let file = |name: &str| match name.strip_prefix("~/") {
-                Some(in_home) => std::env::home_dir()?.join(in_home).canonicalize().ok(),
-                None => folder?.join(name).canonicalize().ok(),
+                Some(in_home) => dunce::canonicalize(std::env::home_dir()?.join(in_home)).ok(),
+                None => dunce::canonicalize(folder?.join(name)).ok(),
             };
             let imports: Vec<PathBuf> =
                 words.filter_map(|word| file(word.strip_prefix('@').filter(|_| folder.is_some())?)).collect();

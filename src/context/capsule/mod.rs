@@ -22,7 +22,7 @@ const HOOK_CHARS: usize = 5_000;
 
 /// The capsule that `path` means: itself, or that of the nearest folder up to the top of its repository.
 pub(crate) fn locate(path: &Path) -> Result<PathBuf> {
-    let path = std::fs::canonicalize(path).map_err(|cause| Error::read(path, cause))?;
+    let path = dunce::canonicalize(path).map_err(|cause| Error::read(path, cause))?;
     if !path.is_dir() {
         return Ok(path);
     }
@@ -47,7 +47,7 @@ pub(crate) fn create(project: &Path, goal: Option<&str>, sources: &[PathBuf]) ->
         return Err(Error::invalid(&file, None, "exists already; edit it, then run `skillroute capsule check`"));
     }
     let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let folder = std::fs::canonicalize(folder).map_err(|cause| Error::read(folder, cause))?;
+    let folder = dunce::canonicalize(folder).map_err(|cause| Error::read(folder, cause))?;
     let pointers: String = sources.iter().map(|source| pointer::line_for(&folder, source)).collect::<Result<_>>()?;
     let name = text::one_line(&folder.file_name().unwrap_or_default().to_string_lossy());
     let goal = goal.map_or_else(|| "<!-- What the project is for, in a sentence. -->".to_owned(), text::one_line);

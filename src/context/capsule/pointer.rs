@@ -115,7 +115,7 @@ pub(super) fn line_for(folder: &Path, source: &Path) -> Result<String> {
     if let Some(address) = source.to_str().filter(|text| text.contains("://")) {
         return Ok(format!("- {}\n", crate::text::one_line(address)));
     }
-    let path = std::fs::canonicalize(source).or_else(|_| std::fs::canonicalize(folder.join(source)));
+    let path = dunce::canonicalize(source).or_else(|_| dunce::canonicalize(folder.join(source)));
     let path = path.map_err(|cause| Error::read(source, cause))?;
     let written = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().replace('\\', "/");
     if written.contains(['`', '\n']) {

@@ -41,5 +41,5 @@ pub(crate) fn set_injected(index_folder: &Path, capsule: &Path, injected: bool) 
 /// The capsule of the nearest project, at or above `folder`, that is switched on.
 pub(super) fn injected_at(index_folder: &Path, folder: &Path) -> Option<PathBuf> {
     let mut projects = read(index_folder).ok().filter(|switches| !switches.projects.is_empty())?.projects;
-    std::fs::canonicalize(folder).ok()?.ancestors().find_map(|above| projects.remove(above))
+    dunce::canonicalize(folder).ok()?.ancestors().find_map(|above| projects.remove(above))
 }

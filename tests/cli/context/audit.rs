@@ -136,5 +136,5 @@ fn a_call_without_a_subject_or_with_a_missing_one_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.run(&["audit"]).fails(2, &["--host", "--request"]);
     sandbox.run(&["audit", "nowhere.md"]).fails(2, &["nowhere.md"]);
-    sandbox.run(&["audit", "--host", "hermes"]).fails(2, &[".hermes"]);
+    sandbox.run(&["audit", "--host", "hermes"]).fails(2, &["hermes; run Hermes once"]);
 }

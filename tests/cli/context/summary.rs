@@ -1,6 +1,6 @@
 //! `history --strategy summary`: where the summary goes, its cache, and a summarizer that fails.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::history::{DECISION, chat, select};
 use crate::sandbox::Sandbox;
@@ -32,7 +32,7 @@ fn text_from_the_conversation_cannot_close_the_summary() {
 #[cfg(unix)]
 fn with_script(sandbox: &Sandbox, turns: usize, script: &str) -> crate::sandbox::Output {
     sandbox.write("model.sh", format!("PATH=/usr/bin:/bin\n{script}"));
-    sandbox.write("chat.json", Value::from(chat(turns)).to_string());
+    sandbox.write("chat.json", json!(chat(turns)).to_string());
     let summarizer = ["--summarizer", "/bin/sh model.sh", "--json"];
     sandbox.run(&[&["history", "chat.json"], &OPTIONS[..], &summarizer].concat()).ok()
 }

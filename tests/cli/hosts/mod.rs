@@ -29,6 +29,7 @@ use sha2::{Digest, Sha256};
 use crate::sandbox::{Output, Sandbox};
 
 const HOSTS: [&str; 7] = ["hermes", "claude-code", "codex", "gemini", "pi", "opencode", "openclaw"];
+#[cfg(unix)]
 const WITH_JAVASCRIPT: [&str; 3] = ["pi", "opencode", "openclaw"];
 /// All but Codex.
 const SHORTENED: [&str; 6] = ["hermes", "claude-code", "gemini", "pi", "opencode", "openclaw"];
@@ -90,7 +91,6 @@ impl Home {
     /// A path inside the host's folder, relative to the sandbox.
     fn own(&self, relative: &str) -> String {
         let folder = match self.host {
-            "hermes" if cfg!(windows) => return format!("home/AppData/Local/hermes/{relative}"),
             "pi" => "pi/agent",
             "opencode" => "config/opencode",
             host => host.trim_end_matches("-code"),

@@ -35,7 +35,7 @@ fn pi_reads_packages_overrides_and_only_a_trusted_project() {
 
     home.write(
         home.own("trust.json"),
-        json!({home.path("work").canonicalize().unwrap().to_str().unwrap(): true}).to_string(),
+        json!({dunce::canonicalize(home.path("work")).unwrap().to_str().unwrap(): true}).to_string(),
     );
     assert_has(&home.listed_text("work"), &[" own "]);
     assert_lacks(&home.listed_text("work"), &[" leak "]);

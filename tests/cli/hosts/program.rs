@@ -17,8 +17,9 @@ impl Home {
     fn place_program(&self, folder: &str) -> PathBuf {
         let program = self.path(format!("{folder}/skillroute{EXE_SUFFIX}"));
         fs::create_dir_all(program.parent().unwrap()).unwrap();
-        // Another test's child could hold a fresh copy open for writing, which keeps it from being run.
-        if fs::hard_link(BINARY, &program).is_err() {
+        // On Unix another test's child could hold a fresh copy open for writing, which keeps it from being run. On
+        // Windows a link cannot be removed while another test runs the program.
+        if cfg!(windows) || fs::hard_link(BINARY, &program).is_err() {
             fs::copy(BINARY, &program).unwrap();
         }
         program

@@ -118,14 +118,11 @@ fn load_gives_a_whole_skill_and_files_from_its_folder_only() {
     assert_eq!(client.ok("load", json!({"id": "kiln", "file": "."})), "SKILL.md\nreferences/");
 
     let absolute = farm.path("outside.txt");
-    let mut escapes =
-        vec!["../../outside.txt", "../loom/SKILL.md", "references/../../../outside.txt", absolute.to_str().unwrap()];
     #[cfg(unix)]
-    {
-        std::os::unix::fs::symlink(&absolute, farm.path("skills/kiln/link.txt")).unwrap();
-        escapes.push("link.txt");
-    }
-    for file in escapes {
+    std::os::unix::fs::symlink(&absolute, farm.path("skills/kiln/link.txt")).unwrap();
+    let escapes =
+        ["../../outside.txt", "../loom/SKILL.md", "references/../../../outside.txt", absolute.to_str().unwrap()];
+    for file in escapes.into_iter().chain(cfg!(unix).then_some("link.txt")) {
         says(&client.fails("load", json!({"id": "kiln", "file": file})), &["outside the skill's folder"], &["private"]);
     }
     says(&client.fails("load", json!({"id": "kiln", "file": ".env"})), &["not served"], &["private"]);

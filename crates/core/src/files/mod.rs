@@ -14,6 +14,6 @@ mod write;
 pub use cache::{cached_files, trim_cache};
 pub use lock::Lock;
 pub use named::{has_other_names, link_target, remove_every_draft, write_named, write_private, write_report};
-pub use paths::{main_checkout, repository_of, under};
+pub use paths::{is_same, main_checkout, repository_of, under};
 pub use read::{decode, open_regular, read_bytes, read_text, sha256};
 pub use write::{Durability, create_private_folder, keep_private, private_file, remove_abandoned, write_atomically};

@@ -2,11 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
+use dunce::canonicalize;
+
 use crate::limits;
 
 /// Joins them with the system's own separator, whichever `relative` is written with.
 pub fn under(folder: &Path, relative: impl AsRef<Path>) -> PathBuf {
     if cfg!(windows) { folder.join(relative).components().collect() } else { folder.join(relative) }
+}
+
+/// Whether they are written alike, or lead to one file.
+pub fn is_same(one: &Path, other: &Path) -> bool {
+    one == other || canonicalize(one).is_ok_and(|one| canonicalize(other).is_ok_and(|other| one == other))
 }
 
 pub fn repository_of(folder: &Path) -> Option<&Path> {

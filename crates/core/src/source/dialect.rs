@@ -211,7 +211,7 @@ fn forbids_implicit_use(policy: &Path) -> bool {
 
 /// The name of the nearest plugin above a skill, which need not be an installed one.
 fn plugin_around(skill: &Path, manifests: &[String], fence: &Fence, watch: &mut Watch) -> Option<String> {
-    let real = skill.canonicalize().ok()?;
+    let real = dunce::canonicalize(skill).ok()?;
     let manifests = real.ancestors().skip(1).flat_map(|folder| manifests.iter().map(|name| folder.join(name)));
     manifests.filter(|file| file.is_file() && fence.admits(file)).find_map(|file| {
         watch.add_now(&file);

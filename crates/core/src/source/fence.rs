@@ -24,13 +24,13 @@ impl Fence {
         if self.is_open() {
             return true;
         }
-        path.canonicalize().map_or_else(|_| !path.exists(), |real| self.holds(&real))
+        dunce::canonicalize(path).map_or_else(|_| !path.exists(), |real| self.holds(&real))
     }
 
     /// Whether a path lies inside as it is written, wherever its links lead.
     pub fn holds(&self, path: &Path) -> bool {
-        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-        self.0.iter().filter_map(|folder| folder.canonicalize().ok()).any(|folder| {
+        let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
+        self.0.iter().filter_map(|folder| dunce::canonicalize(folder).ok()).any(|folder| {
             // A repository of dotfiles does not make the whole home a project.
             let by_way_of_home = home.as_ref().is_some_and(|home| home.starts_with(&folder) && path.starts_with(home));
             !by_way_of_home && path.strip_prefix(&folder).is_ok_and(|within| !is_private(within))

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::files::data::{Object, as_list};
+use crate::files::is_same;
 use crate::settings::matches_pattern;
 
 /// The toolsets that need no key or extra, with their tools. They stand in until the host has shown what it has.
@@ -74,10 +75,7 @@ impl ToolsAtHand {
 impl Hidden {
     /// `is_named` says whether one of `names` means this skill.
     pub(super) fn covers(&self, is_named: impl Fn(&str) -> bool, id: &str, file: &Path) -> bool {
-        let is_this_file = |path: &PathBuf| {
-            let named = if path.is_dir() { path.join("SKILL.md") } else { path.clone() };
-            named.canonicalize().is_ok_and(|named| file.canonicalize().is_ok_and(|own| own == named))
-        };
+        let is_this_file = |path: &PathBuf| is_same(path, file) || is_same(&path.join("SKILL.md"), file);
         let fits = |it: &&Switch| {
             it.name.as_ref().is_some_and(|name| matches_pattern(name, id)) || it.path.as_ref().is_some_and(is_this_file)
         };

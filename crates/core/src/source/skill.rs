@@ -98,7 +98,7 @@ fn default_name(source: &Source, path: &Path) -> String {
 
 fn folder_name(path: &Path) -> String {
     let name = |path: &Path| Some(path.parent()?.file_name()?.to_string_lossy().into_owned());
-    name(path).or_else(|| name(&path.canonicalize().ok()?)).unwrap_or_else(|| "skill".to_owned())
+    name(path).or_else(|| name(&dunce::canonicalize(path).ok()?)).unwrap_or_else(|| "skill".to_owned())
 }
 
 /// The folders between the source and the skill's own.

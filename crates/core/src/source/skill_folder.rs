@@ -37,8 +37,8 @@ pub fn read(sources: &[Source], origin: &Origin, file: &str) -> Result<String, S
     if !relative.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
         return Err(outside());
     }
-    let root = folder.canonicalize().map_err(|error| format!("The skill's folder cannot be read: {error}."))?;
-    let path = root.join(relative).canonicalize().map_err(|_| {
+    let root = dunce::canonicalize(folder).map_err(|error| format!("The skill's folder cannot be read: {error}."))?;
+    let path = dunce::canonicalize(root.join(relative)).map_err(|_| {
         format!("The skill has no file `{file}`. Its folder holds: {}", names_in(&root).replace('\n', ", "))
     })?;
     // A link may lead out.

@@ -88,7 +88,7 @@ enum Identity {
 }
 
 fn identity(path: &Path, stamp: Option<Stamp>) -> Option<Identity> {
-    stamp?.identity.map(Identity::Inode).or_else(|| fs::canonicalize(path).ok().map(Identity::Path))
+    stamp?.identity.map(Identity::Inode).or_else(|| dunce::canonicalize(path).ok().map(Identity::Path))
 }
 
 struct Walk<'a> {

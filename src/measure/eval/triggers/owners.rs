@@ -36,7 +36,7 @@ impl Owners {
             for name in folder.and_then(|folder| folder.file_name()?.to_str()).into_iter().chain([record.name()]) {
                 by_name.entry(fold_name(name)).or_insert_with(|| record.id.clone());
             }
-            by_folder.extend(folder.and_then(|folder| Some((folder.canonicalize().ok()?, record.id.clone()))));
+            by_folder.extend(folder.and_then(|folder| Some((dunce::canonicalize(folder).ok()?, record.id.clone()))));
         }
         Ok(Owners { by_folder, by_name, only: (records.len() == 1).then(|| records[0].id.clone()) })
     }
@@ -50,8 +50,10 @@ impl Owners {
     }
 
     pub fn of_file(&self, file: &Path) -> Home {
-        let folder =
-            std::path::absolute(file).ok().and_then(|file| file.parent()?.canonicalize().ok()).unwrap_or_default();
+        let folder = std::path::absolute(file)
+            .ok()
+            .and_then(|file| dunce::canonicalize(file.parent()?).ok())
+            .unwrap_or_default();
         let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let is_skill = |folder: &&Path| self.by_folder.contains_key(*folder) || folder.join("SKILL.md").is_file();
         if let Some(own) = folder.ancestors().find(is_skill) {

@@ -21,8 +21,8 @@ pub(super) fn candidates<'a>(
 ) -> impl Iterator<Item = (PathBuf, Result<String>)> {
     let sources = store.recipe.sources.iter().map(|source| &source.path);
     let beside = sources.clone().filter(|path| path.ends_with("skills")).map(|path| path.with_file_name("evals"));
-    let mut roots: BTreeSet<PathBuf> = sources.filter_map(|path| path.canonicalize().ok()).collect();
-    roots.extend(beside.filter(|path| !path.is_symlink()).filter_map(|path| path.canonicalize().ok()));
+    let mut roots: BTreeSet<PathBuf> = sources.filter_map(|path| dunce::canonicalize(path).ok()).collect();
+    roots.extend(beside.filter(|path| !path.is_symlink()).filter_map(|path| dunce::canonicalize(path).ok()));
     roots.extend(skill_folders.cloned());
     let mut pending: Vec<_> = roots.iter().map(|root| (root.clone(), 0)).collect();
     let (mut found, mut visited) = (BTreeSet::new(), 0);
@@ -50,7 +50,7 @@ pub(super) fn candidates<'a>(
 
 /// The skills that the one around `file` stands among: the `skills` folder that holds it, or else that skill alone.
 pub(crate) fn neighbourhood(file: &Path) -> Option<PathBuf> {
-    let file = file.canonicalize().ok()?;
+    let file = dunce::canonicalize(file).ok()?;
     let own = file.ancestors().find(|folder| folder.join("SKILL.md").is_file())?;
     Some(own.ancestors().skip(1).take(2).find(|folder| folder.ends_with("skills")).unwrap_or(own).to_owned())
 }
