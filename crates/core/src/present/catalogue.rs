@@ -24,7 +24,7 @@ const TOO_MANY: &str = "too many to name here";
 /// A space would add a twenty-fifth to a catalogue of names.
 const BETWEEN_NAMES: &str = ",";
 
-pub struct Catalogue<'a> {
+pub(crate) struct Catalogue<'a> {
     pub kind: Kind,
     /// Those that a listing would show.
     pub records: &'a [&'a Record],
@@ -40,7 +40,7 @@ pub struct Catalogue<'a> {
 }
 
 /// The form and bytes of a catalogue, guessed without reading a record.
-pub fn expected(totals: Totals, settings: &CatalogueSettings) -> (Form, u64) {
+pub(crate) fn expected(totals: Totals, settings: &CatalogueSettings) -> (Form, u64) {
     const USUAL_NAME_BYTES: u64 = 24;
     let (whole, count, budget) = (totals.listing.bytes, u64::from(totals.listed), settings.budget_bytes as u64);
     let glossed = USUAL_NAME_BYTES.saturating_add(settings.gloss_chars as u64).saturating_mul(count);

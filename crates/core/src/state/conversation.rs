@@ -60,12 +60,12 @@ fn array_path(folder: &Path, hash: u64) -> PathBuf {
 
 /// Keeps a tools array for the conversations that begin with it, in case the registry changes under them.
 /// Returns a warning if it could not be written.
-pub fn keep_array(folder: &Path, hash: u64, array: &str) -> Option<String> {
+pub(crate) fn keep_array(folder: &Path, hash: u64, array: &str) -> Option<String> {
     let kept = KeptArray { array: array.to_owned() };
     stored::write(&array_path(folder, hash), VERSION, &kept, Durability::Cache).err().map(|error| error.to_string())
 }
 
-pub fn kept_array(folder: &Path, hash: u64) -> Option<String> {
+pub(crate) fn kept_array(folder: &Path, hash: u64) -> Option<String> {
     Some(stored::read::<KeptArray>(&array_path(folder, hash), VERSION, "").ok()??.array)
 }
 

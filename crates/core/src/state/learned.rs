@@ -47,7 +47,7 @@ fn habits_path(folder: &Path, kind: Kind) -> PathBuf {
 }
 
 /// The table of this user's habits. Without a readable one of this version, hints are as shipped.
-pub fn habits(folder: &Path, kind: Kind) -> String {
+pub(crate) fn habits(folder: &Path, kind: Kind) -> String {
     let bytes = files::read_bytes(&habits_path(folder, kind), limits::DATA_FILE_BYTES).unwrap_or_default();
     String::from_utf8(bytes).ok().filter(|table| table.starts_with(HABITS_HEADER)).unwrap_or_default()
 }

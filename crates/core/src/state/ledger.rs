@@ -190,7 +190,7 @@ fn path(folder: &Path, generation: usize) -> PathBuf {
 }
 
 /// One `write` of a whole line, so that lines from several processes never mix. It does not sync.
-pub fn append(folder: &Path, mut line: Line, settings: &LedgerSettings) -> Result<()> {
+pub(crate) fn append(folder: &Path, mut line: Line, settings: &LedgerSettings) -> Result<()> {
     migrate::before_writing(folder)?;
     if let Line::Route(route) = &mut line {
         let excerpt = |query: String| Redactor::new(folder, route.kind).excerpt(&query, settings.query_chars);

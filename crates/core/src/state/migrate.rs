@@ -22,7 +22,7 @@ const MARKER: &str = "layout-2";
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Before a request's text is stored. Once done, this costs one `stat`.
-pub fn before_writing(folder: &Path) -> Result<()> {
+pub(crate) fn before_writing(folder: &Path) -> Result<()> {
     let marker = folder.join(MARKER);
     if marker.exists() {
         return Ok(());
