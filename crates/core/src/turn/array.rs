@@ -11,7 +11,8 @@ use crate::present::Presented;
 use crate::present::tools::{self, Sent};
 use crate::route::{self, Choice, Outcome, Query};
 use crate::source::tool::{Names, ToolFormat};
-use crate::state::ledger::{ArrayTurn, Standing};
+use crate::state::ledger::{ArrayTurn, Shadow, Standing};
+use crate::state::memory_turn::MemoryTurn;
 use crate::store::{Snapshot, Store};
 use crate::text::Size;
 
@@ -26,9 +27,14 @@ pub(super) struct Arrays<'a> {
     pub format: ToolFormat,
 }
 
-/// What an answer adds to its turn, beside its text. All but the catalogue is a tools array's.
+/// What a choice became. Only a tools array has the fields from `full` on.
 #[derive(Default)]
 pub(super) struct Served {
+    pub presented: Presented,
+    /// The catalogue that this served, or that a hint stands beside.
+    pub catalogue: Option<Standing>,
+    /// What the ledger keeps about the memory selector's choice.
+    pub trace: Option<(Shadow, MemoryTurn)>,
     /// All tools in this API's shape, where they were shaped. It drops annotations and icons, which is no saving of ours.
     pub full: Option<Size>,
     pub tool_ids: BTreeMap<String, String>,
@@ -37,28 +43,26 @@ pub(super) struct Served {
     /// The array, where the text is a search's result.
     pub tools: Option<String>,
     pub warnings: Vec<String>,
-    pub catalogue: Option<Standing>,
     pub turn: Option<ArrayTurn>,
 }
 
-impl Arrays<'_> {
-    pub fn names(&self, records: &[Record], with_search: bool) -> Names {
-        Names::new(records.iter().map(|record| (record.id.as_str(), record.name())), self.format, with_search)
-    }
+pub(super) fn names(records: &[Record], format: ToolFormat, with_search: bool) -> Names {
+    Names::new(records.iter().map(|record| (record.id.as_str(), record.name())), format, with_search)
+}
 
+impl Arrays<'_> {
     /// Leaves in `choice` only the offers that the array holds.
-    pub fn serve(&self, choice: &mut Choice) -> Result<(Presented, Served)> {
-        let mut served = Served::default();
-        let presented = self.shortlist(&self.names(&self.snapshot.records()?, false), choice, &mut served)?;
+    pub fn serve(&self, choice: &mut Choice) -> Result<Served> {
+        let served = self.shortlist(&names(&self.snapshot.records()?, self.format, false), choice)?;
         let held: FxHashSet<&String> = served.tool_ids.values().collect();
         choice.offers.retain(|offer| held.contains(&offer.record.id));
         if choice.everything.is_none() {
             choice.outcome = if choice.offers.is_empty() { Outcome::Miss } else { Outcome::Hit };
         }
-        Ok((presented, served))
+        Ok(served)
     }
 
-    fn shortlist(&self, names: &Names, choice: &mut Choice, served: &mut Served) -> Result<Presented> {
+    fn shortlist(&self, names: &Names, choice: &mut Choice) -> Result<Served> {
         let mut seen = FxHashSet::default();
         let records: Vec<&Record> = choice.records().filter(|record| seen.insert(&record.id)).collect();
         let (sent, unsent) = tools::sendable(&records, &self.store.read_each(&records)?, names, self.format);
@@ -66,20 +70,20 @@ impl Arrays<'_> {
             // An empty array would hide every tool, and some APIs refuse it.
             let all = Choice::everything(choice.kind, self.snapshot.records()?, None);
             *choice = Choice { offers: std::mem::take(&mut choice.offers), ..all };
-            return self.shortlist(names, choice, served);
+            return self.shortlist(names, choice);
         }
-        served.warnings.extend(unsent.into_iter().map(|unsent| unsent.warning));
+        let mut warnings: Vec<String> = unsent.into_iter().map(|unsent| unsent.warning).collect();
         let mut array: Vec<&Sent> = sent.iter().collect();
         if array.len() > self.format.most_tools() {
             let likeliest = self.likeliest(choice)?;
             array.sort_by_cached_key(|tool| likeliest.iter().position(|id| id == tool.id()).unwrap_or(usize::MAX));
             let beyond = array.split_off(self.format.most_tools());
-            served.warnings.push(self.over_limit(&beyond));
+            warnings.push(self.over_limit(&beyond));
         }
-        served.tool_ids = array.iter().map(|tool| (tool.name.clone(), tool.id().to_owned())).collect();
-        let presented = tools::write(&array, self.format, &mut served.warnings);
-        served.full = (choice.outcome != Outcome::Hit).then_some(presented.size);
-        Ok(presented)
+        let tool_ids = array.iter().map(|tool| (tool.name.clone(), tool.id().to_owned())).collect();
+        let presented = tools::write(&array, self.format, &mut warnings);
+        let full = (choice.outcome != Outcome::Hit).then_some(presented.size);
+        Ok(Served { presented, full, tool_ids, warnings, ..Served::default() })
     }
 
     /// The ids to keep first when not all fit.

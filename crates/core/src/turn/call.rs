@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::array;
 use super::record::{log, serve};
 use super::request::{Ask, Request};
 use crate::error::{Error, Result};
@@ -95,7 +96,7 @@ pub fn resolve(store: &Store, name: &str, request: Request, format: ToolFormat) 
         return reply(Ask::SearchCall(format), &arguments, "");
     }
     let (records, health) = store.records()?;
-    let names = Names::new(records.iter().map(|record| (record.id.as_str(), record.name())), format, true);
+    let names = array::names(&records, format, true);
     let Some(record) = meant(&name, &records, &names) else {
         let near = match store.find(&name) {
             Ok((record, _)) if !record.manual => record.id,

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::array::{Arrays, Served};
+use super::array::{Arrays, Served, names};
 use super::asked::{Asked, query_of};
 use super::request::Ask;
 use crate::entry::Kind;
@@ -49,20 +49,16 @@ pub(super) struct Constant<'a> {
 }
 
 /// Leaves in `choice` the tools that were hinted or found.
-pub(super) fn serve(
-    arrays: Arrays,
-    choice: &mut Choice,
-    conversation: &mut Conversation,
-) -> Result<(Presented, Served)> {
+pub(super) fn serve(arrays: Arrays, choice: &mut Choice, conversation: &mut Conversation) -> Result<Served> {
     let records = &arrays.snapshot.records()?;
-    let (all, names) = (Vec::from_iter(records.iter()), &arrays.names(records, true));
+    let (all, names) = (Vec::from_iter(records.iter()), &names(records, arrays.format, true));
     let (sent, unsent) = &tools::sendable(&all, &arrays.store.read_each(&all)?, names, arrays.format);
     let by_id = sent.iter().map(|tool| (tool.id(), tool)).collect();
     Constant { arrays, records, names, sent, unsent, by_id }.serve(choice, conversation)
 }
 
 impl<'a> Constant<'a> {
-    fn serve(&self, choice: &mut Choice, conversation: &mut Conversation) -> Result<(Presented, Served)> {
+    fn serve(&self, choice: &mut Choice, conversation: &mut Conversation) -> Result<Served> {
         let Arrays { store, request, format, .. } = self.arrays;
         let (mut served, is_search) = (Served::default(), request.ask.is_search_call());
         let is_first = conversation.array.is_none();
@@ -116,7 +112,7 @@ impl<'a> Constant<'a> {
         let size = state.size + added;
         state.carried += added;
         served.tools = result.is_some().then(|| array.text.clone());
-        Ok((Presented { text: result.unwrap_or(array.text), size, ..Presented::default() }, served))
+        Ok(Served { presented: Presented { text: result.unwrap_or(array.text), size, form: None }, ..served })
     }
 
     fn listed(&self) -> impl Iterator<Item = &'a Sent<'a>> {

@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use super::array::Served;
 use super::request::{Ask, MemoryMode};
 use super::steps::Steps;
 use crate::entry::Kind;
@@ -16,17 +17,6 @@ use crate::state::ledger::{Shadow, Standing};
 use crate::state::memory_turn::MemoryTurn;
 use crate::text;
 
-/// What the ledger keeps about the selector's choice.
-type Trace = (Shadow, MemoryTurn);
-
-pub(super) struct Recalled {
-    pub choice: Choice,
-    pub presented: Presented,
-    /// The catalogue that this served, or that a hint stands beside.
-    pub catalogue: Option<Standing>,
-    pub trace: Option<Trace>,
-}
-
 struct Memories<'a> {
     steps: Steps<'a>,
     occasion: Occasion<'a>,
@@ -39,7 +29,7 @@ struct Memories<'a> {
     is_in_host: bool,
 }
 
-pub(super) fn recall(steps: Steps, conversation: &mut Conversation) -> Result<Recalled> {
+pub(super) fn recall(steps: Steps, conversation: &mut Conversation) -> Result<(Choice, Served)> {
     let Steps { store, snapshot, request, .. } = steps;
     let (day, is_live) = match request.memory {
         MemoryMode::LiveOn(day) => (Some(day), true),
@@ -63,17 +53,17 @@ fn only(records: &Arc<[Record]>, keeps: impl Fn(&Record) -> bool) -> Arc<[Record
 }
 
 impl<'a> Memories<'a> {
-    fn live(&self, conversation: &mut Conversation) -> Result<Recalled> {
+    fn live(&self, conversation: &mut Conversation) -> Result<(Choice, Served)> {
         let mut choice = self.choose()?;
         let turn = self.is_evidence().then(|| self.turn(&choice));
         let presented = self.present(&mut choice, conversation);
         let trace = turn.map(|turn| (shadow(&choice, &presented), turn));
         let catalogue = self.catalogue(&presented, self.standing());
-        Ok(Recalled { choice, presented, catalogue, trace })
+        Ok((choice, Served { presented, catalogue, trace, ..Served::default() }))
     }
 
     /// The agent gets what it would have got without us: at start-up or from a plain route, and so nothing from a hint.
-    fn in_shadow(&self, conversation: &mut Conversation) -> Result<Recalled> {
+    fn in_shadow(&self, conversation: &mut Conversation) -> Result<(Choice, Served)> {
         let Steps { store, request, .. } = self.steps;
         // Only an agent that was given everything at start-up really has what the selector would have added.
         let imagined = if self.has_catalogue() { conversation } else { &mut Conversation::default() };
@@ -89,7 +79,7 @@ impl<'a> Memories<'a> {
             _ => self.presenter().entries(&mut choice, &mut Conversation::default()),
         };
         let whole = Standing { form: Form::Descriptions, size: choice.totals.full.into() };
-        Ok(Recalled { catalogue: self.catalogue(&presented, whole), choice, presented, trace })
+        Ok((choice, Served { catalogue: self.catalogue(&presented, whole), presented, trace, ..Served::default() }))
     }
 
     fn choose(&self) -> Result<Choice> {

@@ -36,19 +36,27 @@ impl<'a> Steps<'a> {
         })
     }
 
-    pub fn present(&self, choice: &mut Choice, conversation: &mut Conversation) -> Result<(Presented, Served)> {
+    pub fn present(&self, choice: &mut Choice, conversation: &mut Conversation) -> Result<Served> {
         let Steps { store, snapshot, request, .. } = *self;
         let arrays = |format| Arrays { store, snapshot, request, format };
-        Ok(match request.ask {
+        let (presented, catalogue) = match request.ask {
             Ask::Catalogue => self.catalogue(choice, conversation)?,
-            Ask::Hint => self.hint(choice, conversation),
-            Ask::Shortlist | Ask::All => (self.presenter().entries(choice, conversation), Served::default()),
-            Ask::Find | Ask::List => (self.presenter().found(choice, conversation), Served::default()),
-            Ask::Tools { format, .. } => arrays(format).serve(choice)?,
-            Ask::ConstantTools { format, .. } | Ask::SearchCall(format) | Ask::WrongCall(format) => {
-                constant::serve(arrays(format), choice, conversation)?
+            Ask::Hint => {
+                // A hint is not worth reading the records for, so the size of the agent's catalogue is a guess.
+                let (form, bytes) = catalogue::expected(choice.totals, &store.settings.catalogue);
+                (
+                    self.presenter().hint(choice, conversation),
+                    Some(Standing { form, size: TextSize::of_english(bytes) }),
+                )
             }
-        })
+            Ask::Shortlist | Ask::All => (self.presenter().entries(choice, conversation), None),
+            Ask::Find | Ask::List => (self.presenter().found(choice, conversation), None),
+            Ask::Tools { format, .. } => return arrays(format).serve(choice),
+            Ask::ConstantTools { format, .. } | Ask::SearchCall(format) | Ask::WrongCall(format) => {
+                return constant::serve(arrays(format), choice, conversation);
+            }
+        };
+        Ok(Served { presented, catalogue, ..Served::default() })
     }
 
     pub fn presenter(&self) -> Presenter<'a> {
@@ -61,7 +69,7 @@ impl<'a> Steps<'a> {
         }
     }
 
-    fn catalogue(&self, pins: &Choice, conversation: &mut Conversation) -> Result<(Presented, Served)> {
+    fn catalogue(&self, pins: &Choice, conversation: &mut Conversation) -> Result<(Presented, Option<Standing>)> {
         // It describes the pinned entries, so a shortlist need not.
         pins.offers.iter().for_each(|offer| conversation.add(&offer.record));
         let records = self.snapshot.records()?;
@@ -69,13 +77,6 @@ impl<'a> Steps<'a> {
         let postscript = &self.presenter().gap(self.store.kind);
         let presented = write_catalogue(self.store, &listed, Carried { postscript, ..Carried::default() });
         let catalogue = presented.form.map(|form| Standing { form, size: presented.size.into() });
-        Ok((presented, Served { catalogue, ..Served::default() }))
-    }
-
-    /// A hint is not worth reading the records for, so the size of the agent's catalogue is a guess.
-    fn hint(&self, choice: &mut Choice, conversation: &mut Conversation) -> (Presented, Served) {
-        let (form, bytes) = catalogue::expected(choice.totals, &self.store.settings.catalogue);
-        let catalogue = Some(Standing { form, size: TextSize::of_english(bytes) });
-        (self.presenter().hint(choice, conversation), Served { catalogue, ..Served::default() })
+        Ok((presented, catalogue))
     }
 }

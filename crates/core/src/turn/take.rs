@@ -5,7 +5,7 @@ use std::time::Instant;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::array::Served;
-use super::memories::{Recalled, recall};
+use super::memories::recall;
 use super::request::{Ask, MemoryMode, Request};
 use super::steps::Steps;
 use crate::entry::Kind;
@@ -62,50 +62,44 @@ pub fn take(store: &Store, request: Request, surface: &Surface, conversation: &C
 }
 
 fn answer(steps: Steps, mut conversation: Conversation) -> Result<Turn> {
-    let Steps { store, request, .. } = steps;
-    if store.kind != Kind::Memory || request.memory == MemoryMode::Bare {
+    let Steps { store, snapshot, request, .. } = steps;
+    let (choice, served) = if store.kind == Kind::Memory && request.memory != MemoryMode::Bare {
+        recall(steps, &mut conversation)?
+    } else {
         let mut choice = steps.choose()?;
-        let (presented, served) = steps.present(&mut choice, &mut conversation)?;
-        return Ok(Turn::new(steps, choice, presented, served, conversation));
-    }
-    let Recalled { choice, presented, catalogue, trace } = recall(steps, &mut conversation)?;
-    let mut turn = Turn::new(steps, choice, presented, Served { catalogue, ..Served::default() }, conversation);
-    (turn.line.shadow, turn.line.memory) = trace.unzip();
-    Ok(turn)
-}
-
-impl Turn {
-    fn new(steps: Steps, choice: Choice, presented: Presented, served: Served, conversation: Conversation) -> Turn {
-        let Steps { store, snapshot, request, .. } = steps;
-        let Presented { text, size, .. } = presented;
-        let Served { full, tool_ids, hint, messages, tools, warnings, catalogue, turn: array } = served;
-        let (outcome, reason) = (choice.outcome, choice.reason);
-        let cost = Cost::new(size, full.unwrap_or(choice.totals.full));
-        let line = RouteLine {
-            reason,
-            candidates: choice.offers.iter().map(|offer| offer.record.id.clone()).collect(),
-            startup: request.ask == Ask::Catalogue,
-            catalogue,
-            array,
-            array_hash: request.ask.is_for_array().then(|| xxh3_64(tools.as_ref().unwrap_or(&text).as_bytes()) >> 16),
-            ..RouteLine::new(store.kind, &route::bounded(request.query), request.conversation, outcome, cost)
-        };
-        let candidates = choice.offers.iter().map(|offer| offer.candidate.clone()).collect();
-        let confidence = (f64::from(choice.confidence) * 1e3).round() / 1e3;
-        let answer = Answer {
-            outcome,
-            reason,
-            candidates,
-            confidence,
-            text,
-            hint,
-            messages,
-            tools,
-            tool_ids,
-            cost,
-            repaired: None,
-            warnings,
-        };
-        Turn { answer, line, conversation, choice, incomplete: snapshot.health.incomplete }
-    }
+        let served = steps.present(&mut choice, &mut conversation)?;
+        (choice, served)
+    };
+    let Served { presented, catalogue, trace, full, tool_ids, hint, messages, tools, warnings, turn: array } = served;
+    let (Presented { text, size, .. }, (shadow, memory)) = (presented, trace.unzip());
+    let (outcome, reason) = (choice.outcome, choice.reason);
+    let cost = Cost::new(size, full.unwrap_or(choice.totals.full));
+    let line = RouteLine {
+        reason,
+        candidates: choice.offers.iter().map(|offer| offer.record.id.clone()).collect(),
+        startup: request.ask == Ask::Catalogue,
+        catalogue,
+        shadow,
+        memory,
+        array,
+        array_hash: request.ask.is_for_array().then(|| xxh3_64(tools.as_ref().unwrap_or(&text).as_bytes()) >> 16),
+        ..RouteLine::new(store.kind, &route::bounded(request.query), request.conversation, outcome, cost)
+    };
+    let candidates = choice.offers.iter().map(|offer| offer.candidate.clone()).collect();
+    let confidence = (f64::from(choice.confidence) * 1e3).round() / 1e3;
+    let answer = Answer {
+        outcome,
+        reason,
+        candidates,
+        confidence,
+        text,
+        hint,
+        messages,
+        tools,
+        tool_ids,
+        cost,
+        repaired: None,
+        warnings,
+    };
+    Ok(Turn { answer, line, conversation, choice, incomplete: snapshot.health.incomplete })
 }
