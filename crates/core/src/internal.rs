@@ -106,8 +106,9 @@ pub mod memory {
 }
 
 pub mod turn {
+    pub use crate::present::catalogue::Carried;
     pub use crate::turn::{
-        Ask, Call, Carried, MemoryMode, Pending, Request, Turn, begin, load, log, observe, serve, take, write_catalogue,
+        Ask, Call, MemoryMode, Pending, Request, Turn, begin, load, log, observe, serve, take, write_catalogue,
     };
 }
 

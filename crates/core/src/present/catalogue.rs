@@ -9,6 +9,7 @@ use super::page::{CLOSE, Form, OPEN, Presented, groups};
 use super::surface::Wording;
 use crate::entry::Kind;
 use crate::index::{Record, Totals};
+use crate::settings::Settings;
 use crate::settings::hint::CatalogueSettings;
 use crate::text::{grouped, inert, inert_id};
 
@@ -24,19 +25,26 @@ const TOO_MANY: &str = "too many to name here";
 /// A space would add a twenty-fifth to a catalogue of names.
 const BETWEEN_NAMES: &str = ",";
 
+/// How a host carries the catalogue.
+#[derive(Clone, Copy, Default)]
+pub struct Carried<'a> {
+    /// It lists the names itself, so only glosses are written, and never groups.
+    pub has_names: bool,
+    /// The bytes that it has room for. The text is longer only if none of its forms fits them.
+    pub room: Option<usize>,
+    /// Ids that the host pins, beside those of the settings.
+    pub pinned: &'a [String],
+    /// A last line of the caller's.
+    pub postscript: &'a str,
+}
+
 pub(crate) struct Catalogue<'a> {
     pub kind: Kind,
     /// Those that a listing would show.
     pub records: &'a [&'a Record],
     pub wording: &'a Wording,
-    pub settings: &'a CatalogueSettings,
-    pub pinned: &'a [String],
-    /// A host lists the names itself, so only glosses are written, and never groups.
-    pub host_has_names: bool,
-    /// The bytes that a host has room for. The text is longer only if none of its forms fits them.
-    pub host_room: Option<usize>,
-    /// A last line of the caller's.
-    pub postscript: &'a str,
+    pub settings: &'a Settings,
+    pub carried: Carried<'a>,
 }
 
 /// The form and bytes of a catalogue, guessed without reading a record.
@@ -73,25 +81,26 @@ impl Catalogue<'_> {
         let onward = format!(
             "Before a task that one may fit, read it whole with {load}. \
              Search them with {route}; see every description with {list}.\n{}",
-            self.postscript
+            self.carried.postscript
         );
         let page = |form, body: &str| Presented { form: Some(form), ..[OPEN, body, &onward, CLOSE].concat().into() };
-        let budget = self.settings.budget_bytes.saturating_sub(page(Form::Names, "").text.len());
-        let room = self.host_room.map_or(budget, |it| budget.min(it.saturating_sub(page(Form::Names, "").text.len())));
+        let frame = page(Form::Names, "").text.len();
+        let budget = self.settings.catalogue.budget_bytes.saturating_sub(frame);
+        let room = self.carried.room.map_or(budget, |it| budget.min(it.saturating_sub(frame)));
 
-        let heading = match self.host_has_names {
+        let heading = match self.carried.has_names {
             true => format!("More on the {plural} that are listed by name:\n"),
             false => format!("All {plural} ({count}):\n"),
         };
         let full: usize = self.records.iter().map(|record| record.line_size.bytes as usize).sum();
-        let is_small = full <= SMALL_BYTES && self.settings.gloss_chars > 0;
+        let is_small = full <= SMALL_BYTES && self.settings.catalogue.gloss_chars > 0;
         if is_small && heading.len() + full <= room || self.records.is_empty() {
             return page(Form::Descriptions, &self.records.iter().fold(heading, |text, record| text + &record.line()));
         }
         let names = heading.len() + self.body(&vec![String::new(); self.records.len()]).len();
         let too_many = format!("There are {count} {plural}, {TOO_MANY}, so search before you go without one.\n");
         // Names are not given up for groups that a host has no room for either.
-        if self.host_has_names || names <= room || (names <= budget && too_many.len() > room) {
+        if self.carried.has_names || names <= room || (names <= budget && too_many.len() > room) {
             return page(Form::Names, &(heading.clone() + &self.glossed(room.saturating_sub(heading.len()))));
         }
         let pins = self.pins(room.saturating_sub(too_many.len()) / 2).concat();
@@ -103,7 +112,8 @@ impl Catalogue<'_> {
     /// For each entry its whole line if it is pinned, and while `room` lasts.
     fn pins(&self, mut room: usize) -> Vec<String> {
         let line = |record: &&Record| {
-            let line = self.pinned.contains(&record.id).then(|| record.line()).filter(|line| line.len() <= room);
+            let is_pinned = self.settings.pin.contains(&record.id) || self.carried.pinned.contains(&record.id);
+            let line = is_pinned.then(|| record.line()).filter(|line| line.len() <= room);
             line.inspect(|line| room -= line.len()).unwrap_or_default()
         };
         self.records.iter().map(line).collect()
@@ -111,7 +121,7 @@ impl Catalogue<'_> {
 
     /// The names that have no line, and then the lines.
     fn body(&self, lines: &[String]) -> String {
-        let bare = self.records.iter().zip(lines).filter(|(_, line)| line.is_empty() && !self.host_has_names);
+        let bare = self.records.iter().zip(lines).filter(|(_, line)| line.is_empty() && !self.carried.has_names);
         let bare: Vec<String> = bare.map(|(record, _)| name(record)).collect();
         [bare.join(BETWEEN_NAMES).as_str(), if bare.is_empty() { "" } else { "\n" }, &lines.concat()].concat()
     }
@@ -120,8 +130,11 @@ impl Catalogue<'_> {
     fn glossed(&self, room: usize) -> String {
         let count = self.records.len();
         let pins = self.pins(room.saturating_sub(self.body(&vec![String::new(); count]).len()));
-        let longest =
-            self.settings.gloss_chars.min(self.records.iter().map(|it| it.description.len()).max().unwrap_or(0));
+        let longest = self
+            .settings
+            .catalogue
+            .gloss_chars
+            .min(self.records.iter().map(|it| it.description.len()).max().unwrap_or(0));
         if longest == 0 {
             return self.body(&pins);
         }

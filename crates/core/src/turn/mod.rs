@@ -4,7 +4,6 @@
 mod array;
 mod asked;
 mod call;
-mod catalogue;
 mod constant;
 mod memories;
 mod record;
@@ -13,7 +12,7 @@ mod steps;
 mod take;
 
 pub use call::{Call, resolve};
-pub use catalogue::{Carried, write_catalogue};
 pub use record::{Loaded, Pending, begin, load, log, observe, serve};
 pub use request::{Ask, MemoryMode, Request};
+pub use steps::write_catalogue;
 pub use take::{Turn, take};

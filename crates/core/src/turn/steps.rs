@@ -1,11 +1,12 @@
 //! The two steps of a turn: choose entries, and put them into words.
 
 use super::array::{Arrays, Served};
-use super::catalogue::{Carried, write_catalogue};
 use super::constant;
 use super::request::{Ask, Request};
 use crate::error::Result;
-use crate::present::{Conversation, Presented, Presenter, Surface, catalogue};
+use crate::index::Record;
+use crate::present::catalogue::{self, Carried, Catalogue};
+use crate::present::{Conversation, Presented, Presenter, Surface};
 use crate::route::{self, Choice, Query, Reason};
 use crate::state::host_turn::TextSize;
 use crate::state::ledger::Standing;
@@ -18,6 +19,11 @@ pub(super) struct Steps<'a> {
     pub request: Request<'a>,
     pub query: Query<'a>,
     pub surface: &'a Surface<'a>,
+}
+
+/// The catalogue of `records`. Its commands name no conversation, so that every conversation gets the same bytes.
+pub fn write_catalogue(store: &Store, records: &[&Record], carried: Carried) -> Presented {
+    Catalogue { kind: store.kind, records, wording: &store.wording(None), settings: &store.settings, carried }.write()
 }
 
 impl<'a> Steps<'a> {
