@@ -42,7 +42,7 @@ pub fn select(index: &Index, asked: Query, occasion: &Occasion, settings: &Setti
 
 /// The standing rules among `current`.
 pub fn rules(current: &[Record], settings: &Settings) -> Vec<Offer> {
-    let offer = |record: &Record| Offer::new(Kind::Memory, record.clone(), Via::Pin, 0.0, Default::default());
+    let offer = |record: &Record| Offer::new(Kind::Memory, record.clone(), Via::Pin);
     current.iter().filter(|record| is_rule(record, settings)).map(offer).collect()
 }
 
@@ -119,8 +119,7 @@ fn fill(choice: &mut Choice, matches: Vec<Offer>, words: &Words, settings: &Sett
         chain.truncate(most);
         chain.sort_by_key(|&entry| Reverse((words.day(entry), entry)));
         for entry in chain {
-            let attached =
-                || Offer::new(Kind::Memory, words.records[entry].clone(), Via::Requirement, 0.0, <_>::default());
+            let attached = || Offer::new(Kind::Memory, words.records[entry].clone(), Via::Requirement);
             let mut own = matches.iter().find(|(it, _)| *it == entry).map_or_else(attached, |(_, own)| own.clone());
             // Whoever shortens the choice by its scores then drops the older memory first.
             own.candidate.score = own.candidate.score.max(offer.candidate.score);

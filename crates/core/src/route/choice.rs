@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::answer::{Candidate, Outcome, Reason, Via};
 use super::features::Features;
-use super::matches::Matches;
 use crate::entry::Kind;
 use crate::index::{Record, Totals};
 
@@ -52,13 +51,14 @@ pub enum Why {
 }
 
 impl Offer {
-    pub fn new(kind: Kind, record: Record, via: Via, score: f32, matches: Matches) -> Offer {
+    /// One that no word of the request has matched.
+    pub fn new(kind: Kind, record: Record, via: Via) -> Offer {
         let candidate = Candidate {
             id: record.id.clone(),
             kind,
-            score: rounded(score),
-            matched: matches.matched,
-            expanded: matches.expanded,
+            score: 0.0,
+            matched: Vec::new(),
+            expanded: Vec::new(),
             via,
             manual: record.manual,
             repeated: false,
@@ -67,7 +67,8 @@ impl Offer {
     }
 }
 
-fn rounded(score: f32) -> f64 {
+/// As an answer gives a score or a confidence.
+pub fn rounded(score: f32) -> f64 {
     (f64::from(score) * 1e3).round() / 1e3
 }
 

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use super::answer::{Outcome, Reason, Via};
 use super::background_terms::BackgroundTerms;
-use super::choice::{Choice, Offer};
+use super::choice::{Choice, Offer, rounded};
 use super::cut::{self, Verdict};
-use super::matches::Matches;
 use super::named::{bounded, mentions};
 use super::rank::{self, Ranking};
 use super::{hint, learned, refusal};
@@ -57,18 +56,13 @@ pub fn choose(index: &Index, asked: Query, settings: &Settings) -> Result<Choice
         Verdict::Nothing => (Vec::new(), None),
         Verdict::Ambiguous => (Vec::new(), Some(Reason::Ambiguous)),
     };
-    let mut offers = offers_of(index, &ranking, &named, &matched)?;
+    let mut offers = offers_of(index, &ranking, named, &matched)?;
     let found = !offers.is_empty();
     add(index, asked.phase, Via::Phase, &mut offers)?;
     // A phase alone answers a request without words, but must not hide that a query found nothing.
     let is_hit = found || (query.trim().is_empty() && !offers.is_empty());
     add(index, if asked.with_pins && !asked.as_hint && is_hit { &settings.pin } else { &[] }, Via::Pin, &mut offers)?;
-    // The list grows as it is walked, which follows chains and ends at cycles.
-    let mut at = 0;
-    while let Some(offer) = offers.get(at) {
-        add(index, settings.requires.get(&offer.record.id).map_or(&[], Vec::as_slice), Via::Requirement, &mut offers)?;
-        at += 1;
-    }
+    add_required(index, settings, &mut offers)?;
     let hit = Choice { confidence, features: appraisal.features, ..Choice::hit(kind, offers, index.meta().totals) };
     Ok(match (is_hit, asked.as_hint) {
         (true, _) => hit,
@@ -87,18 +81,22 @@ pub fn choose_without_index(kind: Kind, records: Arc<[Record]>, query: &str, rea
         mentions(&refusal::wanted(&bounded(query), kind)).concat().into_iter().map(text::fold_name).collect();
     let is_named =
         |record: &Record| [&record.id, record.name()].iter().any(|name| names.contains(&text::fold_name(name)));
-    let offer = |record: &Record| Offer::new(kind, record.clone(), Via::Name, 0.0, Matches::default());
+    let offer = |record: &Record| Offer::new(kind, record.clone(), Via::Name);
     let offers = records.iter().filter(|record| record.manual && is_named(record)).map(offer).collect();
     Choice { offers, ..Choice::everything(kind, records, Some(reason)) }
 }
 
 /// The bare ranking, with named entries first.
 pub fn search(index: &Index, asked: Query, top: usize) -> Result<Vec<Offer>, Damaged> {
-    let query = bounded(asked.text);
-    let ranking = rank::rank_on(index, &query, asked.today, asked.withheld, top.min(index.entry_count()))?;
-    let mut offers = offers_of(index, &ranking, &named_in(index, &ranking.wanted)?, &ranking.top)?;
+    Ok(ranked(index, asked, top)?.0)
+}
+
+pub(super) fn ranked<'a>(index: &'a Index, asked: Query, top: usize) -> Result<(Vec<Offer>, Ranking<'a>), Damaged> {
+    let ranking =
+        rank::rank_on(index, &bounded(asked.text), asked.today, asked.withheld, top.min(index.entry_count()))?;
+    let mut offers = offers_of(index, &ranking, named_in(index, &ranking.wanted)?, &ranking.top)?;
     offers.truncate(top);
-    Ok(offers)
+    Ok((offers, ranking))
 }
 
 /// The distinct terms that this index reads a request as, without what was pasted into it.
@@ -126,7 +124,7 @@ fn leads_by_alias(index: &Index, ranking: &Ranking, settings: &Settings) -> Resu
     Ok(false)
 }
 
-pub(super) fn named_in(index: &Index, wanted: &str) -> Result<Vec<(usize, Record)>, Damaged> {
+fn named_in(index: &Index, wanted: &str) -> Result<Vec<(usize, Record)>, Damaged> {
     let mut named: Vec<(usize, Record)> = Vec::new();
     for spellings in mentions(wanted) {
         for spelling in spellings {
@@ -141,30 +139,32 @@ pub(super) fn named_in(index: &Index, wanted: &str) -> Result<Vec<(usize, Record
     Ok(named)
 }
 
-/// The named entries and then the other matched ones: each one's number, way and score.
-fn chosen(ranking: &Ranking, named: &[(usize, Record)], matched: &[(usize, f32)]) -> Vec<(usize, Via, f32)> {
-    let above_all = ranking.top.first().map_or(0.0, |(_, best)| *best) + 1.0;
-    let others = matched.iter().filter(|(entry, _)| named.iter().all(|named| named.0 != *entry));
-    let mut chosen = Vec::with_capacity(named.len() + matched.len());
-    chosen.extend(named.iter().map(|&(entry, _)| (entry, Via::Name, above_all)));
-    chosen.extend(others.map(|&(entry, score)| (entry, Via::Match, score)));
-    chosen
-}
-
-pub(super) fn offers_of(
+/// The named entries, and then the other matched ones.
+fn offers_of(
     index: &Index,
     ranking: &Ranking,
-    named: &[(usize, Record)],
+    named: Vec<(usize, Record)>,
     matched: &[(usize, f32)],
 ) -> Result<Vec<Offer>, Damaged> {
-    let chosen = chosen(ranking, named, matched);
-    if chosen.is_empty() {
-        return Ok(Vec::new());
+    let offer = |record, via, score| {
+        let mut offer = Offer::new(index.meta().kind, record, via);
+        offer.candidate.score = rounded(score);
+        offer
+    };
+    let above_all = ranking.top.first().map_or(0.0, |(_, best)| *best) + 1.0;
+    let (mut entries, mut offers): (Vec<_>, Vec<_>) =
+        named.into_iter().map(|(entry, record)| (entry, offer(record, Via::Name, above_all))).unzip();
+    let named = entries.len();
+    for &(entry, score) in matched {
+        if !entries[..named].contains(&entry) {
+            entries.push(entry);
+            offers.push(offer(index.record(entry)?, Via::Match, score));
+        }
     }
-    let matches = ranking.matches(&chosen.iter().map(|chosen| chosen.0).collect::<Vec<_>>());
-    let offer =
-        |((entry, via, score), matches)| Ok(Offer::new(index.meta().kind, index.record(entry)?, via, score, matches));
-    chosen.into_iter().zip(matches).map(offer).collect()
+    if !offers.is_empty() {
+        ranking.note_matches(&entries, &mut offers);
+    }
+    Ok(offers)
 }
 
 /// Adds the entries with these ids. Settings serve every kind, so an id that this index lacks is no fault.
@@ -172,20 +172,26 @@ fn add(index: &Index, ids: &[String], via: Via, offers: &mut Vec<Offer>) -> Resu
     for id in ids {
         let Some((_, record)) = index.named(id)?.into_iter().next() else { continue };
         if !record.manual && offers.iter().all(|offer| offer.record.id != record.id) {
-            offers.push(Offer::new(index.meta().kind, record, via, 0.0, Matches::default()));
+            offers.push(Offer::new(index.meta().kind, record, via));
         }
     }
     Ok(())
 }
 
-/// The pinned entries alone.
+/// The list grows as it is walked, which follows chains and ends at cycles.
+fn add_required(index: &Index, settings: &Settings, offers: &mut Vec<Offer>) -> Result<(), Damaged> {
+    let mut at = 0;
+    while let Some(offer) = offers.get(at) {
+        add(index, settings.requires.get(&offer.record.id).map_or(&[], Vec::as_slice), Via::Requirement, offers)?;
+        at += 1;
+    }
+    Ok(())
+}
+
+/// The pinned entries, and what they require.
 pub fn pinned(index: &Index, settings: &Settings) -> Result<Vec<Offer>, Damaged> {
-    let choice = choose(index, Query { phase: &settings.pin, ..Query::default() }, settings)?;
-    let as_pin = |mut offer: Offer| {
-        if offer.candidate.via == Via::Phase {
-            offer.candidate.via = Via::Pin;
-        }
-        offer
-    };
-    Ok(choice.offers.into_iter().map(as_pin).collect())
+    let mut offers = Vec::new();
+    add(index, &settings.pin, Via::Pin, &mut offers)?;
+    add_required(index, settings, &mut offers)?;
+    Ok(offers)
 }

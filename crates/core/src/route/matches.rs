@@ -1,17 +1,12 @@
 //! Which words of a request some entries matched.
 
+use super::choice::Offer;
 use super::lists::Link;
 use super::rank::Ranking;
 
-/// The words of the query that one entry matched.
-#[derive(Clone, Default)]
-pub struct Matches {
-    pub matched: Vec<String>,
-    pub expanded: Vec<String>,
-}
-
 impl Ranking<'_> {
-    pub(super) fn matches(&self, entries: &[usize]) -> Vec<Matches> {
+    /// Tells each offer which words it matched. `entries` are their numbers.
+    pub(super) fn note_matches(&self, entries: &[usize], offers: &mut [Offer]) {
         let (query, links) = (&self.query.words, self.most_direct_links(entries));
         let words = |at: usize, counts: fn(Link) -> bool| {
             let met = query.iter().zip(&links[at * query.len()..]).filter(|(_, link)| link.is_some_and(counts));
@@ -20,8 +15,10 @@ impl Ranking<'_> {
             words.dedup();
             words
         };
-        let by_meaning = |link| matches!(link, Link::Expansion | Link::Related);
-        (0..entries.len()).map(|at| Matches { matched: words(at, |_| true), expanded: words(at, by_meaning) }).collect()
+        for (at, Offer { candidate, .. }) in offers.iter_mut().enumerate() {
+            candidate.matched = words(at, |_| true);
+            candidate.expanded = words(at, |link| matches!(link, Link::Expansion | Link::Related));
+        }
     }
 
     /// For each entry, a row with one for each word.

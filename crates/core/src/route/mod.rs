@@ -28,10 +28,9 @@ mod weights;
 mod word;
 
 pub use answer::{Answer, Candidate, Cost, Outcome, Reason, Via};
-pub use choice::{Choice, LeftOut, Offer, Why};
+pub use choice::{Choice, LeftOut, Offer, Why, rounded};
 pub use choose::{Query, choose, choose_without_index, pinned, search, terms_of};
 pub use explain::explain;
-pub use matches::Matches;
 pub use named::bounded;
 pub use refusal::wanted;
 pub use word::Reading;

@@ -12,7 +12,7 @@ use crate::files::long_numbers::to_json;
 use crate::index::Record;
 use crate::present::tools::{self, Found, Sent, Unsent};
 use crate::present::{Conversation, Presented, StandingArray};
-use crate::route::{self, Choice, Matches, Offer, Outcome, Query, Via};
+use crate::route::{self, Choice, Offer, Outcome, Query, Via};
 use crate::source::tool::{Names, ToolFormat};
 use crate::state::conversation::{keep_array, kept_array};
 use crate::state::ledger::{ArrayTurn, Standing};
@@ -26,7 +26,7 @@ const TIED: f64 = 0.95;
 const MOST_DEFERRED: usize = 10_000;
 
 fn offer(record: &Record, via: Via) -> Offer {
-    Offer::new(Kind::Tool, record.clone(), via, 0.0, Matches::default())
+    Offer::new(Kind::Tool, record.clone(), via)
 }
 
 /// The array of a conversation.

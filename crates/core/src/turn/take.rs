@@ -86,7 +86,7 @@ fn answer(steps: Steps, mut conversation: Conversation) -> Result<Turn> {
         ..RouteLine::new(store.kind, &route::bounded(request.query), request.conversation, outcome, cost)
     };
     let candidates = choice.offers.iter().map(|offer| offer.candidate.clone()).collect();
-    let confidence = (f64::from(choice.confidence) * 1e3).round() / 1e3;
+    let confidence = route::rounded(choice.confidence);
     let answer = Answer {
         outcome,
         reason,
