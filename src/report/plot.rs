@@ -6,7 +6,7 @@ const TOP: f64 = 16.0;
 const BOTTOM: f64 = 250.0;
 
 /// From data to one coordinate.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Scale {
     low: f64,
     high: f64,
@@ -55,6 +55,7 @@ pub(super) struct Shape {
     pub tip: String,
 }
 
+#[derive(Default)]
 pub(super) struct Plot {
     scales: (Scale, Scale),
     pub x_title: &'static str,
@@ -81,10 +82,7 @@ impl Plot {
             y_title: y.title,
             x_ticks: ticks(&x, LEFT, RIGHT),
             y_ticks: ticks(&y, BOTTOM, TOP),
-            line: String::new(),
-            dots: Vec::new(),
-            columns: Vec::new(),
-            legend: Vec::new(),
+            ..Plot::default()
         }
     }
 

@@ -51,12 +51,13 @@ fn as_json<S: Serializer>(text: &Option<String>, serializer: S) -> Result<S::Ok,
 }
 
 /// What was served.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     /// A shortlist, or a hint.
     Hit,
     /// The index was sound and nothing matched well enough: the full listing, or in place of a hint nothing.
+    #[default]
     Miss,
     /// The full listing, for a [`Reason`].
     Fallback,

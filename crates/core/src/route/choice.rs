@@ -15,7 +15,7 @@ pub struct Offer {
     pub record: Record,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Choice {
     pub kind: Kind,
     pub outcome: Outcome,
@@ -74,24 +74,14 @@ pub fn rounded(score: f32) -> f64 {
 
 impl Choice {
     pub fn hit(kind: Kind, offers: Vec<Offer>, totals: Totals) -> Choice {
-        Choice {
-            kind,
-            outcome: Outcome::Hit,
-            reason: None,
-            offers,
-            everything: None,
-            totals,
-            confidence: 0.0,
-            features: Features::new(),
-            left_out: Vec::new(),
-        }
+        Choice { kind, outcome: Outcome::Hit, offers, totals, ..Choice::default() }
     }
 
     /// The full listing, as a fallback for `reason` or else as a miss.
     pub fn everything(kind: Kind, records: Arc<[Record]>, reason: Option<Reason>) -> Choice {
         let outcome = if reason.is_some() { Outcome::Fallback } else { Outcome::Miss };
         let totals = Totals::of(kind, &records);
-        Choice { outcome, reason, everything: Some(records), ..Choice::hit(kind, Vec::new(), totals) }
+        Choice { kind, outcome, reason, everything: Some(records), totals, ..Choice::default() }
     }
 
     /// The shortlist's records, and then those of the full listing.

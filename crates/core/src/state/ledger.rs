@@ -12,6 +12,7 @@ use super::host_turn::{HostTurn, ListingLine, TextSize};
 use super::memory_turn::MemoryTurn;
 use super::migrate;
 use super::redact::Redactor;
+use super::stored::Versioned;
 use crate::clock::now_ms;
 use crate::entry::Kind;
 use crate::error::{Error, Result};
@@ -33,14 +34,7 @@ pub enum Line {
     Reply(ReplyLine),
 }
 
-#[derive(Serialize, Deserialize)]
-struct Versioned<L> {
-    version: u32,
-    #[serde(flatten)]
-    line: L,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RouteLine {
     /// Unique; labels refer to it.
     pub request: String,
@@ -148,18 +142,8 @@ impl RouteLine {
             conversation: conversation.map(conversation_key),
             query: Some(query.to_owned()),
             outcome,
-            reason: None,
-            candidates: Vec::new(),
             cost,
-            micros: 0,
-            repaired: None,
-            startup: false,
-            catalogue: None,
-            shadow: None,
-            memory: None,
-            host: None,
-            array: None,
-            array_hash: None,
+            ..RouteLine::default()
         }
     }
 }
@@ -205,7 +189,7 @@ pub(crate) fn append(folder: &Path, mut line: Line, settings: &LedgerSettings) -
         if length > 0 && file.try_lock().is_ok() && ends_mid_line(&mut file) {
             bytes.push(b'\n');
         }
-        serde_json::to_writer(&mut bytes, &Versioned { version: VERSION, line: &line })?;
+        serde_json::to_writer(&mut bytes, &Versioned { version: VERSION, content: &line })?;
         bytes.push(b'\n');
         file.write_all(&bytes)?;
         Ok(length + bytes.len() as u64)
@@ -265,10 +249,10 @@ pub(super) fn read(folder: &Path, mut visit: impl FnMut(Line)) -> Result<usize> 
     for (path, mut reader) in opened {
         while reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut bytes).map_err(|e| Error::read(&path, e))? > 0 {
             match serde_json::from_slice::<Versioned<Line>>(&bytes) {
-                Ok(Versioned { version: VERSION, line: Line::Route(route) }) if !is_redacted => {
+                Ok(Versioned { version: VERSION, content: Line::Route(route) }) if !is_redacted => {
                     visit(RouteLine { query: None, ..*route }.into());
                 }
-                Ok(Versioned { version: VERSION, line }) => visit(line),
+                Ok(Versioned { version: VERSION, content }) => visit(content),
                 _ => skipped += usize::from(!bytes.trim_ascii().is_empty()),
             }
             bytes.clear();

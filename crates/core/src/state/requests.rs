@@ -17,7 +17,7 @@ use crate::route::Outcome;
 
 const JOIN_WITHIN_MS: u64 = 60 * 60 * 1000;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct LoggedRequest {
     pub route: RouteLine,
     pub loads: Vec<LoadLine>,
@@ -127,17 +127,7 @@ impl Log {
             thread.has_listing |= hooked(&route).is_some_and(|turn| turn.listing == Some(Form::Descriptions));
         }
         self.latest.insert(route.kind, self.requests.len());
-        let (loads, searches, omitted, unhinted) = Default::default();
-        self.requests.push(LoggedRequest {
-            route,
-            loads,
-            used: None,
-            searches,
-            omitted,
-            unhinted,
-            followed: false,
-            is_carried: false,
-        });
+        self.requests.push(LoggedRequest { route, ..LoggedRequest::default() });
     }
 
     fn latest_of(&self, kind: Kind, conversation: &Option<String>, time_ms: u64) -> Option<usize> {

@@ -14,11 +14,11 @@ struct Header {
     version: u32,
 }
 
-#[derive(Serialize)]
-struct Versioned<'a, T> {
-    version: u32,
+#[derive(Serialize, Deserialize)]
+pub(super) struct Versioned<T> {
+    pub version: u32,
     #[serde(flatten)]
-    content: &'a T,
+    pub content: T,
 }
 
 /// `None` when the file does not exist. `remedy` says what to do about a damaged one.

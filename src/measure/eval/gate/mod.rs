@@ -38,11 +38,7 @@ pub(crate) enum Verdict {
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Verdict::Pass => "PASS",
-            Verdict::NotMeasured => "NOT_MEASURED",
-            Verdict::Fail => "FAIL",
-        })
+        self.serialize(f)
     }
 }
 
