@@ -1,8 +1,5 @@
 //! The bill for one logged request.
 
-use std::iter::Sum;
-use std::ops::Add;
-
 use super::amount::Amount;
 use crate::entry::Kind;
 use crate::route::Cost;
@@ -111,26 +108,5 @@ impl Charge {
     /// Can be negative.
     pub fn saved(&self) -> Amount {
         self.full - self.total()
-    }
-}
-
-impl Add for Charge {
-    type Output = Charge;
-
-    fn add(self, other: Charge) -> Charge {
-        Charge {
-            prompts: self.prompts.saturating_add(other.prompts),
-            full: self.full + other.full,
-            standing: self.standing + other.standing,
-            served: self.served + other.served,
-            resent: self.resent + other.resent,
-            fetched: self.fetched + other.fetched,
-        }
-    }
-}
-
-impl Sum for Charge {
-    fn sum<I: Iterator<Item = Charge>>(charges: I) -> Charge {
-        charges.fold(Charge::default(), Add::add)
     }
 }

@@ -47,21 +47,17 @@ pub struct CaseResult {
     /// Forbidden, but in the shortlist.
     pub forbidden: Vec<String>,
     #[serde(skip)]
-    #[doc(hidden)]
-    pub has_forbidden: bool,
+    pub(super) has_forbidden: bool,
     #[serde(skip)]
-    #[doc(hidden)]
-    pub is_partial: bool,
+    pub(super) is_partial: bool,
     /// The start of the bare ranking.
     #[serde(skip)]
     #[doc(hidden)]
     pub ranking: Vec<String>,
     #[serde(skip)]
-    #[doc(hidden)]
-    pub hints: Hints,
+    pub(super) hints: Hints,
     #[serde(skip)]
-    #[doc(hidden)]
-    pub priced: Priced,
+    pub(super) priced: Priced,
     /// What the agent read, a catalogue and the cost of omissions included.
     pub charged_bytes: u64,
     /// What it would have read without routing.

@@ -34,8 +34,6 @@ pub enum Repeats {
 pub enum Has {
     Nothing,
     Name,
-    /// A line in the host's own listing, which may be cut short.
-    Line,
     /// All that we could say of it.
     Everything,
 }
