@@ -92,23 +92,27 @@ impl EvalReport {
         }
     }
 
-    /// Each figure under the name that people read.
-    pub fn figures(&self) -> [(&'static str, Option<Estimate>); 14] {
+    /// Each figure with its name in JSON, and the one that people read.
+    pub fn named_figures(&self) -> [(&'static str, &'static str, Option<Estimate>); 14] {
         [
-            ("recall, pointed out", self.shortlist_recall),
-            ("  left to the fallback", self.fallback_share),
-            ("  fallback overhead", self.fallback_overhead),
-            ("recall with the fallback", self.recall),
-            ("in the first five", self.recall_at_5),
-            ("cases with every entry", self.complete),
-            ("unneeded candidates", self.unneeded),
-            ("forbidden candidates", self.forbidden),
-            ("false alarms", self.false_alarms),
-            ("hit rate", self.hit_rate),
-            ("mean load", self.load),
-            ("  on hits", self.load_on_hits),
-            ("  on misses", self.load_on_misses),
-            ("net saving", self.net_saving),
+            ("shortlist_recall", "recall, pointed out", self.shortlist_recall),
+            ("fallback_share", "  left to the fallback", self.fallback_share),
+            ("fallback_overhead", "  fallback overhead", self.fallback_overhead),
+            ("recall", "recall with the fallback", self.recall),
+            ("recall_at_5", "in the first five", self.recall_at_5),
+            ("complete", "cases with every entry", self.complete),
+            ("unneeded", "unneeded candidates", self.unneeded),
+            ("forbidden", "forbidden candidates", self.forbidden),
+            ("false_alarms", "false alarms", self.false_alarms),
+            ("hit_rate", "hit rate", self.hit_rate),
+            ("load", "mean load", self.load),
+            ("load_on_hits", "  on hits", self.load_on_hits),
+            ("load_on_misses", "  on misses", self.load_on_misses),
+            ("net_saving", "net saving", self.net_saving),
         ]
+    }
+
+    pub fn figures(&self) -> [(&'static str, Option<Estimate>); 14] {
+        self.named_figures().map(|(_, title, figure)| (title, figure))
     }
 }

@@ -124,27 +124,26 @@ pub enum Caller<'a> {
 }
 
 pub fn run(registries: &Registries, cases: &[Case], caller: Caller) -> Result<Vec<CaseResult>> {
-    let mut compacts = BTreeMap::new();
-    for case in cases.iter().filter(|_| matches!(caller, Caller::InPrompt)) {
-        if !compacts.contains_key(&case.group) {
-            compacts.insert(case.group.clone(), Compact::of(registries.of(case))?);
-        }
-    }
-    let mut catalogues = BTreeMap::new();
-    for case in cases.iter().filter(|_| matches!(caller, Caller::Hinted)) {
-        if !catalogues.contains_key(&case.group) {
-            let startup = Request::default().asking(Ask::Catalogue);
-            let served = turn::take(registries.of(case), startup, &Surface::default(), &Conversation::default())?;
-            catalogues.insert(case.group.clone(), served.line);
+    let (mut compacts, mut catalogues) = (BTreeMap::new(), BTreeMap::new());
+    for (group, store) in BTreeMap::from_iter(cases.iter().map(|case| (&case.group, registries.of(case)))) {
+        if let Caller::InPrompt = caller {
+            compacts.insert(group, Compact::of(store)?);
+        } else if let Caller::Hinted = caller {
+            catalogues.insert(group, first_turn(store, Request::default().asking(Ask::Catalogue))?.line);
         }
     }
     let run = |case: &Case| {
         let (store, compact) = (registries.of(case), compacts.get(&case.group));
         let needed: Vec<Record> = case.required.iter().filter_map(|id| record_of(store, id)).collect();
+        let load = |record: &Record| Line::Load(LoadLine::new(store.kind, &record.id, None, record.whole_size));
+        let with_loads =
+            |lines: Vec<RouteLine>| lines.into_iter().map(Line::from).chain(needed.iter().map(load)).collect();
         let events = match caller {
             Caller::Host(_, first_prompt) => first_prompt(store, &case.query, &needed)?,
-            Caller::Searching(format) => searched(store, format, &case.query, &needed)?,
-            _ => routed(store, compact, catalogues.get(&case.group), &case.query, &needed)?,
+            Caller::Searching(format) => with_loads(searched(store, format, &case.query, &needed)?),
+            Caller::Hinted => with_loads(vec![catalogues[&case.group].clone(), routed(store, Ask::Hint, &case.query)?]),
+            Caller::InPrompt => with_loads(vec![compacts[&case.group].routed(store, &case.query)?]),
+            Caller::Route => with_loads(vec![routed(store, Ask::Shortlist, &case.query)?]),
         };
         let mut result = judge(compact.map_or(store, |compact| &compact.store), case, &needed, events)?;
         // The compact listing is charged as served, yet it stands in the cached part.
@@ -175,46 +174,33 @@ impl Compact {
         let index = index::build_plain(store.kind, &entries, Counting::Estimate).map_err(|e| store.cannot_build(e))?;
         Ok(Compact { size: Size::estimate(&text), store: store.frozen_at(Arc::new(index)) })
     }
-}
 
-fn routed(
-    store: &Store,
-    compact: Option<&Compact>,
-    catalogue: Option<&RouteLine>,
-    query: &str,
-    needed: &[Record],
-) -> Result<Vec<Line>> {
-    let ask = if catalogue.is_some() { Ask::Hint } else { Ask::Shortlist };
-    let request = Request { memory: MemoryMode::Bare, ask, ..Request::new(query) };
-    let matcher = compact.map_or(store, |compact| &compact.store);
-    let Turn { mut line, .. } = turn::take(matcher, request, &Surface::default(), &Conversation::default())?;
-    if let Some(compact) = compact {
-        // Such an agent reads the real lines of what it picked, with no words of ours around them.
-        let totals = store.index()?.meta().totals;
-        let picked = line.candidates.iter().filter_map(|id| record_of(store, id)).map(|record| record.line_size);
+    /// Such an agent reads the real lines of what it picked, with no words of ours around them.
+    fn routed(&self, real: &Store, query: &str) -> Result<RouteLine> {
+        let (line, totals) = (routed(&self.store, Ask::Shortlist, query)?, real.index()?.meta().totals);
+        let picked = line.candidates.iter().filter_map(|id| record_of(real, id)).map(|record| record.line_size);
         let read = if line.outcome == Outcome::Hit { picked.sum() } else { totals.listing };
-        line.cost = Cost::new(compact.size + read, totals.full);
+        Ok(RouteLine { cost: Cost::new(self.size + read, totals.full), ..line })
     }
-    let loads = needed.iter().map(|record| Line::Load(LoadLine::new(store.kind, &record.id, None, record.whole_size)));
-    Ok(catalogue.cloned().into_iter().chain([line]).map(Line::from).chain(loads).collect())
 }
 
-fn searched(store: &Store, format: ToolFormat, query: &str, needed: &[Record]) -> Result<Vec<Line>> {
-    let surface = Surface::default();
-    let first = turn::take(store, Request::new(query).with_search().tools(format), &surface, &Conversation::default())?;
+fn first_turn(store: &Store, request: Request) -> Result<Turn> {
+    turn::take(store, request, &Surface::default(), &Conversation::default())
+}
+
+fn routed(store: &Store, ask: Ask, query: &str) -> Result<RouteLine> {
+    Ok(first_turn(store, Request { memory: MemoryMode::Bare, ask, ..Request::new(query) })?.line)
+}
+
+fn searched(store: &Store, format: ToolFormat, query: &str, needed: &[Record]) -> Result<Vec<RouteLine>> {
+    let first = first_turn(store, Request::new(query).with_search().tools(format))?;
     let is_held = |id: &&str| first.answer.tool_ids.values().any(|held| held == id);
     let lacking: Vec<&str> = needed.iter().map(|record| record.id.as_str()).filter(|id| !is_held(id)).collect();
-    let search = || {
-        turn::take(
-            store,
-            Request::new(&lacking.join(",")).asking(Ask::SearchCall(format)),
-            &surface,
-            &first.conversation,
-        )
-    };
-    let search = (!lacking.is_empty()).then(search).transpose()?.map(|turn| turn.line);
-    let loads = needed.iter().map(|record| Line::Load(LoadLine::new(store.kind, &record.id, None, record.whole_size)));
-    Ok([first.line].into_iter().chain(search).map(Line::from).chain(loads).collect())
+    if lacking.is_empty() {
+        return Ok(vec![first.line]);
+    }
+    let search = Request { query: &lacking.join(","), ask: Ask::SearchCall(format), ..Request::default() };
+    Ok(vec![first.line, turn::take(store, search, &Surface::default(), &first.conversation)?.line])
 }
 
 fn judge(store: &Store, case: &Case, needed: &[Record], events: Vec<Line>) -> Result<CaseResult> {

@@ -200,23 +200,8 @@ pub(super) fn measured(results: &[CaseResult]) -> Figures {
 /// Every figure that a change record can name.
 pub(super) fn figures(results: &[CaseResult]) -> Vec<(&'static str, Option<f64>)> {
     let report = EvalReport::of(results);
-    let shares = [
-        ("recall", report.recall),
-        ("shortlist_recall", report.shortlist_recall),
-        ("fallback_share", report.fallback_share),
-        ("recall_at_5", report.recall_at_5),
-        ("complete", report.complete),
-        ("unneeded", report.unneeded),
-        ("forbidden", report.forbidden),
-        ("false_alarms", report.false_alarms),
-        ("hit_rate", report.hit_rate),
-        ("load", report.load),
-        ("load_on_hits", report.load_on_hits),
-        ("load_on_misses", report.load_on_misses),
-        ("fallback_overhead", report.fallback_overhead),
-        ("net_saving", report.net_saving),
-    ];
+    let shares = report.named_figures().map(|(name, _, figure)| (name, figure.map(|figure| figure.value)));
     let bytes = results.iter().map(|result| result.charged_bytes as f64).sum::<f64>() / results.len().max(1) as f64;
     let counts = COUNTS.into_iter().zip([Some(report.failures.len() as f64), Some(bytes)]);
-    shares.into_iter().map(|(name, figure)| (name, figure.map(|figure| figure.value))).chain(counts).collect()
+    shares.into_iter().chain(counts).collect()
 }
