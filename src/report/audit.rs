@@ -2,28 +2,25 @@
 
 use std::path::Path;
 
-use super::{Bar, Content, Note, Page, Section, Table};
+use super::{Bar, Content, Note, Page, Section};
 use crate::context::audit::{Amount, Audit, Finding, Layer};
 use crate::error::Result;
 use crate::text::grouped;
 
 pub(crate) fn write_audit(path: &Path, audit: &Audit) -> Result<()> {
-    let mut headlines = Vec::new();
+    let (mut headlines, tokens) = (Vec::new(), format!("{} tokens of fixed input", audit.tokenizer.name()));
     if let Some(before) = &audit.before {
-        headlines.push((grouped(before.fixed.tokens), "tokens of fixed input before".to_owned()));
+        headlines.push((grouped(before.fixed.tokens), "tokens of fixed input before"));
     }
     headlines.extend([
-        (audit.now.fixed.shown_tokens(), format!("{} tokens of fixed input", audit.tokenizer.name())),
-        (grouped(audit.now.fixed.bytes), "bytes of fixed input".to_owned()),
-        (grouped(audit.findings.len()), "findings".to_owned()),
+        (audit.now.fixed.shown_tokens(), tokens.as_str()),
+        (grouped(audit.now.fixed.bytes), "bytes of fixed input"),
+        (grouped(audit.findings.len()), "findings"),
     ]);
     let mut sections = vec![bars(audit), findings(audit), parts(audit)];
     if !audit.unknown.is_empty() {
-        let table = Table {
-            columns: vec![("What, and why", false)],
-            rows: audit.unknown.iter().map(|it| vec![it.clone()]).collect(),
-        };
-        sections.push(Section::new("Not known", "", Content::Table(table)));
+        let rows = audit.unknown.iter().map(|it| vec![it.clone()]).collect();
+        sections.push(Section::new("Not known", "", Content::Table(vec![("What, and why", false)], rows)));
     }
     Page { title: "Where the context goes", subject: audit.subject.clone(), headlines, sections }.write(path)
 }
@@ -71,5 +68,5 @@ fn parts(audit: &Audit) -> Section {
     });
     let columns = vec![("Layer", false), ("Part", false), ("Bytes", true), ("Tokens", true)];
     let note = "~ marks an estimate. Other vendors' tokenizers count differently.";
-    Section::new("Parts", note, Content::Table(Table { columns, rows: rows.collect() }))
+    Section::new("Parts", note, Content::Table(columns, rows.collect()))
 }

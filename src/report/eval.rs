@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::plot::{Axis, Plot, Scale};
-use super::{Content, Page, Section, Table, percent};
+use super::{Content, Page, Section, percent};
 use crate::entry::Kind;
 use crate::error::Result;
 use crate::measure::eval::curve::Point;
@@ -116,17 +116,12 @@ pub(crate) fn write_eval(path: &Path, evaluation: &Evaluation, current: Option<P
     let shares = shares.into_iter().filter_map(|(share, name)| Some((percent(Some(share?.value)), name)));
     let hints = hint_counts(report.hints).into_iter().map(|(count, name)| (grouped(count), name));
     let price = (report.cases > 0).then(|| super::price_headline(report.priced));
-    let headlines = shares.chain(hints).chain(price).map(|(value, name)| (value, name.to_owned())).collect();
+    let headlines = shares.chain(hints).chain(price).collect();
 
     let (columns, rows) = evaluation.table(false, FINDINGS_IN_A_ROW, plain);
-    let table =
-        Table { columns: columns.map(|title| (title, false)).into(), rows: rows.into_iter().map(Vec::from).collect() };
+    let table = Content::Table(columns.map(|title| (title, false)).into(), rows.into_iter().map(Vec::from).collect());
     let note = "Those with findings or tests. To steal is to come first for another's request, or to be offered against a test.";
-    let mut sections = vec![Section::new(
-        format!("The {}, worst first", evaluation.review.kind.plural()),
-        note,
-        Content::Table(table),
-    )];
+    let mut sections = vec![Section::new(format!("The {}, worst first", evaluation.review.kind.plural()), note, table)];
     sections.extend(evaluation.receipt.map(gate));
     sections.extend(current.map(|current| curve(&current, sweep)));
     if report.cases > 0 {
@@ -176,7 +171,7 @@ fn gate(receipt: &Receipt) -> Section {
         .iter()
         .map(|it| vec![it.verdict.to_string(), it.section.key().into(), it.line.clone(), it.detail.clone()]);
     let columns = vec![("Verdict", false), ("Section", false), ("Line", false), ("Measured", false)];
-    let table = Content::Table(Table { columns, rows: rows.collect() });
+    let table = Content::Table(columns, rows.collect());
     Section::new(format!("Gate: {}", receipt.verdict), receipt.change.clone().unwrap_or_default(), table)
 }
 
@@ -189,11 +184,11 @@ fn figures(report: &EvalReport) -> Section {
     let columns = vec![("Figure", false), ("Value", true), ("95% interval", true), ("Samples", true)];
     let note = "These are labelled cases, and no agent ran. Load is the bytes charged over those of the full registry. An omission is charged the full listing too; a catalogue is charged to every request instead.";
     let note = format!("{note} With a warm prompt cache these cases cost {}.", report.priced.describe());
-    Section::new("Figures", note, Content::Table(Table { columns, rows: rows.collect() }))
+    Section::new("Figures", note, Content::Table(columns, rows.collect()))
 }
 
 fn failures(report: &EvalReport) -> Section {
     let rows = report.failures.iter().map(|case| vec![plain(&case.id), plain(&case.query), case.faults().join("; ")]);
-    let table = Table { columns: vec![("Case", false), ("Request", false), ("Fault", false)], rows: rows.collect() };
-    Section::new("Failing cases", "The shortlist alone was not right.", Content::Table(table))
+    let columns = vec![("Case", false), ("Request", false), ("Fault", false)];
+    Section::new("Failing cases", "The shortlist alone was not right.", Content::Table(columns, rows.collect()))
 }

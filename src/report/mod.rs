@@ -12,7 +12,6 @@ use askama::Template;
 
 use crate::cost::Priced;
 use crate::error::{Error, Result};
-use crate::metrics::stats::Hints;
 use crate::settings::price::Prices;
 use crate::text::grouped;
 use crate::{files, secrets};
@@ -24,11 +23,11 @@ pub(crate) use stats::write_stats;
 
 #[derive(Template)]
 #[template(path = "page.html", config = "src/report/askama.toml")]
-struct Page {
+struct Page<'a> {
     title: &'static str,
     subject: String,
     /// Each is a value and what it measures.
-    headlines: Vec<(String, String)>,
+    headlines: Vec<(String, &'a str)>,
     sections: Vec<Section>,
 }
 
@@ -42,7 +41,8 @@ enum Content {
     Plot(Plot),
     Bars(Vec<Bar>),
     Notes(Vec<Note>),
-    Table(Table),
+    /// Each column's title with whether it holds numbers, and the rows.
+    Table(Vec<(&'static str, bool)>, Vec<Vec<String>>),
 }
 
 struct Note {
@@ -60,12 +60,6 @@ struct Bar {
     value: String,
 }
 
-struct Table {
-    /// Each title, and whether its column holds numbers.
-    columns: Vec<(&'static str, bool)>,
-    rows: Vec<Vec<String>>,
-}
-
 impl Section {
     fn new(title: impl Into<String>, note: impl Into<String>, mut content: Content) -> Section {
         let mask = |text: &mut String| *text = secrets::mask(text).into_owned();
@@ -73,13 +67,13 @@ impl Section {
             Content::Plot(_) => {}
             Content::Bars(bars) => bars.iter_mut().for_each(|bar| mask(&mut bar.name)),
             Content::Notes(notes) => notes.iter_mut().for_each(|note| mask(&mut note.text)),
-            Content::Table(table) => table.rows.iter_mut().flatten().for_each(mask),
+            Content::Table(_, rows) => rows.iter_mut().flatten().for_each(mask),
         }
         Section { title: title.into(), note: note.into(), content }
     }
 }
 
-impl Page {
+impl Page<'_> {
     fn write(&self, path: &Path) -> Result<()> {
         let html = self.render().map_err(|cause| Error::write(path, cause.into_io_error()))?;
         files::write_report(path, &html, "· skillroute</title>")
@@ -101,9 +95,4 @@ pub(crate) fn price_note(Prices { cache_read, cache_write }: Prices) -> String {
 fn price_headline(priced: Priced) -> (String, &'static str) {
     let name = if priced.saved() < 0 { "fresh tokens lost, with a cache" } else { "fresh tokens saved, with a cache" };
     (grouped(priced.saved().unsigned_abs()), name)
-}
-
-fn hint_headlines(hints: Hints) -> [(String, &'static str); 3] {
-    [(hints.followed, "hints followed"), (hints.ignored, "hints ignored"), (hints.unhinted_loads, "unhinted loads")]
-        .map(|(count, name)| (grouped(count), name))
 }

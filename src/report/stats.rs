@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::plot::{Axis, Plot, Scale};
-use super::{Content, Page, Section, Table, percent};
+use super::{Content, Page, Section, percent};
 use crate::cost::{Charge, Priced, PromptCache};
 use crate::error::Result;
 use crate::metrics::stats::{Hints, Stats, is_beside_skills};
@@ -55,18 +55,22 @@ pub(crate) fn write_stats(path: &Path, log: &Log, stats: &Stats, prices: Prices)
     let periods = periods(log, prices);
     let omitted = log.requests.iter().rev().filter(|request| !request.omitted.is_empty());
     let columns = vec![("Time", false), ("Request", false), ("Offered", false), ("Loaded", false)];
-    let omissions = Table { columns, rows: omitted.take(OMISSIONS_SHOWN).map(omission).collect() };
-    let headlines = [
+    let omissions = Content::Table(columns, omitted.take(OMISSIONS_SHOWN).map(omission).collect());
+    let mut headlines = vec![
         (grouped(stats.requests), "requests"),
         (percent(stats.hit_rate), "hit rate"),
         (grouped(stats.omissions), "omissions"),
         (grouped(stats.net_saving.tokens), "tokens saved, net"),
         super::price_headline(stats.priced),
     ];
-    let further = match stats.hints {
-        Hints { requests: 0, .. } => vec![(percent(stats.break_even_hit_rate), "break-even hit rate")],
-        hints => super::hint_headlines(hints).into(),
-    };
+    match stats.hints {
+        Hints { requests: 0, .. } => headlines.push((percent(stats.break_even_hit_rate), "break-even hit rate")),
+        hints => headlines.extend([
+            (grouped(hints.followed), "hints followed"),
+            (grouped(hints.ignored), "hints ignored"),
+            (grouped(hints.unhinted_loads), "unhinted loads"),
+        ]),
+    }
     let sections = vec![
         Section::new(
             "Outcomes",
@@ -83,21 +87,11 @@ pub(crate) fn write_stats(path: &Path, log: &Log, stats: &Stats, prices: Prices)
             ),
             saving(&periods),
         ),
-        Section::new(
-            "Omissions",
-            "The latest hits after which the agent loaded something else.",
-            Content::Table(omissions),
-        ),
+        Section::new("Omissions", "The latest hits after which the agent loaded something else.", omissions),
     ];
-    let headlines = headlines.into_iter().chain(further).map(|(value, name)| (value, name.to_owned())).collect();
+    let sections = if periods.is_empty() { Vec::new() } else { sections };
     let subject = "Real requests, from the ledger.".to_owned();
-    Page {
-        title: "What routing cost and saved",
-        subject,
-        headlines,
-        sections: if periods.is_empty() { Vec::new() } else { sections },
-    }
-    .write(path)
+    Page { title: "What routing cost and saved", subject, headlines, sections }.write(path)
 }
 
 fn time_label(time_ms: u64, format: &str) -> String {
