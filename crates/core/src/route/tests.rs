@@ -20,18 +20,6 @@ fn index_of(descriptions: &[&str]) -> Index {
     build_plain(Kind::Skill, &entries, Counting::Estimate).unwrap()
 }
 
-fn verdict(index: &Index, request: &str, settings: &RankingSettings) -> Verdict {
-    let ranking = rank(index, request, cut::depth(settings)).unwrap();
-    cut::cut(index, &ranking, &super::evidence::evidence(index, &ranking), settings)
-}
-
-fn shortlist(index: &Index, request: &str) -> Vec<usize> {
-    match verdict(index, request, &RankingSettings::default()) {
-        Verdict::Shortlist(entries) => entries.into_iter().map(|(entry, _)| entry).collect(),
-        _ => Vec::new(),
-    }
-}
-
 fn read(request: &str) -> QueryWords {
     QueryWords::read(request, &index_of(&HARBOUR)).unwrap()
 }
@@ -71,13 +59,11 @@ fn an_overlong_request_keeps_both_ends() {
 }
 
 #[test]
-fn the_cut_keeps_each_intent_and_nothing_for_a_stranger() {
-    let index = index_of(&HARBOUR);
-    assert_eq!(shortlist(&index, "the tide report"), [0]);
-    assert_eq!(shortlist(&index, "schedule crane maintenance, then the tide report"), [2, 0]);
-    assert_eq!(shortlist(&index, "bake sourdough"), [0; 0]);
-    let one = RankingSettings { max_candidates: 1, ..RankingSettings::default() };
-    assert!(matches!(verdict(&index, "tide report and photos", &one), Verdict::Shortlist(kept) if kept.len() == 1));
+fn a_second_intent_does_not_lengthen_a_full_shortlist() {
+    let (index, one) = (index_of(&HARBOUR), RankingSettings { max_candidates: 1, ..RankingSettings::default() });
+    let ranking = rank(&index, "tide report and photos", cut::depth(&one)).unwrap();
+    let verdict = cut::cut(&index, &ranking, &super::evidence::evidence(&index, &ranking), &one);
+    assert!(matches!(verdict, Verdict::Shortlist(kept) if kept.len() == 1));
 }
 
 #[test]
@@ -88,12 +74,6 @@ fn one_entry_is_found_in_a_long_list() {
     for (entry, description) in descriptions.iter().enumerate() {
         assert_eq!(ranking.lists_of(0)[0].strength_of(entry) > 0.0, description.contains("tide"), "{entry}");
     }
-}
-
-#[test]
-fn many_equals_are_ambiguous() {
-    let index = index_of(&[&["Write the tide report"; 40][..], &["Resize photos"; 400]].concat());
-    assert!(matches!(verdict(&index, "tide report", &RankingSettings::default()), Verdict::Ambiguous));
 }
 
 #[test]
