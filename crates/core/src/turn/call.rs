@@ -110,7 +110,7 @@ pub fn resolve(store: &Store, name: &str, request: Request, format: ToolFormat) 
     let arguments = match serde_json::from_str::<Value>(&arguments) {
         _ if tool.is_custom() => json!(written).to_string(),
         Err(error) => return wrong(&record.id, &format!("the arguments are not valid JSON ({error})")),
-        Ok(given) => match tool.faults(&given).join("; ") {
+        Ok(given) => match tools::faults(&tool, &given).join("; ") {
             faults if faults.is_empty() => arguments,
             faults => return wrong(&record.id, &faults),
         },

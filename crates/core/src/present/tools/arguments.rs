@@ -2,13 +2,15 @@
 
 use serde_json::Value;
 
+use super::array::Sent;
 use super::schema::has_type;
 use crate::text::{inert, start_of};
 
 const MOST_FAULTS: usize = 10;
 
 /// Only the top level is looked at. Null passes, since models write it for what they leave out.
-pub(super) fn faults(schema: &Value, arguments: &Value) -> Vec<String> {
+pub fn faults(tool: &Sent, arguments: &Value) -> Vec<String> {
+    let (_, schema) = tool.shaped.parts();
     let Some(given) = arguments.as_object() else { return vec!["the arguments must be a JSON object".to_owned()] };
     let say = |name: &str, fault: &str| format!("`{}` {fault}", inert(start_of(name, 80)));
     let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);

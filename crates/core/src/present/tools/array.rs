@@ -3,7 +3,6 @@
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
-use super::arguments;
 use super::shape::{Shaped, shape};
 use crate::files::long_numbers::to_json;
 use crate::index::Record;
@@ -55,17 +54,18 @@ impl<'a> Sent<'a> {
         format == ToolFormat::Responses && self.shaped.value["type"] == "tool_search"
     }
 
+    /// Anthropic refuses a cache mark on a deferred tool.
     pub fn deferred(&self, is_deferred: bool) -> Sent<'a> {
-        Sent { name: self.name.clone(), shaped: self.shaped.deferred(is_deferred), ..*self }
+        let mut shaped = self.shaped.clone();
+        if let Some(fields) = shaped.value.as_object_mut() {
+            fields.retain(|key, _| key != "defer_loading" && !(is_deferred && key == "cache_control"));
+            fields.extend(is_deferred.then(|| ("defer_loading".to_owned(), true.into())));
+        }
+        Sent { name: self.name.clone(), shaped, ..*self }
     }
 
     pub fn json(&self) -> String {
         to_json(&self.shaped.value)
-    }
-
-    /// What is plainly wrong with these arguments.
-    pub fn faults(&self, given: &Value) -> Vec<String> {
-        arguments::faults(self.shaped.parts().1, given)
     }
 
     /// Where it takes other arguments than its author meant.

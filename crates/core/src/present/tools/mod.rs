@@ -8,5 +8,6 @@ mod schema;
 mod search;
 mod shape;
 
+pub use arguments::faults;
 pub use array::{Sent, Unsent, sendable, write};
 pub use search::{Found, fixed_tools, hint_messages, hint_text, loaded};

@@ -83,7 +83,7 @@ pub fn hint_text(tools: &[&Sent]) -> String {
 pub fn loaded(tools: &[&Sent], format: ToolFormat) -> Value {
     let load = |tool: &&Sent| match format {
         ToolFormat::Anthropic => json!({"type": "tool_reference", "tool_name": tool.name}),
-        _ => tool.shaped.deferred(true).value,
+        _ => tool.deferred(true).shaped.value,
     };
     tools.iter().map(load).collect()
 }
@@ -92,7 +92,7 @@ pub fn loaded(tools: &[&Sent], format: ToolFormat) -> Value {
 /// is a search that has been made already. `serial` tells it from the conversation's others.
 pub fn hint_messages(tools: &[&Sent], format: ToolFormat, serial: u64) -> Value {
     if format == ToolFormat::Responses {
-        let tools: Vec<Value> = tools.iter().map(|tool| tool.shaped.deferred(false).value).collect();
+        let tools: Vec<Value> = tools.iter().map(|tool| tool.deferred(false).shaped.value).collect();
         return json!([{"type": "additional_tools", "role": "developer", "tools": tools}]);
     }
     let id = format!("toolu_hint_{serial:x}");

@@ -53,16 +53,6 @@ impl Shaped {
         let Some(written) = self.value.as_object().map(Definition::of) else { return (String::new(), &Value::Null) };
         (text_field(written.fields, &["description"]).unwrap_or_default(), written.schema().unwrap_or(&Value::Null))
     }
-
-    /// Anthropic refuses a cache mark on a deferred tool.
-    pub fn deferred(&self, is_deferred: bool) -> Shaped {
-        let mut shaped = self.clone();
-        if let Some(fields) = shaped.value.as_object_mut() {
-            fields.retain(|key, _| key != "defer_loading" && !(is_deferred && key == "cache_control"));
-            fields.extend(is_deferred.then(|| ("defer_loading".to_owned(), true.into())));
-        }
-        shaped
-    }
 }
 
 /// An error says why the API cannot take it.
