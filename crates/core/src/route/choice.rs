@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::answer::{Candidate, Outcome, Reason, Via};
 use super::features::Features;
-use super::matches::Matches;
 use crate::entry::Kind;
 use crate::index::{Record, Totals};
 
@@ -16,7 +15,7 @@ pub struct Offer {
     pub record: Record,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Choice {
     pub kind: Kind,
     pub outcome: Outcome,
@@ -52,13 +51,14 @@ pub enum Why {
 }
 
 impl Offer {
-    pub fn new(kind: Kind, record: Record, via: Via, score: f32, matches: Matches) -> Offer {
+    /// One that no word of the request has matched.
+    pub fn new(kind: Kind, record: Record, via: Via) -> Offer {
         let candidate = Candidate {
             id: record.id.clone(),
             kind,
-            score: rounded(score),
-            matched: matches.matched,
-            expanded: matches.expanded,
+            score: 0.0,
+            matched: Vec::new(),
+            expanded: Vec::new(),
             via,
             manual: record.manual,
             repeated: false,
@@ -67,30 +67,21 @@ impl Offer {
     }
 }
 
-fn rounded(score: f32) -> f64 {
+/// As an answer gives a score or a confidence.
+pub fn rounded(score: f32) -> f64 {
     (f64::from(score) * 1e3).round() / 1e3
 }
 
 impl Choice {
     pub fn hit(kind: Kind, offers: Vec<Offer>, totals: Totals) -> Choice {
-        Choice {
-            kind,
-            outcome: Outcome::Hit,
-            reason: None,
-            offers,
-            everything: None,
-            totals,
-            confidence: 0.0,
-            features: Features::new(),
-            left_out: Vec::new(),
-        }
+        Choice { kind, outcome: Outcome::Hit, offers, totals, ..Choice::default() }
     }
 
     /// The full listing, as a fallback for `reason` or else as a miss.
     pub fn everything(kind: Kind, records: Arc<[Record]>, reason: Option<Reason>) -> Choice {
         let outcome = if reason.is_some() { Outcome::Fallback } else { Outcome::Miss };
         let totals = Totals::of(kind, &records);
-        Choice { outcome, reason, everything: Some(records), ..Choice::hit(kind, Vec::new(), totals) }
+        Choice { kind, outcome, reason, everything: Some(records), totals, ..Choice::default() }
     }
 
     /// The shortlist's records, and then those of the full listing.

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::array;
 use super::record::{log, serve};
 use super::request::{Ask, Request};
 use crate::error::{Error, Result};
@@ -95,7 +96,7 @@ pub fn resolve(store: &Store, name: &str, request: Request, format: ToolFormat) 
         return reply(Ask::SearchCall(format), &arguments, "");
     }
     let (records, health) = store.records()?;
-    let names = Names::new(records.iter().map(|record| (record.id.as_str(), record.name())), format, true);
+    let names = array::names(&records, format, true);
     let Some(record) = meant(&name, &records, &names) else {
         let near = match store.find(&name) {
             Ok((record, _)) if !record.manual => record.id,
@@ -109,7 +110,7 @@ pub fn resolve(store: &Store, name: &str, request: Request, format: ToolFormat) 
     let arguments = match serde_json::from_str::<Value>(&arguments) {
         _ if tool.is_custom() => json!(written).to_string(),
         Err(error) => return wrong(&record.id, &format!("the arguments are not valid JSON ({error})")),
-        Ok(given) => match tool.faults(&given).join("; ") {
+        Ok(given) => match tools::faults(&tool, &given).join("; ") {
             faults if faults.is_empty() => arguments,
             faults => return wrong(&record.id, &faults),
         },
