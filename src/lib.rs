@@ -37,6 +37,8 @@ use skillroute_core::internal::{
 };
 
 // Each module uses only the core and those above it.
+#[doc(hidden)]
+pub mod binding;
 mod measure;
 
 mod context;

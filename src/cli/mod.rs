@@ -2,6 +2,7 @@
 
 mod audit;
 mod batch;
+mod binding;
 mod build;
 mod calibrate;
 mod capsule;
@@ -97,6 +98,8 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     #[command(name = background::SUBCOMMAND, hide = true)]
     Background { job: PathBuf },
+    #[command(hide = true)]
+    Binding,
 }
 
 /// The whole of the `skillroute` executable. It is not part of the library's API.
@@ -148,6 +151,7 @@ fn run(command: Command, global: &Global) -> anyhow::Result<()> {
         Command::Audit(args) => audit::run(args, global),
         Command::Capsule(args) => capsule::run(args, global),
         Command::History(args) => history::run(args, global),
+        Command::Binding => binding::run(global),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "skillroute", &mut script);

@@ -15,6 +15,7 @@ import weakref
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from . import _errors
 from ._definitions import definitions
 from ._errors import InvalidInput
 from ._native import Native
@@ -34,9 +35,6 @@ from ._results import (
 )
 
 LOG = logging.getLogger("skillroute")
-NOTES_LOGGED = 10
-# A dict of strings with none of these leads from ids to descriptions.
-ENTRY_FIELDS = {"id", "name", "description", "text", "content", "memory", "type"}
 
 
 class Router:
@@ -70,23 +68,19 @@ class Router:
         """
         if not isinstance(settings or {}, Mapping):
             raise InvalidInput("`settings` must be a dict; a file of them goes in the `index` folder")
-        folder = _private_folder(self) if index is None else os.path.expanduser(index)
-        in_memory = entries is not None or index is None
-        paths = [os.path.expanduser(path) for path in _several(sources or [])]
-        opened = None if sources is None and not in_memory else paths
-        model = None if model is None else os.fspath(model)
-        self._native = Native(folder, _json(kind), opened, _json(dict(settings or {})), model, ledger, wording)
-        if in_memory:
-            self.add([] if entries is None else entries)
-        if opened is None and model is None:
-            # Waits for the index, so that the first request does not fall back.
-            self.search("")
-            return
-        notes = self.build().notes
-        for note in notes[:NOTES_LOGGED]:
-            LOG.warning("%s", note)
-        if notes[NOTES_LOGGED:]:
-            LOG.warning("%d more; `build().notes` has them all", len(notes) - NOTES_LOGGED)
+        self._native = Native(_private_folder(self) if index is None else os.path.expanduser(index))
+        warnings = self._call(
+            "open",
+            # No command could reach a private folder, so its entries count as being in memory.
+            entries=_entries(entries) if entries is not None else [] if index is None else None,
+            kind=kind,
+            sources=None if sources is None else [os.path.expanduser(path) for path in _several(sources or [])],
+            settings=settings or {},
+            model=model,
+            ledger=ledger,
+            wording=wording,
+        )
+        _log(warnings)
 
     def add(self, entries: Iterable[Any]) -> builtins.list[str]:
         """Adds entries, or replaces those with their ids, and returns the ids. On failure none is added.
@@ -95,22 +89,19 @@ class Router:
         shape, and a memory may be a plain string. Dicts, dataclasses and Pydantic models will do, and so will the
         tools of Pydantic AI, LangChain and the OpenAI Agents SDK.
         """
-        is_of_texts = isinstance(entries, Mapping) and all(isinstance(text, str) for text in entries.values())
-        if isinstance(entries, Mapping) and is_of_texts and not ENTRY_FIELDS & set(entries):
-            entries = [{"id": id, "description": text} for id, text in entries.items()]
-        return self._native.add(_json([it for entry in _several(entries) for it in definitions(entry)]))
+        return list(self._call("add", entries=_entries(entries)))
 
     def remove(self, ids: Iterable[str] | str) -> None:
         """Takes entries out of this router. A source's file is left as it is."""
-        self._native.remove(_several(ids))
+        self._call("remove", ids=_several(ids))
 
     def build(self) -> BuildReport:
         """Indexes now, with exact token counts and the model, if any. Routing after a change needs no call to this."""
-        return typed(BuildReport, self._native.build())
+        return typed(BuildReport, self._call("build"))
 
     def startup(self, conversation: str | None = None) -> Answer:
         """The catalogue, for the system prompt. Naming a conversation makes it forget what it was offered."""
-        return _answer(self._native.startup(_name(conversation)))
+        return _answer(self._call("startup", conversation=_name(conversation)))
 
     def route(
         self,
@@ -127,8 +118,8 @@ class Router:
         What a `conversation` was offered before is not repeated. `phase` names one in the settings, and `scope` the
         project that memories belong to. `everything` asks for the full listing, and logs that as a fallback.
         """
-        asked = _asked(query, hint=hint, conversation=conversation, phase=phase, scope=scope, everything=everything)
-        return _answer(self._native.route(asked))
+        names = {"conversation": _name(conversation), "phase": _name(phase), "scope": _name(scope)}
+        return _answer(self._call("route", query=_query(query), hint=bool(hint), everything=bool(everything), **names))
 
     def tools(
         self,
@@ -146,7 +137,7 @@ class Router:
         model's calls to `resolve`.
         """
         conversation = _name(conversation) or (uuid.uuid4().hex if with_search else None)
-        return self._tools(query, format, with_search, conversation, phase=phase)
+        return self._tools(_query(query), format, bool(with_search), conversation, phase=_name(phase))
 
     def resolve(self, tools: Tools, name: str, arguments: object) -> Call:
         """Turns a model's call into the tool to run, or into the reply to a search or to a wrong call, and logs it.
@@ -163,8 +154,9 @@ class Router:
     def _tools(
         self, query: str, format: ToolFormat, with_search: bool, conversation: str | None, **options: object
     ) -> Tools:
-        asked = _asked(query, with_search=with_search, conversation=conversation, **options)
-        messages, answer = self._native.tools(asked, _json(format))
+        messages, answer = self._call(
+            "tools", query=query, format=format, with_search=with_search, conversation=conversation, **options
+        )
         tools = Tools(json.loads(answer["text"]))
         tools.hint, tools.messages = answer.pop("hint", ""), json.loads(messages or "[]")
         tools.ids, tools.format, tools.conversation = answer.pop("tool_ids", {}), format, conversation
@@ -175,49 +167,52 @@ class Router:
         if not isinstance(tools, Tools) or not tools.with_search:
             raise InvalidInput("pass the very array that `with_search=True` gave; add yours by `append`")
         text = arguments if isinstance(arguments, str) else _json(arguments)
-        asked = _asked(text, conversation=tools.conversation, unlogged=unlogged)
-        call = json.loads(self._native.resolve(name, asked, _json(tools.format)))
-        for warning in call.get("warnings", []):
-            LOG.warning("%s", warning)
+        asked = {"format": tools.format, "conversation": _name(tools.conversation), "unlogged": unlogged}
+        call = json.loads(self._call("resolve", name=name, query=text, **asked))
+        _log(call.get("warnings", []))
         return Call(
             call.get("id"), call.get("name"), call.get("arguments"), call.get("content"), call.get("is_error", False)
         )
 
     def search(self, query: str, top: int = 10) -> builtins.list[Candidate]:
         """The bare ranking, for inspection: no cut, fallback, shadow or ledger."""
-        return [typed(Candidate, found) for found in self._native.search(query, max(top, 0))]
+        return [typed(Candidate, found) for found in self._call("search", query=_query(query), top=max(top, 0))]
 
     def list(self) -> builtins.list[Listed]:
         """The full listing, which leaves out manual-only entries."""
-        return [typed(Listed, entry) for entry in self._native.list()]
+        return [typed(Listed, entry) for entry in self._call("list")]
 
     def load(self, id: str, conversation: str | None = None) -> Loaded:
         """A whole entry. The ledger then knows that it was needed."""
-        return typed(Loaded, self._native.load(id, _name(conversation)))
+        return typed(Loaded, self._call("load", id=id, conversation=_name(conversation)))
 
     def observe(self, reply: str, conversation: str) -> builtins.list[str]:
         """The ids of the memories that the agent's reply to a conversation's latest request drew on.
 
         In shadow the ledger keeps them, and nothing else of the reply, as evidence for `skillroute memory status`.
         """
-        return self._native.observe(reply, _name(conversation) or "")
+        return list(self._call("observe", reply=reply, conversation=_name(conversation)))
 
     def evaluate(self, cases: Iterable[Any], *, hint: bool = False, with_search: bool = False) -> EvalReport:
         """Scores cases, each with a `query` and the ids that are `required`, as `skillroute eval` does."""
-        like = _asked("", hint=hint, with_search=with_search)
-        return typed(EvalReport, self._native.evaluate(_json(_several(cases)), like))
+        report = self._call("evaluate", cases=_several(cases), hint=bool(hint), with_search=bool(with_search))
+        return typed(EvalReport, report)
 
     def stats(self) -> Stats:
         """What the requests of this kind in the ledger have cost and saved."""
-        return typed(Stats, self._native.stats())
+        return typed(Stats, self._call("stats"))
+
+    def _call(self, call: str, **arguments: object) -> Any:
+        reply = self._native.call(_json({"call": call, **arguments}))
+        if "error" in reply:
+            raise getattr(_errors, reply["error"])(reply["message"])
+        return reply["done"]
 
 
-def _asked(query: str, **options: object) -> dict[str, object]:
-    names, flags = ["conversation", "phase", "scope"], ["hint", "with_search", "everything", "unlogged"]
+def _query(query: object) -> str:
     if not isinstance(query, str):
         raise TypeError(f"the query must be a str, not {type(query).__name__}; pass the text of the user's message")
-    named = {name: _name(options.get(name)) for name in names}
-    return {"query": query, **named, **{flag: bool(options.get(flag)) for flag in flags}}
+    return query
 
 
 def _name(name: object) -> str | None:
@@ -225,10 +220,19 @@ def _name(name: object) -> str | None:
     return None if name in (None, "") else str(name)
 
 
-def _answer(fields: dict[str, Any]) -> Answer:
-    for warning in fields.get("warnings", []):
+def _log(warnings: list[str]) -> None:
+    for warning in warnings:
         LOG.warning("%s", warning)
+
+
+def _answer(fields: dict[str, Any]) -> Answer:
+    _log(fields.get("warnings", []))
     return typed(Answer, fields)
+
+
+def _entries(entries: Any) -> object:
+    """A dict is one entry, or leads from ids to descriptions. The native router tells which."""
+    return entries if isinstance(entries, Mapping) else [it for entry in _several(entries) for it in definitions(entry)]
 
 
 def _several(items: Any) -> list[Any]:
@@ -239,7 +243,7 @@ def _several(items: Any) -> list[Any]:
 
 def _json(value: object) -> str:
     try:
-        return json.dumps(value, ensure_ascii=False, allow_nan=False, default=_plain)
+        return _ENCODER.encode(value)
     except (TypeError, ValueError, RecursionError) as error:
         raise InvalidInput(f"{error}; use dicts, lists, strings and numbers") from None
 
@@ -257,9 +261,14 @@ def _plain(value: Any) -> object:
         return dict(value)
     if isinstance(value, (set, frozenset)):
         return sorted(value)
-    if isinstance(value, (datetime.date, os.PathLike)):
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, datetime.date):
         return str(value)
     raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_plain)
 
 
 def _private_folder(owner: object) -> str:
