@@ -176,7 +176,7 @@ class Router:
 
     def search(self, query: str, top: int = 10) -> builtins.list[Candidate]:
         """The bare ranking, for inspection: no cut, fallback, shadow or ledger."""
-        return [typed(Candidate, found) for found in self._call("search", query=_query(query), top=max(top, 0))]
+        return [typed(Candidate, found) for found in self._call("search", query=_query(query), top=max(int(top), 0))]
 
     def list(self) -> builtins.list[Listed]:
         """The full listing, which leaves out manual-only entries."""
