@@ -10,7 +10,10 @@ import type { Router } from "skillroute";
 type Definition = { function: { name: string; description: string; parameters: JSONSchema7; strict?: boolean } };
 type ToolCall = { toolCallId: string; toolName: string; input: string };
 
-/** Adds `own` to a router of tools. Give the SDK `tools` and `middleware`, and add `hint` to each prompt. */
+/**
+ * Adds `own` to a router of tools. Give the SDK `tools` and `middleware`, and add `hint` to each prompt.
+ * It handles function tools, and not those that a provider has built in.
+ */
 export async function toolRouting(router: Router, own: ToolSet, conversation: string = randomUUID()) {
   const definitions = Object.entries(own).map(async ([name, { description, inputSchema }]) => ({
     name,

@@ -13,7 +13,7 @@ export type Id = string | number | bigint;
 /**
  * One entry or several, or an object that leads from ids to descriptions. An entry has an `id` or `name`, a
  * `description`, and perhaps `keywords` and a `body`. A tool may have any API's shape, and its schema may be a Standard
- * JSON Schema, such as Zod 4's. A memory may be a plain string.
+ * JSON Schema, such as Zod 4's, or the AI SDK's. A memory may be a plain string.
  */
 export type Entries = Iterable<object | string> | object | string;
 

@@ -4,13 +4,18 @@ const { InvalidInput } = require("./errors.js");
 
 /** Their keys are the caller's ids and names. */
 const KEYED_BY_IDS = ["tool_ids", "omitted", "offered_never_loaded"];
+const AI_SDK_SCHEMA = Symbol.for("vercel.ai.schema");
 
-/** Without this, most of these would silently turn into `{}` or `null`. @param {string} key @param {any} value */
+/**
+ * Without this, these would silently turn into `{}`, `null` or a library's insides.
+ * @param {string} key @param {any} value @returns {unknown}
+ */
 function plain(key, value) {
   if (typeof value === "number" && !Number.isFinite(value)) throw new TypeError(`\`${key}\` is ${value}`);
   if (value instanceof Promise) throw new TypeError(`\`${key}\` is a promise that nothing has awaited`);
   if (value instanceof Set) return [...value];
   if (value instanceof Map) return Object.fromEntries(value);
+  if (value?.[AI_SDK_SCHEMA]) return plain(key, value.jsonSchema);
   const standard = value?.["~standard"];
   if (!standard?.validate) return value;
   if (!standard.jsonSchema) throw new TypeError(`this ${standard.vendor} schema cannot give its JSON Schema`);

@@ -201,6 +201,9 @@ function idOf(id) {
 
 /** A string or a map is not to be taken for its letters or its pairs. @param {any} items */
 function listed(items) {
+  if (typeof items === "function" || items?.[Symbol.asyncIterator]) {
+    throw new InvalidInput("a function or a stream cannot be read here; collect its items in an array");
+  }
   return typeof items === "object" && items?.[Symbol.iterator] && !(items instanceof Map) ? [...items] : items;
 }
 

@@ -6,6 +6,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { jsonSchema, tool } from "ai";
 import * as skillroute from "skillroute";
 import { z } from "zod";
 import { cases, command, FIXTURES, ids, newFolder, open, SKILLS, TOOLS } from "./support.mjs";
@@ -145,11 +146,13 @@ test("keys in the caller's own data keep their names", async (t) => {
   assert.deepEqual(messages[0].tools[0].parameters, input_schema);
 });
 
-test("a Zod schema becomes JSON Schema", async (t) => {
-  const inputSchema = z.object({ city: z.string() });
-  const router = open(t, { entries: { name: "weather", description: "Forecast", inputSchema }, kind: "tool" });
-  const [{ input_schema }] = await router.tools("forecast", { format: "anthropic" });
-  assert.deepEqual([input_schema.properties, input_schema.required], [{ city: { type: "string" } }, ["city"]]);
+test("a library's schema becomes JSON Schema", async (t) => {
+  const schema = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
+  for (const inputSchema of [z.object({ city: z.string() }), jsonSchema(schema)]) {
+    const router = open(t, { entries: { weather: tool({ description: "Forecast", inputSchema }) }, kind: "tool" });
+    const [{ name, input_schema }] = await router.tools("forecast", { format: "anthropic" });
+    assert.deepEqual([name, input_schema.properties, input_schema.required], ["weather", schema.properties, ["city"]]);
+  }
 });
 
 test("calls made at once are answered in order", async (t) => {
@@ -184,6 +187,7 @@ for (const [options, call, error, said] of [
   [{ entries: [{ id: "x", serial: 1n }] }, null, InvalidInput, /BigInt/],
   [{ entries: circle }, null, InvalidInput, /circular/],
   [{ entries: Promise.resolve(SKILLS) }, null, InvalidInput, /`entries` is a promise/],
+  [{ entries: () => SKILLS }, null, InvalidInput, /a function or a stream/],
   [{ entries: TOOLS }, null, InvalidInput, /is a tool.*use the kind tool/],
   [SKILLS, null, InvalidInput, /must be an object, with any of entries/],
   [{ source: "skills" }, null, InvalidInput, /`source` is no option.*sources/],

@@ -13,11 +13,13 @@ function app(body, options) {
 }
 const ROUTE = `console.log((await router.route("high tide")).candidates[0].id);`;
 const WAIT = "setInterval(() => {}, 1000);";
+const FOLDERS = `(await import("node:fs")).readdirSync((await import("node:os")).tmpdir()).length`;
+const PAUSE = "new Promise((resolve) => setTimeout(resolve, 50))";
 const cleanly = (stdout) => ({ code: 0, signal: null, stdout, stderr: "" });
 
 for (const [name, body, said] of [
   ["after its calls", `const router = new Router({ entries }); ${ROUTE}`, "tide\n"],
-  ["with no call", "new Router({ entries });", ""],
+  ["with no call", `const router = new Router({ entries }); while (!${FOLDERS}) await ${PAUSE};`, ""],
   ["only once a call is answered", "new Router({ entries }).list().then((all) => console.log(all.length));", "2\n"],
   ["by process.exit", `const router = new Router({ entries }); ${ROUTE} process.exit();`, "tide\n"],
   ["after closing", "await new Router({ entries }).close(); console.log('closed');", "closed\n"],
@@ -60,9 +62,8 @@ test("a Ctrl-C that the app handles does not end the router", ON_UNIX, async () 
 });
 
 test("a router that is dropped ends its program", async () => {
-  const left = `(await import("node:fs")).readdirSync((await import("node:os")).tmpdir()).length`;
-  const { ended } = app(`await new Router({ entries }).list(); console.log(${left});
-    while (${left}) { gc(); await new Promise((resolve) => setTimeout(resolve, 50)); }`);
+  const { ended } = app(`await new Router({ entries }).list(); console.log(${FOLDERS});
+    while (${FOLDERS}) { gc(); await ${PAUSE}; }`);
   assert.deepEqual(await ended, cleanly("1\n"));
 });
 

@@ -41,7 +41,14 @@ test("real results have the declared fields and no others", async (t) => {
     ["api.Call", await tools.resolve(array, "pay", {})],
     ["api.Call", await tools.resolve(array, "search_tools", { query: "email" })],
     ["api.Call", await tools.resolve(array, "nothing", {})],
-    ["Record<keyof typeof api, 0>", Object.fromEntries(Object.keys(skillroute.default).map((name) => [name, 0]))],
+    [
+      "Record<keyof typeof api, 0>",
+      Object.fromEntries(
+        Object.keys(skillroute)
+          .filter((name) => name !== "module.exports")
+          .map((name) => [name, 0]),
+      ),
+    ],
   ];
   const declare = ([type, value], at) => `export const result${at}: ${type} = ${JSON.stringify(value, null, 1)};`;
   assert.equal(await compile("results.mts", results.map(declare)), "");

@@ -20,7 +20,7 @@ import pytest
 import skillroute
 
 FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
-COMMAND = Path(sys.executable).with_name("skillroute")
+COMMAND = Path(sys.executable).with_name("skillroute.exe" if sys.platform == "win32" else "skillroute")
 SKILLS = [
     {"id": "tide", "description": "Tide tables", "body": "Read the gauge."},
     {"id": "knots", "description": "Tie a bowline"},
@@ -121,12 +121,20 @@ def test_sources_are_followed_and_a_skipped_file_is_logged(tmp_path, caplog):
     skill = tmp_path / "skills/empty/SKILL.md"
     skill.write_text("")
     router = skillroute.Router(SKILLS, sources=[tmp_path / "skills"])
-    assert "empty/SKILL.md: skipped: is empty" in caplog.text
+    assert "empty/SKILL.md: skipped: is empty" in caplog.text.replace("\\", "/")
     skill.write_text("---\nname: caulk\ndescription: Caulk the hull\n---\n")
     assert ids(router.route("caulk the hull").candidates) == ["caulk"]
     caplog.clear()
     skill.write_text("")
     assert router.route("caulk the hull").outcome == "miss" and "skipped: is empty" in caplog.text
+
+
+def test_only_the_first_skipped_files_are_logged(tmp_path, caplog):
+    for number in range(13):
+        (tmp_path / f"skills/empty-{number}").mkdir(parents=True)
+        (tmp_path / f"skills/empty-{number}/SKILL.md").write_text("")
+    router = skillroute.Router(SKILLS, sources=tmp_path / "skills")
+    assert (len(caplog.messages), len(router.build().notes)) == (11, 13) and caplog.messages[-1].startswith("3 more")
 
 
 def test_settings_override_the_folders(tmp_path):
@@ -239,6 +247,7 @@ def test_threads_and_tasks_share_a_router_while_it_changes():
     assert (ids(router.list()), router.stats().requests) == (["knots", "tide"], 140)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="forks")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_worker_can_index_and_evaluate():
     router = skillroute.Router(sources=[FIXTURES / "skills"])
