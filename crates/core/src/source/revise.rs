@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::watch::{Changes, Watch};
 use super::{Parsed, Reading, Registry, Source, ids, read_file, walk};
 use crate::entry::Kind;
+use crate::files::under;
 
 /// More would take as long as the patch saves.
 const MOST_FILES: usize = 64;
@@ -142,7 +143,7 @@ impl Survey<'_> {
             (unchanged.is_empty() && !needs_all).then_some(())?;
         }
         let lost = unchanged.into_iter().filter(|(_, claim)| *claim != 0);
-        let lost = lost.map(|(relative, claim)| (self.source.path.join(relative), claim)).collect();
+        let lost = lost.map(|(relative, claim)| (under(&self.source.path, relative), claim)).collect();
         found.vanished.is_none().then_some(Surveyed { files: found.files, lost, watch: found.watch })
     }
 }
