@@ -3,7 +3,7 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
 
@@ -46,13 +46,13 @@ pub(super) fn replace(
     fill(&mut file, &draft)?;
     drop(file);
     // Windows refuses the rename while a scanner or a reader holds the old file.
-    for _ in 0..if cfg!(windows) { 25 } else { 0 } {
+    let deadline = Instant::now() + Duration::from_millis(if cfg!(windows) { 500 } else { 0 });
+    loop {
         match fs::rename(&draft, path) {
-            Ok(()) => return Ok(()),
-            Err(_) => std::thread::sleep(Duration::from_millis(20)),
+            Err(_) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(20)),
+            renamed => return renamed,
         }
     }
-    fs::rename(&draft, path)
 }
 
 pub fn create_private_folder(folder: &Path) -> Result<()> {
