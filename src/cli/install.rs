@@ -260,12 +260,13 @@ fn closing(plan: &Plan) -> String {
         _ if plan.kept_whole.is_some() => "shows which hints were followed",
         _ => "shows what it saves",
     };
-    let copy = match plan.changes.copies_program() {
-        true => ",\nand the copy of skillroute that the hook runs. After an upgrade, run `install` again",
-        false => "",
-    };
+    // Whoever ran this through npx or uvx has no `skillroute` on the PATH.
+    let (program, copy) = plan.changes.program_copy().map_or(("skillroute".to_owned(), ""), |copy| {
+        let note = ",\nand the copy of skillroute that the hook runs. After an upgrade, run `install` again";
+        (shell_word(&copy.to_string_lossy()), note)
+    });
     format!(
-        "{}Restart {}. `skillroute stats{index}` {tells}.\nKeep {}: it holds the record of this install{copy}.\n`skillroute uninstall {}` undoes this.\n",
+        "{}Restart {}. `{program} stats{index}` {tells}.\nKeep {}: it holds the record of this install{copy}.\n`{program} uninstall {}` undoes this.\n",
         step_left(plan),
         setup.home.host,
         setup.home.record_folder().display(),

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::common::Global;
+use super::common::{Global, Refusal};
 use super::host::HomeArgs;
 use super::output;
+use crate::error::Error;
 use crate::hook::commands;
 use crate::hosts::{Host, HostRegistry, Place};
 
@@ -61,7 +62,14 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let text = match args.action {
         Action::Find { words } => commands::find(&registry, Some(&words.join(" ")))?,
         Action::List => commands::find(&registry, None)?,
-        Action::Load { name, file } => commands::load(&registry, &name, file.as_deref())?,
+        Action::Load { name, file } => match commands::load(&registry, &name, file.as_deref()) {
+            // The usual message names a command that the agent is not allowed.
+            Err(Error::UnknownId { id, suggestions, .. }) if suggestions.is_empty() => {
+                let command = setup.skills_command();
+                return Err(Refusal(format!("no skill has the id {id:?}; `{command} list` shows every id")).into());
+            }
+            loaded => loaded?,
+        },
         Action::Memory { id } => commands::memory(&registry, id.as_deref(), &folder)?,
     };
     output::print(&commands::part_of(&text, args.part, args.host.skills.shell_bytes))

@@ -13,6 +13,7 @@ use super::output::{self, grouped};
 use crate::entry::Kind;
 use crate::hook::balance::{Balance, HostStats, by_host};
 use crate::hosts::folders::is_same;
+use crate::hosts::spec::Shrink;
 use crate::hosts::{Host, Setup};
 use crate::install::proof::{Proof, proof};
 use crate::measure::eval::finding::some_of;
@@ -98,13 +99,15 @@ fn describe_proof(host: Host, proof: &Proof, live: Option<&Balance>) -> String {
     let gone =
         if gone.is_empty() { String::new() } else { format!(" Gone: {}.", some_of(&gone, IDS_SHOWN, text::one_line)) };
     let hints = live.and_then(|live| live.hints.describe()).unwrap_or_else(|| "none so far".to_owned());
+    let is_unreported = live.is_none() && host.shrink == Shrink::Plugin;
     format!(
-        "{host}: a request had about {} bytes before the install, and has {} now ({}){}.\n\
+        "{host}: a request had about {} bytes before the install, and has {} now ({}){}{}.\n\
          Reachable then and still: {}.{gone}\nHints: {hints}.\n\n",
         grouped(proof.bytes_before),
         grouped(proof.bytes_now),
         output::change(proof.bytes_before, proof.bytes_now),
         if proof.is_whole { "" } else { ", beside MCP schemas of unknown size" },
+        if is_unreported { "; a shorter listing counts once a request has been made" } else { "" },
         counts.join(", ")
     )
 }

@@ -1,9 +1,10 @@
 //! The edits that take a host's files from one install to another, or to none.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::{moved_servers, program};
+use crate::files::under;
 use crate::hook::notices;
 use crate::hosts::edits::{Files, Manifest, Wanted};
 use crate::hosts::spec::Shrink;
@@ -12,8 +13,7 @@ use crate::hosts::{Deferral, HostError, HostHome, InstallRecord, Mode, catalogue
 pub(crate) struct Changes {
     files: Files,
     retreating: bool,
-    /// Where the hook is a copy of this program, its place and whether it is there already.
-    copy: Option<(PathBuf, bool)>,
+    copy: program::ProgramCopy,
     /// What becomes of the servers that an earlier release moved.
     pub notes: Vec<String>,
 }
@@ -49,8 +49,7 @@ impl Changes {
         let retreating = install.is_none() || was_live && catalogue.is_none();
         let mut files = Files::plan(manifest, wanted, retreating)?;
         returned.changes.iter().try_for_each(|(file, changes)| files.amend(file, changes))?;
-        let copy = install.and_then(|it| it.hook.first()).map(PathBuf::from).filter(|it| *it == program::copy_in(home));
-        let copy = copy.map(|copy| (copy.clone(), program::is_copy_current(&copy)));
+        let copy = program::ProgramCopy::towards(home, install);
         Ok(Self { files, retreating, copy, notes: returned.notes })
     }
 
@@ -59,15 +58,12 @@ impl Changes {
     }
 
     pub fn summary(&self) -> Vec<(&'static str, &Path)> {
-        self.new_copy().map(|copy| ("create", copy)).into_iter().chain(self.files.summary()).collect()
+        self.copy.change().into_iter().chain(self.files.summary()).collect()
     }
 
-    fn new_copy(&self) -> Option<&Path> {
-        self.copy.as_ref().filter(|(_, is_current)| !is_current).map(|(copy, _)| copy.as_path())
-    }
-
-    pub fn copies_program(&self) -> bool {
-        self.copy.is_some()
+    /// The copy of this program that the hook runs, if it runs one.
+    pub fn program_copy(&self) -> Option<&Path> {
+        self.copy.is_wanted.then_some(&self.copy.path)
     }
 
     /// Without the keys that servers' settings hold.
@@ -78,11 +74,9 @@ impl Changes {
     pub fn apply(&self, home: &HostHome) -> Result<(), HostError> {
         let _lock = lock(&home.folder)?;
         notices::forget_stopped(home);
-        self.new_copy().map(program::write_copy).transpose()?;
+        self.copy.write()?;
         self.files.apply(self.retreating)?;
-        if !self.copies_program() {
-            program::remove_copy(home);
-        }
+        self.copy.tidy();
         Ok(())
     }
 }
@@ -123,7 +117,7 @@ pub(crate) fn leftovers(home: &HostHome) -> Vec<String> {
     }
     let is_ours = |text: String| text.contains(&format!(" hook {}", home.host.id)) || text.contains("skillroute\"");
     let step = |wanted| match wanted {
-        Wanted::Whole(path, _) => path.exists().then(|| format!("delete {}", path.display())),
+        Wanted::Whole(path, _) => path.exists().then(|| format!("delete {}", under(&home.folder, path).display())),
         Wanted::Settings(path, _) => config::read_text(&path)
             .is_ok_and(|text| text.is_some_and(is_ours))
             .then(|| format!("in {}, remove each entry that names skillroute", path.display())),

@@ -4,13 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::hosts::folders::is_same;
-use crate::hosts::{HostError, HostHome};
+use crate::hosts::{HostError, HostHome, InstallRecord};
 
 fn own() -> Result<PathBuf, HostError> {
     std::env::current_exe().map_err(|error| HostError::io("find", Path::new("skillroute"), error))
 }
 
-pub(super) fn copy_in(home: &HostHome) -> PathBuf {
+fn copy_in(home: &HostHome) -> PathBuf {
     home.record_folder().join("bin").join("skillroute").with_extension(std::env::consts::EXE_EXTENSION)
 }
 
@@ -31,19 +31,46 @@ pub(super) fn for_host(home: &HostHome) -> Result<(PathBuf, PathBuf), HostError>
     })
 }
 
-pub(super) fn is_copy_current(copy: &Path) -> bool {
-    fs::read(copy).is_ok_and(|copied| own().is_ok_and(|own| fs::read(own).is_ok_and(|own| own == copied)))
+/// The copy in a host's folder, and what is to become of it.
+pub(super) struct ProgramCopy {
+    pub path: PathBuf,
+    pub is_wanted: bool,
+    needs_writing: bool,
 }
 
-/// Only one that holds the home's lock may.
-pub(super) fn write_copy(copy: &Path) -> Result<(), HostError> {
-    let (own, draft) = (own()?, copy.with_extension("draft"));
-    crate::files::create_private_folder(copy.parent().unwrap_or(copy))?;
-    fs::copy(own, &draft).and_then(|_| fs::rename(&draft, copy)).map_err(|error| HostError::io("write", copy, error))
-}
+impl ProgramCopy {
+    pub fn towards(home: &HostHome, install: Option<&InstallRecord>) -> Self {
+        let path = copy_in(home);
+        let is_wanted = install.and_then(|install| install.hook.first()).is_some_and(|program| path == *program);
+        let is_current = || Some(fs::read(&path).ok()? == fs::read(own().ok()?).ok()?);
+        Self { needs_writing: is_wanted && is_current() != Some(true), is_wanted, path }
+    }
 
-pub(super) fn remove_copy(home: &HostHome) {
-    let copy = copy_in(home);
-    [copy.with_extension("draft"), copy.clone()].iter().for_each(|file| drop(fs::remove_file(file)));
-    copy.ancestors().skip(1).take(2).for_each(|emptied| drop(fs::remove_dir(emptied)));
+    pub fn change(&self) -> Option<(&'static str, &Path)> {
+        match (self.needs_writing, self.path.exists()) {
+            (true, is_there) => Some((if is_there { "renew" } else { "create" }, &self.path)),
+            (false, is_there) => (is_there && !self.is_wanted).then_some(("remove", &self.path)),
+        }
+    }
+
+    /// Only one that holds the home's lock may.
+    pub fn write(&self) -> Result<(), HostError> {
+        let (Self { path, needs_writing: true, .. }, draft) = (self, self.path.with_extension("draft")) else {
+            return Ok(());
+        };
+        crate::files::create_private_folder(path.parent().unwrap_or(path))?;
+        fs::copy(own()?, &draft)
+            .and_then(|_| fs::rename(&draft, path))
+            .map_err(|error| HostError::io("write", path, error))
+    }
+
+    /// Removes a copy that is not wanted, and the folders that then hold nothing.
+    pub fn tidy(&self) {
+        let _ = fs::remove_file(self.path.with_extension("draft"));
+        if !self.is_wanted && fs::remove_file(&self.path).is_err() {
+            // Windows does not remove a program that is running, as this one may be, but lets it be moved.
+            let _ = fs::rename(&self.path, std::env::temp_dir().join(format!("skillroute-{}", std::process::id())));
+        }
+        self.path.ancestors().skip(1).take(2).for_each(|emptied| drop(fs::remove_dir(emptied)));
+    }
 }

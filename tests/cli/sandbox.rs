@@ -4,11 +4,19 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_skillroute");
+
+/// The interpreter itself: a version manager's shim needs the environment that the tests empty.
+pub static PYTHON: LazyLock<String> = LazyLock::new(|| {
+    let ask = |name| Command::new(name).args(["-c", "import sys; print(sys.executable)"]).output().ok();
+    let answer = ["python3", "python"].into_iter().filter_map(ask).find(|output| output.status.success());
+    String::from_utf8(answer.expect("the tests need Python 3").stdout).unwrap().trim().to_owned()
+});
 
 pub fn fixture(relative: &str) -> String {
     // Under Wine the folder is written as on the machine that compiled this.

@@ -34,7 +34,7 @@ function shell(line, cwd) {
 
 test("the packages have licences and one version, and no script or other dependency", () => {
   const [main, native] = ["skillroute", NATIVE].map(manifest);
-  assert.equal(main.optionalDependencies[native.name], native.version);
+  assert.deepEqual(main.optionalDependencies, { [native.name]: native.version });
   assert.deepEqual([native.os, native.cpu], [[process.platform], [process.arch]]);
   for (const [name, { version, scripts, dependencies }] of [
     ["skillroute", main],
@@ -43,12 +43,6 @@ test("the packages have licences and one version, and no script or other depende
     assert.deepEqual([`skillroute ${version}\n`, scripts, dependencies], [VERSION, undefined, undefined]);
     assert.equal(readdirSync(join(MODULES, name)).filter((file) => file.startsWith("LICENSE-")).length, 3);
   }
-});
-
-test("the release workflow builds every platform that the package names", () => {
-  const workflow = readFileSync(join(CHECKOUT, ".github/workflows/release.yml"), "utf8");
-  const built = [...workflow.matchAll(/platform: ([\w-]+)/g)].map((found) => `@skillroute/${found[1]}`);
-  assert.deepEqual(built.sort(), Object.keys(manifest("skillroute").optionalDependencies));
 });
 
 test("they install in an empty project, globally and through npx", () => {
@@ -135,7 +129,13 @@ test("npm/pack packs for another platform, but not a program that is for none", 
   const run = (...words) => shell(`"${process.execPath}" "${pack}" program out ${words.join(" ")}`, folder);
   assert.throws(() => run(), /is no program for/);
   assert.throws(() => run("plan9-mips"), /Usage: .*\n.*linux-x64-musl/);
-  const native = run(platform).trim().split("\n")[1];
+  const [main, native] = run(platform).trim().split("\n");
   const { name, os, cpu } = JSON.parse(shell(`tar -xzOf "${native}" package/package.json`, folder));
   assert.deepEqual([name, `${os}-${cpu}`], [`@skillroute/${platform}`, platform]);
+
+  // A release names every platform that the workflow builds.
+  const workflow = readFileSync(join(CHECKOUT, ".github/workflows/release.yml"), "utf8");
+  const built = [...workflow.matchAll(/platform: ([\w-]+)/g)].map((found) => `@skillroute/${found[1]}`);
+  const { optionalDependencies } = JSON.parse(shell(`tar -xzOf "${main}" package/package.json`, folder));
+  assert.deepEqual(built.sort(), Object.keys(optionalDependencies));
 });

@@ -62,10 +62,12 @@ fn each_host_is_shrunk_in_its_own_way_and_keeps_its_comments() {
 #[test]
 fn only_the_read_only_command_is_allowed() {
     let claude = Home::live("claude-code");
-    let allowed = format!("Bash({} skills claude-code:*)", crate::sandbox::BINARY);
-    assert_eq!(claude.json_file(&claude.settings_file())["permissions"], json!({"allow": [allowed]}));
+    let program = super::typed_program();
+    let shells = if cfg!(windows) { &["Bash", "PowerShell"][..] } else { &["Bash"] };
+    let allowed: Vec<_> = shells.iter().map(|shell| format!("{shell}({program} skills claude-code:*)")).collect();
+    assert_eq!(claude.json_file(&claude.settings_file())["permissions"], json!({"allow": allowed}));
     let gemini = Home::live_farm("gemini");
-    assert_has(&gemini.read(gemini.own("policies/skillroute.toml")), &["skillroute skills gemini\""]);
+    assert_has(&gemini.read(gemini.own("policies/skillroute.toml")), &[&format!("{program} skills gemini\"")]);
 }
 
 #[test]

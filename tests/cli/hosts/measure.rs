@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::{Home, PLOT, TIDE, UNRELATED, assert_has, assert_lacks};
-use crate::sandbox::Output;
+use crate::sandbox::{Output, PYTHON, isolate};
 
 /// Runs the installed plugin on a system prompt, and prints that prompt and the answer as the user would see it.
 const HERMES: &str = r#"
@@ -28,8 +28,8 @@ impl Home {
     }
 
     fn hermes_turn(&self, conversation: &str, system: &str) -> [String; 2] {
-        let mut python = Command::new("python3");
-        python.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).env("HOME", self.path("home"));
+        let mut python = Command::new(&*PYTHON);
+        isolate(&mut python, &self.path("home")).env("PYTHONUTF8", "1");
         python.current_dir(self.path("")).args(["-c", HERMES]).arg(self.path(self.own("plugins")));
         serde_json::from_value(Output::of(python.args([conversation, UNRELATED]), system).ok().json()).unwrap()
     }

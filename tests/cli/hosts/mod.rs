@@ -298,6 +298,11 @@ impl Home {
     }
 }
 
+/// The binary, as a command line has it.
+fn typed_program() -> String {
+    std::path::absolute(crate::sandbox::BINARY).unwrap().to_str().unwrap().replace('\\', "/")
+}
+
 fn injected(reply: &Value) -> String {
     reply["context"]
         .as_str()

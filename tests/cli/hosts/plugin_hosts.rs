@@ -154,7 +154,7 @@ fn audit_sizes_the_listing_and_the_rules_and_reads_the_history() {
         home.write(home.own(rules), "Be brief.\n");
         write_history(&home, &[(TIDE, Some("tide-report"))]);
         let said = home.run(&["audit", "--host", host]).ok().stdout;
-        assert_has(&said, &["6 skills", rules, "the record has 1 over"]);
+        assert_has(&said, &["6 skills", &crate::sandbox::native(rules), "the record has 1 over"]);
     }
 }
 

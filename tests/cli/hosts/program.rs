@@ -128,9 +128,10 @@ fn the_hook_outlives_the_cache_of_npx_or_uvx() {
         let (program, before) = (home.place_program(&format!("cache/{folder}")), home.snapshot());
         let copy = home.path(home.own(&format!("skillroute/bin/skillroute{EXE_SUFFIX}")));
         assert_has(&home.install_with(&program, "index"), &[copy.to_str().unwrap(), "After an upgrade"]);
-        assert_has(&home.install_with(&program, "index"), &["no file needs a change"]);
+        let (said, typed) = (home.install_with(&program, "index"), copy.to_str().unwrap().replace('\\', "/"));
+        assert_has(&said, &["no file needs a change", &format!("`{typed} uninstall claude-code`")]);
         fs::write(&copy, "an earlier version").unwrap();
-        assert_has(&home.install_with(&program, "index"), &[copy.to_str().unwrap()]);
+        assert_has(&home.install_with(&program, "index"), &[&format!("renew  {}", copy.display())]);
 
         fs::remove_dir_all(home.path("cache")).unwrap();
         home.assert_hints(TIDE);
@@ -138,8 +139,11 @@ fn the_hook_outlives_the_cache_of_npx_or_uvx() {
         if folder.starts_with("archive") {
             assert_lacks(&home.install(&[]), &["After an upgrade"]);
             assert!(!copy.exists());
+            home.uninstall();
+        } else {
+            let said = Output::of(home.start(&copy).args(["uninstall", home.host]), "").ok().stdout;
+            assert_has(&said, &[&format!("remove {}", copy.display())]);
         }
-        home.uninstall();
         assert_eq!(home.snapshot(), before);
     }
 }
@@ -151,4 +155,10 @@ fn an_environment_that_lasts_is_not_copied_from() {
     home.write("tools/skillroute/CACHEDIR.TAG", "");
     home.install_with(&home.place_program("tools/skillroute/bin"), "index");
     assert!(!home.path(home.own("skillroute/bin")).exists());
+}
+
+#[test]
+fn an_unknown_id_leads_the_agent_to_a_command_that_it_may_run() {
+    let listing = format!("`{} skills claude-code list`", super::typed_program());
+    Home::live("claude-code").skills(&["load", "zzzzqq"]).fails(1, &[&listing]);
 }

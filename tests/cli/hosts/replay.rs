@@ -189,6 +189,8 @@ fn opencode_2_s_conversations_are_read() {
 fn a_load_from_a_codex_script_is_seen() {
     let home = Home::new("codex");
     let file = |name: &str| home.path(home.own(&format!("skills/{name}/SKILL.md"))).display().to_string();
+    // A backslash would be an escape in the script.
+    let file = |name: &str| file(name).replace('\\', "/");
     let scripts = [
         format!("text(await tools.exec_command({}));", json!({"cmd": format!("cat \"{}\"", file("kiln"))})),
         format!(

@@ -65,7 +65,7 @@ fn each_skill_that_gemini_disables_keeps_a_slash_command() {
 
     let command: toml_edit::DocumentMut = home.read(home.own("commands/kiln.toml")).parse().unwrap();
     let prompt = command["prompt"].as_str().unwrap();
-    assert_has(prompt, &[&format!("!{{{} skills gemini load kiln}}", crate::sandbox::BINARY), "{{args}}"]);
+    assert_has(prompt, &[&format!("!{{{} skills gemini load kiln}}", super::typed_program()), "{{args}}"]);
     // What it puts into the prompt is a load, and earns no hint.
     home.ask("a", TIDE);
     assert_eq!(home.ask("a", &prompt.replace("{{args}}", "Weave cloth on a floor loom")), "");

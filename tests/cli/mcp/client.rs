@@ -4,24 +4,17 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{PYTHON, Sandbox};
 
 pub const MOCK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/mcp/mock_server.py");
 /// In the gateway's environment as `BARN_TOKEN`.
 pub const TOKEN: &str = "hay-loft-latch-key";
 const PATIENCE: Duration = Duration::from_secs(60);
-
-/// The interpreter itself: a version manager's shim needs the environment that the tests empty.
-pub static PYTHON: LazyLock<String> = LazyLock::new(|| {
-    let ask = |name| Command::new(name).args(["-c", "import sys; print(sys.executable)"]).output().ok();
-    let answer = ["python3", "python"].into_iter().filter_map(ask).find(|output| output.status.success());
-    String::from_utf8(answer.expect("the gateway's tests need Python 3").stdout).unwrap().trim().to_owned()
-});
 
 /// A sandbox with mock servers.
 pub struct Farm(Sandbox);

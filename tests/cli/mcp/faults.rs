@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
 
-use super::client::{Client, Farm, PYTHON, Site, says};
+use super::client::{Client, Farm, Site, says};
+use crate::sandbox::PYTHON;
 
 const FAULTY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/mcp/faulty_server.py");
 const ODD_JSON: [&str; 5] = [

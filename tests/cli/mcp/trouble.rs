@@ -23,7 +23,7 @@ fn servers_that_cannot_start_are_named_and_retried_within_bounds() {
     let mut client = farm.serve(json!({
         "barn": farm.mock("barn", &[]),
         "absent": {"command": "no-such-program-here"},
-        "dying": {"command": *super::client::PYTHON, "args": ["-c", dying]},
+        "dying": {"command": *crate::sandbox::PYTHON, "args": ["-c", dying]},
         "endless": farm.mock("endless", &["--page-size", "1", "--endless-pages"]),
         "off": with(farm.mock("off", &[]), json!({"disabled": true})),
         "unset": {"command": "x", "env": {"KEY": "${NOT_SET}"}},
