@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -13,6 +13,8 @@ use crate::hosts::{HostError, HostHome, HostRegistry, Place, Setup};
 use crate::present::Has;
 use crate::text;
 
+/// The hook gives up much sooner, but a shell may hang.
+const PATIENCE: Duration = Duration::from_secs(60);
 #[cfg(windows)]
 const NO_WINDOW: u32 = 0x0800_0000;
 
@@ -54,11 +56,14 @@ pub(super) fn run(setup: &Setup, folder: &Path) -> Result<Duration, HostError> {
     #[cfg(windows)]
     std::os::windows::process::CommandExt::creation_flags(&mut command, NO_WINDOW);
     let started = Instant::now();
-    let output =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().and_then(|mut child| {
-            child.stdin.take().map(|mut stdin| stdin.write_all(payload.to_string().as_bytes()));
-            child.wait_with_output()
-        });
+    let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let (sender, ended) = std::sync::mpsc::channel();
+    let answer = move |mut child: Child| {
+        child.stdin.take().map(|mut stdin| stdin.write_all(payload.to_string().as_bytes()));
+        child.wait_with_output()
+    };
+    let waiting = std::thread::Builder::new().spawn(move || sender.send(child.and_then(answer)));
+    let output = waiting.and_then(|_| ended.recv_timeout(PATIENCE).map_err(|_| std::io::ErrorKind::TimedOut)?);
     let output = output.map_err(|error| failed(format!("{program}: {error}")))?;
     let reply: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     let offered =

@@ -89,7 +89,11 @@ fn one_bad_file_neither_stops_a_build_nor_goes_unnamed() {
     let (listing, said) = build(&sandbox, "skills", "skill");
     assert_eq!(listing, "- good: Weave cloth\n- open: Mend fences\n");
     for name in ["latin", "open", "binary", "empty", "notepad", ".archive"] {
-        assert_eq!(said.lines().filter(|line| line.contains(&format!("skills/{name}"))).count(), 1, "{name} in {said}");
+        assert_eq!(
+            said.lines().filter(|line| line.contains(&crate::sandbox::native(&format!("skills/{name}")))).count(),
+            1,
+            "{name} in {said}"
+        );
     }
     assert_eq!(ids(&sandbox.json(&["search", "creosote"])), ["open"]);
 }

@@ -251,6 +251,7 @@ fn a_path_is_followed_however_it_is_written_and_stays_out_of_the_description() {
         ),
         (format!("| Skill | Path | Trigger |\n|-|-|-|\n| boat-care | file://{file} | barnacles |\n"), "barnacles"),
         (format!("## Skills\n- **boat-care** (`{file}`): barnacles\n"), "barnacles"),
+        ("## Skills\n- **boat-care** (`.agents\\skills\\boat-care\\SKILL.md`): barnacles\n".to_owned(), "barnacles"),
         (format!("### boat-care\n**Location:** `{file}`\n**Trigger:** barnacles\n"), "Look after a wooden boat"),
     ] {
         sandbox.write(".atl/skill-registry.md", &registry);

@@ -95,6 +95,7 @@ pub(super) fn local_file(target: &str) -> Option<String> {
 /// A path to `NAME/SKILL.md` anywhere in a text.
 pub(super) fn own_file_in(text: &str, name: &str) -> Option<String> {
     let ending = format!("{name}/SKILL.md");
+    let text = text.replace('\\', "/");
     let words = text.split(|c: char| c.is_whitespace() || "()[]<>`|\"".contains(c));
     words
         .filter(|word| word.strip_suffix(&ending).is_some_and(|it| it.is_empty() || it.ends_with('/')))

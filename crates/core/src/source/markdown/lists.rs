@@ -92,7 +92,8 @@ fn named_bullet(text: &str) -> Option<(&str, &str)> {
     let end = after("**", "**").or(link_end).or_else(|| after("`", "`")).or_else(separator)?;
     let (name, rest) = text.split_at(end);
     let after_path = rest.trim_start().strip_prefix('(').and_then(|it| it.split_once(')'));
-    let rest = after_path.filter(|(path, _)| path.trim_end_matches('`').ends_with("/SKILL.md")).map_or(rest, |it| it.1);
+    let is_path = |path: &str| path.trim_end_matches('`').replace('\\', "/").ends_with("/SKILL.md");
+    let rest = after_path.filter(|(path, _)| is_path(path)).map_or(rest, |it| it.1);
     let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || ":：—–-".contains(c));
     // In lower case, these are as likely to be skills.
     let is_field = field_of(name).is_some() && !["trigger", "activation"].contains(&name.trim_matches(['*', '`', ':']));
