@@ -70,7 +70,7 @@ enum Command {
     /// Print a whole entry, read from its source
     Load(load::Args),
     /// Measure recall and load on labelled cases
-    Eval(eval::Args),
+    Eval(Box<eval::Args>),
     /// Show what real requests cost and saved, from the ledger
     Stats(stats::Args),
     /// Give a host hints, and shorten its skill listing where that is safe; with no host, show what would gain
@@ -139,7 +139,7 @@ fn run(command: Command, global: &Global) -> anyhow::Result<()> {
         Command::Search(args) => search::run(args, global),
         Command::List(args) => list::run(args, global),
         Command::Load(args) => load::run(args, global),
-        Command::Eval(args) => eval::run(args, global),
+        Command::Eval(args) => eval::run(*args, global),
         Command::Stats(args) => stats::run(args, global),
         Command::Install(args) => install::run(args, global),
         Command::Uninstall(args) => install::uninstall(args, global),

@@ -107,6 +107,7 @@ impl Child {
             self.family.ask_to_leave(&self.process).await;
             let _ = timeout(GRACE, self.gone()).await;
         }
+        #[cfg(unix)]
         drop(self.family);
         let _ = timeout(MOMENT, self.process.kill()).await;
         self.stderr_reader.abort();
