@@ -182,11 +182,12 @@ pub(crate) fn append(folder: &Path, mut line: Line, settings: &LedgerSettings) -
     }
     let current = path(folder, 0);
     let write = || -> io::Result<u64> {
+        // On Windows a lock on the ledger itself would make other writers fail, and appends may overwrite each other.
+        let _turn = cfg!(windows).then(|| Lock::acquire(&folder.join("locks/append"), Duration::from_secs(2)));
         let mut file = files::private_file().read(true).append(true).open(&current)?;
         let mut bytes = Vec::new();
         let length = file.metadata()?.len();
-        // Without the lock, another process's write in progress would look like a torn line. On Windows it does not, and
-        // a lock would make that write fail.
+        // Without the lock, another process's write in progress would look like a torn line.
         if length == 0 {
             files::keep_private(&current);
         } else if (cfg!(windows) || file.try_lock().is_ok()) && ends_mid_line(&mut file) {
